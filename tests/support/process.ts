@@ -1,0 +1,57 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+const ROOT = join(import.meta.dirname, "../..");
+const START_TIMEOUT_MS = 10_000;
+
+/** A server process that is listening. */
+export interface RunningServer {
+  /** `127.0.0.1:PORT` */
+  address: string;
+  /** `http://127.0.0.1:PORT` */
+  url: string;
+  /** `ws://127.0.0.1:PORT` */
+  wsUrl: string;
+  /** Ends the process and waits until it is gone. */
+  stop: (signal?: NodeJS.Signals) => Promise<void>;
+}
+
+/** Starts a program of `target/release/` on a free loopback port, unless `args` has its own `--listen`. */
+export async function startServer(program: string, args: string[] = []): Promise<RunningServer> {
+  const listen = args.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
+  const child = spawn(join(ROOT, "target/release", program), [...args, ...listen], {
+    cwd: ROOT,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const gone = new Promise((resolve) => child.once("close", resolve));
+  const kill = () => child.kill("SIGKILL");
+  process.once("exit", kill);
+  void gone.then(() => process.off("exit", kill));
+
+  const timer = setTimeout(kill, START_TIMEOUT_MS);
+  const address = await new Promise<string>((resolve, reject) => {
+    child.once("error", (cause) => reject(new Error(`cannot start ${program}: run scripts/build`, { cause })));
+    void gone.then(() => reject(new Error(`${program} ended, or took ${START_TIMEOUT_MS} ms, before it listened`)));
+    createInterface({ input: child.stdout }).on("line", (line) => {
+      const found = /listening on http:\/\/([^\s/]+)/.exec(line)?.[1];
+      if (found !== undefined) resolve(found);
+    });
+  }).finally(() => clearTimeout(timer));
+
+  return {
+    address,
+    url: `http://${address}`,
+    wsUrl: `ws://${address}`,
+    async stop(signal = "SIGTERM") {
+      child.kill(signal);
+      await gone;
+    },
+  };
+}
+
+/** Starts the demo's server, which also serves its page. */
+export const startArena = (args: string[] = []) => startServer("examples/arena", args);
+
+/** Starts `tickwire-server serve`, whose rooms are at `/rooms/relay/NAME`. */
+export const startRelay = (args: string[] = []) => startServer("tickwire-server", ["serve", ...args]);

@@ -19,7 +19,8 @@ run_steps() {
       exit 2
     fi
   done
-  for step in ${*:-$all}; do
+  local chosen=${*:-$all}
+  for step in $chosen; do
     echo "== $(basename "$0"): $step"
     "step_$step"
   done

@@ -1,0 +1,211 @@
+// What it costs to receive a packet of an int and three floats, from the socket's event to the end of the handler.
+import type { Lab } from "../lab/lab.ts";
+import { type Lap, race, type Timing } from "../lab/race.ts";
+import type { Figure } from "../lab/report.ts";
+
+const FIRST_CMD = 700;
+const PACKET_BYTES = 20;
+const PACKETS_PER_MESSAGE = 64;
+const MESSAGES = 256;
+const PASSES = 64;
+const PACKETS_PER_LAP = PACKETS_PER_MESSAGE * MESSAGES * PASSES;
+
+/** The nth packet. Its floats are exact in 32 bits, so that sums do not depend on rounding. */
+function packetAt(n: number, commands: number) {
+  return { kind: (Math.imul(n, 0x9e3779b1) >>> 16) % commands, id: n - 5000, x: n / 4, y: -n / 8, z: (n % 97) / 2 };
+}
+
+function expectedChecksum(commands: number): number {
+  let sum = 0;
+  for (let n = 0; n < MESSAGES * PACKETS_PER_MESSAGE; n++) {
+    const { kind, id, x, y, z } = packetAt(n, commands);
+    sum += (kind + 1) * id + x + y + z;
+  }
+  return sum * PASSES;
+}
+
+function encodeMessage(index: number, commands: number): ArrayBuffer {
+  const view = new DataView(new ArrayBuffer(PACKETS_PER_MESSAGE * PACKET_BYTES));
+  for (let i = 0; i < PACKETS_PER_MESSAGE; i++) {
+    const { kind, id, x, y, z } = packetAt(index * PACKETS_PER_MESSAGE + i, commands);
+    const at = i * PACKET_BYTES;
+    view.setUint16(at, PACKET_BYTES);
+    view.setUint16(at + 2, FIRST_CMD + kind);
+    view.setInt32(at + 4, id);
+    [x, y, z].forEach((value, axis) => view.setFloat32(at + 8 + 4 * axis, value));
+  }
+  return view.buffer;
+}
+
+/** Stands in for the network, whose cost would hide the differences. */
+class FakeSocket {
+  binaryType = "blob";
+  readyState = 0;
+  bufferedAmount = 0;
+  protocol = "";
+  onopen: ((event: Event) => void) | null = null;
+  onmessage: ((event: MessageEvent<ArrayBuffer>) => void) | null = null;
+  onclose = null;
+  onerror = null;
+
+  /** Opens once the client has had time to attach its listeners. */
+  dial(): this {
+    setTimeout(() => {
+      this.readyState = 1;
+      this.onopen?.(new Event("open"));
+    });
+    return this;
+  }
+
+  send(): never {
+    throw new Error("a contender sent something");
+  }
+
+  close(): never {
+    throw new Error("a contender closed its socket");
+  }
+}
+
+function laps(socket: FakeSocket, commands: number, takeSum: () => number): () => Lap {
+  const events = Array.from(
+    { length: MESSAGES },
+    (_, index) => new MessageEvent("message", { data: encodeMessage(index, commands) }),
+  );
+  return () => {
+    const start = performance.now();
+    for (let pass = 0; pass < PASSES; pass++) for (const event of events) socket.onmessage?.(event);
+    return { millis: performance.now() - start, checksum: takeSum() };
+  };
+}
+
+type Handler = (body: { readInt(): number; readFloat(): number }) => void;
+
+/** The game's handlers, the same for every JS contender. They are distinct functions, as a game's are. */
+function game(commands: number) {
+  const total = { sum: 0 };
+  const handlers: Handler[] = [
+    (r) => void (total.sum += r.readInt() + r.readFloat() + r.readFloat() + r.readFloat()),
+    (r) => void (total.sum += 2 * r.readInt() + r.readFloat() + r.readFloat() + r.readFloat()),
+    (r) => void (total.sum += 3 * r.readInt() + r.readFloat() + r.readFloat() + r.readFloat()),
+    (r) => void (total.sum += 4 * r.readInt() + r.readFloat() + r.readFloat() + r.readFloat()),
+  ];
+  return {
+    handlers: new Map(handlers.slice(0, commands).map((handler, kind) => [FIRST_CMD + kind, handler])),
+    takeSum: () => {
+      const { sum } = total;
+      total.sum = 0;
+      return sum;
+    },
+  };
+}
+
+class Cursor {
+  readonly #view: DataView;
+  readonly #end: number;
+  #at: number;
+
+  constructor(view: DataView, start: number, end: number) {
+    this.#view = view;
+    this.#at = start;
+    this.#end = end;
+  }
+
+  readInt(): number {
+    return this.#view.getInt32(this.#advance(4));
+  }
+
+  readFloat(): number {
+    return this.#view.getFloat32(this.#advance(4));
+  }
+
+  #advance(bytes: number): number {
+    const at = this.#at;
+    if (at + bytes > this.#end) throw new RangeError("read past the end of the packet");
+    this.#at = at + bytes;
+    return at;
+  }
+}
+
+function handWrittenLoop(commands: number, cursorOver: (message: DataView, start: number, end: number) => Cursor) {
+  const { handlers, takeSum } = game(commands);
+  const socket = new FakeSocket();
+  socket.onmessage = ({ data }) => {
+    const message = new DataView(data);
+    const size = data.byteLength;
+    for (let at = 0; at < size;) {
+      const end = at + message.getUint16(at);
+      if (end < at + 4 || end > size) throw new RangeError("bad packet length");
+      handlers.get(message.getUint16(at + 2))?.(cursorOver(message, at + 4, end));
+      at = end;
+    }
+  };
+  return laps(socket, commands, takeSum);
+}
+
+/** The baseline: one DataView a message, and for each packet a bounds-checked cursor into it. */
+export function handWritten(commands: number) {
+  return handWrittenLoop(commands, (message, start, end) => new Cursor(message, start, end));
+}
+
+/** For comparison: each cursor has a DataView of its own, as with a ByteArray for each packet. */
+export function viewPerPacket(commands: number) {
+  return handWrittenLoop(
+    commands,
+    (message, start, end) => new Cursor(new DataView(message.buffer, start, end - start), 0, end - start),
+  );
+}
+
+/** The built package, through its public API. */
+export async function jsApi(commands: number) {
+  const { init, Client } = await import("tickwire");
+  await init();
+  const { handlers, takeSum } = game(commands);
+  const socket = new FakeSocket();
+  const client = new Client({ url: "ws://127.0.0.1/unused", socket: () => socket.dial() });
+  for (const [cmd, handler] of handlers) client.handle(cmd, handler);
+  await client.connect();
+  return laps(socket, commands, takeSum);
+}
+
+interface RustGame {
+  default(): Promise<unknown>;
+  Game: new (socket: FakeSocket, firstCmd: number, commands: number) => { take_sum(): number };
+}
+
+/** The same game in Rust: bench/rust-handler. */
+export async function rustHandler(commands: number) {
+  const path = "/target/bench/rust_handler.js";
+  const wasm = (await import(path)) as RustGame;
+  await wasm.default();
+  const socket = new FakeSocket();
+  const rustGame = new wasm.Game(socket.dial(), FIRST_CMD, commands);
+  await new Promise((resolve) => setTimeout(resolve));
+  return laps(socket, commands, () => rustGame.take_sum());
+}
+
+/** Races the contenders on one command, which lets the JIT inline the handler, and on a mix of four, which does not. */
+export default async function receive(lab: Lab): Promise<Figure[]> {
+  const figures: Figure[] = [];
+  for (const commands of [1, 4]) {
+    const contenders = {
+      handWritten: await lab.start(handWritten, commands),
+      viewPerPacket: await lab.start(viewPerPacket, commands),
+      jsApi: await lab.start(jsApi, commands),
+      rustHandler: await lab.start(rustHandler, commands),
+    };
+    const times = await race(contenders, expectedChecksum(commands));
+    const ns = (millis: number) => ((millis * 1e6) / PACKETS_PER_LAP).toFixed(1);
+    const figure = (label: string, { median, quartiles }: Timing, atMost?: number): Figure => ({
+      label: `${commands === 1 ? "1 command" : `${commands} commands`}: ${label}`,
+      measured: `${ns(median)} ns a packet (quartiles ${quartiles.map(ns).join(" to ")})`,
+      score: { value: median / times.handWritten.median, unit: "×", atMost },
+    });
+    figures.push(
+      figure("hand-written", times.handWritten),
+      figure("hand-written, a DataView a packet", times.viewPerPacket),
+      figure("tickwire, JS handler", times.jsApi, 1.5),
+      figure("tickwire, Rust handler", times.rustHandler, 0.5),
+    );
+  }
+  return figures;
+}

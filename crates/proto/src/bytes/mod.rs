@@ -1,0 +1,32 @@
+//! Cursors over a packet's body. `js/reader.ts` and `js/writer.ts` are their twins, held equal by
+//! `tests/vectors`.
+
+mod reader;
+mod writer;
+
+pub use reader::Reader;
+pub use writer::Writer;
+
+/// The order of a number's bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Endian {
+    /// The most significant byte first, also called network order.
+    #[default]
+    Big,
+    /// The least significant byte first.
+    Little,
+}
+
+/// How values become bytes. The default is that of the `"short"` format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Encoding {
+    /// The byte order of numbers, and of strings' counts.
+    pub endian: Endian,
+}
+
+impl From<Endian> for Encoding {
+    fn from(endian: Endian) -> Self {
+        Self { endian }
+    }
+}

@@ -1,0 +1,196 @@
+use std::fmt;
+
+use crate::Cmd;
+
+/// A result whose error is tickwire's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! error_codes {
+    ($($(#[$doc:meta])+ $variant:ident = $name:literal,)+) => {
+        /// What went wrong, as a value to match on. JavaScript sees the same codes as strings.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ErrorCode {
+            $($(#[$doc])+ $variant,)+
+        }
+
+        impl ErrorCode {
+            #[doc(hidden)]
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The code as JavaScript and the docs spell it, such as `"CONNECT_TIMEOUT"`.
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+    };
+}
+
+error_codes! {
+    /// An option is misspelt, of the wrong type, or impossible.
+    BadOption = "BAD_OPTION",
+    /// An argument is of the wrong type, or makes no sense here.
+    BadArgument = "BAD_ARGUMENT",
+    /// The client was used after `destroy`.
+    Destroyed = "DESTROYED",
+    /// The JavaScript package was used before `init`.
+    NotInitialized = "NOT_INITIALIZED",
+    /// The JavaScript package could not load its wasm.
+    InitFailed = "INIT_FAILED",
+
+    /// A read wanted more bytes than the body has left.
+    ReadPastEnd = "READ_PAST_END",
+    /// A number or a string does not fit its field.
+    OutOfRange = "OUT_OF_RANGE",
+    /// A string is not valid Unicode.
+    BadString = "BAD_STRING",
+    /// A packet declared a length that no packet can have.
+    BadLength = "BAD_LENGTH",
+    /// A packet is larger than the format allows.
+    PacketTooLarge = "PACKET_TOO_LARGE",
+    /// A message is not in the format at all.
+    BadMessage = "BAD_MESSAGE",
+
+    /// The connection did not open in time.
+    ConnectTimeout = "CONNECT_TIMEOUT",
+    /// The address is malformed, or the server could not be reached.
+    ConnectFailed = "CONNECT_FAILED",
+    /// The game itself called off what it was waiting for.
+    Aborted = "ABORTED",
+    /// An open connection broke.
+    ConnectionLost = "CONNECTION_LOST",
+    /// The server closed the connection with a code other than 1000.
+    ClosedByServer = "CLOSED_BY_SERVER",
+    /// A packet was not sent because the client is closed.
+    NotConnected = "NOT_CONNECTED",
+    /// A packet was not sent because too many are waiting to leave.
+    QueueFull = "QUEUE_FULL",
+    /// Too many received packets are waiting for the game.
+    InboxFull = "INBOX_FULL",
+
+    /// A packet arrived that nothing handles.
+    UnknownCommand = "UNKNOWN_COMMAND",
+    /// A second handler took over a command.
+    HandlerReplaced = "HANDLER_REPLACED",
+    /// A receiver was added twice.
+    AlreadyRegistered = "ALREADY_REGISTERED",
+    /// The handler or receiver to remove is not there.
+    NotRegistered = "NOT_REGISTERED",
+    /// One of the game's handlers or listeners failed.
+    HandlerFailed = "HANDLER_FAILED",
+
+    /// The room has no free seat.
+    RoomFull = "ROOM_FULL",
+    /// The server has no such kind of room, or refuses the room's name.
+    BadRoom = "BAD_ROOM",
+    /// The room removed this player.
+    Kicked = "KICKED",
+    /// The player did not read what the server sent quickly enough.
+    TooSlow = "TOO_SLOW",
+    /// The room's code failed.
+    RoomFailed = "ROOM_FAILED",
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// An error or a warning: a stable [`ErrorCode`], and a message for people.
+// Boxed, so that the `Result` of every read fits in registers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    code: ErrorCode,
+    message: String,
+    cmd: Option<Cmd>,
+    cause: Option<Error>,
+}
+
+impl Error {
+    /// Makes an error, such as one for a handler to return.
+    #[cold]
+    pub fn new(code: ErrorCode, message: impl fmt::Display) -> Self {
+        Self::from_arguments(code, format_args!("{message}"))
+    }
+
+    #[doc(hidden)]
+    #[cold]
+    #[inline(never)]
+    pub fn from_arguments(code: ErrorCode, message: fmt::Arguments<'_>) -> Self {
+        let message = fmt::format(message);
+        Self(Box::new(Details { code, message, cmd: None, cause: None }))
+    }
+
+    /// Reports that the game's handler for `cmd` returned `cause`.
+    #[doc(hidden)]
+    pub fn handler_failed(cmd: &Cmd, cause: Error) -> Self {
+        let mut error = crate::error!(HandlerFailed, "the handler for command {cmd} failed: {cause}").about(cmd);
+        error.0.cause = Some(cause);
+        error
+    }
+
+    pub(crate) fn about(mut self, cmd: &Cmd) -> Self {
+        self.0.cmd = Some(cmd.clone());
+        self
+    }
+
+    /// What went wrong.
+    pub fn code(&self) -> ErrorCode {
+        self.0.code
+    }
+
+    /// The cause in words. The wording may change between releases.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The command that this is about, if any.
+    pub fn cmd(&self) -> Option<&Cmd> {
+        self.0.cmd.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code(), self.message())
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.cause.as_ref()?)
+    }
+}
+
+/// Makes an [`Error`] from a code's name and a format string.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! error {
+    ($code:ident, $($message:tt)+) => {
+        $crate::Error::from_arguments($crate::ErrorCode::$code, format_args!($($message)+))
+    };
+}
+
+/// Someone else's text inside a message: quoted, cut short, and unable to fake a log line.
+#[derive(Debug)]
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use fmt::Write;
+        const MAX_CHARS: usize = 123;
+
+        f.write_char('"')?;
+        let mut chars = self.0.chars();
+        for char in chars.by_ref().take(MAX_CHARS) {
+            f.write_char(if char.is_control() { char::REPLACEMENT_CHARACTER } else { char })?;
+        }
+        f.write_str(if chars.next().is_some() { "…\"" } else { "\"" })
+    }
+}

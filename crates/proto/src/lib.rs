@@ -1,0 +1,39 @@
+//! tickwire's packet formats and connection logic.
+//!
+//! Nothing here touches a socket, a clock or JavaScript: events and the time come in as arguments, and what
+//! to do comes out as values. Games use these types through the crates `tickwire` and `tickwire-server`.
+
+mod bytes;
+mod close_codes;
+mod cmd;
+mod config;
+mod connection;
+mod error;
+mod event;
+mod format;
+mod inbox;
+mod outbox;
+mod outgoing;
+mod packet;
+mod registry;
+
+pub use bytes::{Encoding, Endian, Reader, Writer};
+pub use cmd::Cmd;
+pub use error::{Error, ErrorCode, Result};
+pub use event::{Close, State};
+pub use format::Format;
+pub use packet::Packet;
+
+/// The state machines that the client and the server drive. Not covered by semantic versioning.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::close_codes::close_frame;
+    pub use crate::config::{Config, Millis};
+    pub use crate::connection::{Action, Call, Connection, Run, SocketStatus, Step, Ticket};
+    pub use crate::error::Quoted;
+    pub use crate::event::Event;
+    pub use crate::format::{Deframed, Deframer, Message};
+    pub use crate::outgoing::Outgoing;
+    pub use crate::packet::Batch;
+    pub use crate::registry::{HandlerId, ReceiverId, Registry};
+}

@@ -1,0 +1,45 @@
+import { fail } from "./error.ts";
+
+/** How values become bytes. The defaults are those of the `"short"` format. */
+export interface EncodingOptions {
+  /** The byte order of numbers, and of strings' counts: `"big"` by default. */
+  endian?: "big" | "little";
+}
+
+/** @internal */
+export interface Encoding {
+  readonly little: boolean;
+}
+
+/** @internal */
+export const DEFAULT_ENCODING: Encoding = { little: false };
+
+/** @internal */
+export function toEncoding(options: EncodingOptions | undefined): Encoding {
+  if (options === undefined) return DEFAULT_ENCODING;
+  if (Object(options) !== options) fail("BAD_OPTION", "a cursor's options must be an object");
+  const { endian = "big", ...rest } = options;
+  for (const name in rest) fail("BAD_OPTION", `unknown name "${name}" in a cursor's options`);
+  if (!["big", "little"].includes(endian)) fail("BAD_OPTION", 'endian must be "big" or "little"');
+  return { little: endian === "little" };
+}
+
+/** Bytes in any of the forms that web APIs hand out. */
+export type Bytes = ArrayBufferView | ArrayBuffer;
+
+/**
+ * A view of the same memory, or `undefined` for what is no bytes.
+ * @internal
+ */
+export function asBytes(value: unknown): Uint8Array | undefined {
+  if (value instanceof Uint8Array) return value;
+  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  return value instanceof ArrayBuffer ? new Uint8Array(value) : undefined;
+}
+
+/** @internal */
+export function checkInteger(value: number, min: number, max: number, what: string): number {
+  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  if (typeof value !== "number") fail("BAD_ARGUMENT", `${what} must be a number, not ${typeof value}`);
+  fail("OUT_OF_RANGE", `${what} must be an integer from ${min} to ${max}, not ${value}`);
+}

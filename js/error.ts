@@ -1,0 +1,71 @@
+/** What a packet is routed by: an integer or a word. */
+export type Cmd = number | string;
+
+/** Every `code` that a {@link TickwireError} can have. Later releases may add to it. */
+export type ErrorCode =
+  | "BAD_OPTION"
+  | "BAD_ARGUMENT"
+  | "DESTROYED"
+  | "NOT_INITIALIZED"
+  | "INIT_FAILED"
+  | "READ_PAST_END"
+  | "OUT_OF_RANGE"
+  | "BAD_STRING"
+  | "BAD_LENGTH"
+  | "PACKET_TOO_LARGE"
+  | "BAD_MESSAGE"
+  | "CONNECT_TIMEOUT"
+  | "CONNECT_FAILED"
+  | "ABORTED"
+  | "CONNECTION_LOST"
+  | "CLOSED_BY_SERVER"
+  | "NOT_CONNECTED"
+  | "QUEUE_FULL"
+  | "INBOX_FULL"
+  | "UNKNOWN_COMMAND"
+  | "HANDLER_REPLACED"
+  | "ALREADY_REGISTERED"
+  | "NOT_REGISTERED"
+  | "HANDLER_FAILED"
+  | "ROOM_FULL"
+  | "BAD_ROOM"
+  | "KICKED"
+  | "TOO_SLOW"
+  | "ROOM_FAILED";
+
+/** Every error and warning of tickwire. Match on `code`; the message's wording may change. */
+export class TickwireError extends Error {
+  override readonly name = "TickwireError";
+  /** What went wrong. */
+  readonly code: ErrorCode;
+  /** The command that this is about, if any. */
+  readonly cmd: Cmd | undefined;
+
+  constructor(code: ErrorCode, message: string, details: { cmd?: Cmd; cause?: unknown } = {}) {
+    super(message, details);
+    this.code = code;
+    this.cmd = details.cmd;
+  }
+}
+
+/** @internal */
+export function fail(code: ErrorCode, message: string): never {
+  throw new TickwireError(code, message);
+}
+
+/** @internal */
+export function expectFunction(value: unknown, what: string): void {
+  if (typeof value !== "function") fail("BAD_ARGUMENT", `${what} must be a function`);
+}
+
+/**
+ * Any value in words, also one whose `toString` is missing or throws.
+ * @internal
+ */
+export function describe(value: unknown): string {
+  try {
+    return String(value);
+  } catch {
+    return typeof value;
+  }
+}

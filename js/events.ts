@@ -1,0 +1,80 @@
+import { describe, expectFunction, fail, TickwireError, type Cmd } from "./error.ts";
+
+/** How a connection, or an attempt at one, ended. */
+export interface CloseInfo {
+  /** The WebSocket close code; 1006 where neither side gave one. */
+  readonly code: number;
+  /** The close reason, often empty. */
+  readonly reason: string;
+  /** The cause, unless the game or the server closed in the ordinary way. */
+  readonly error: TickwireError | undefined;
+  /** How many packets `send` accepted that never reached the socket. */
+  readonly unsent: number;
+}
+
+/** A client's events, and what their listeners get. */
+export interface ClientEvents {
+  /** The connection opened. */
+  open: undefined;
+  /** The connection, or an attempt at one, ended. */
+  close: CloseInfo;
+  /** Something is amiss, but the client goes on. Goes to the console while nothing listens. */
+  warning: TickwireError;
+  /** A handler or listener of the game threw or rejected. Goes to the console while nothing listens. */
+  error: TickwireError;
+}
+
+type EventName = keyof ClientEvents;
+
+/**
+ * Calls the game's listeners, and lets nothing that they throw escape.
+ * @internal
+ */
+export class Events {
+  readonly #listeners = new Map<EventName, Set<{ call: (value: never) => unknown }>>(
+    (["open", "close", "warning", "error"] as const).map((name) => [name, new Set()]),
+  );
+
+  on(name: EventName, call: (value: never) => unknown): () => void {
+    const listeners = this.#listeners.get(name) ?? fail("BAD_ARGUMENT", `there is no event "${describe(name)}"`);
+    expectFunction(call, "a listener");
+    const listener = { call };
+    listeners.add(listener);
+    return () => void listeners.delete(listener);
+  }
+
+  /** Returns whether anything listened. */
+  emit<Name extends EventName>(name: Name, value: ClientEvents[Name]): boolean {
+    const listeners = this.#listeners.get(name);
+    if (!listeners?.size) return false;
+    const failed = (cause: unknown): void => {
+      // Telling the "error" listeners of their own failure would never end.
+      if (name === "error") console.error(cause);
+      else this.report(`a "${name}" listener`, cause);
+    };
+    for (const listener of [...listeners]) {
+      try {
+        if (listeners.has(listener)) whenRejected(listener.call(value as never), failed);
+      } catch (cause) {
+        failed(cause);
+      }
+    }
+    return true;
+  }
+
+  /** Reports that some of the game's code threw or rejected. */
+  report(what: string, cause: unknown, cmd?: Cmd): void {
+    const error = new TickwireError("HANDLER_FAILED", `${what} failed: ${describe(cause)}`, { cmd, cause });
+    if (!this.emit("error", error)) console.error(error);
+  }
+
+  clear(): void {
+    for (const listeners of this.#listeners.values()) listeners.clear();
+  }
+}
+
+/** @internal */
+export function whenRejected(result: unknown, failed: (cause: unknown) => void): void {
+  const thenable = result as Partial<PromiseLike<unknown>> | null | undefined;
+  if (typeof thenable?.then === "function") thenable.then(undefined, failed);
+}

@@ -1,0 +1,28 @@
+import { describe, fail, TickwireError } from "./error.ts";
+import instantiate, { Core, type InitInput } from "./generated/tickwire.js";
+import type { Host } from "./host.ts";
+
+let loading: Promise<void> | undefined;
+let ready = false;
+
+/**
+ * Loads the wasm once. After a failure, the next call tries again.
+ * @internal
+ */
+export function load(source: InitInput | Promise<InitInput>): Promise<void> {
+  return (loading ??= instantiate({ module_or_path: source }).then(
+    () => {
+      ready = true;
+    },
+    (cause: unknown) => {
+      loading = undefined;
+      throw new TickwireError("INIT_FAILED", `could not load tickwire.wasm: ${describe(cause)}`, { cause });
+    },
+  ));
+}
+
+/** @internal */
+export function newCore(options: unknown, host: Host): Core {
+  if (!ready) fail("NOT_INITIALIZED", "await init() before making a Client");
+  return new Core(options, host);
+}

@@ -1,0 +1,178 @@
+import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type EncodingOptions } from "./encoding.ts";
+import { fail } from "./error.ts";
+import { encodeText } from "./strings.ts";
+
+/**
+ * Builds a packet's body. Writes chain, and one that throws has written nothing.
+ *
+ * A number that does not fit is `OUT_OF_RANGE`, never wrapped or rounded.
+ */
+export class Writer {
+  /** @internal */
+  encoding: Encoding;
+  #bytes = new Uint8Array(64);
+  #view = new DataView(this.#bytes.buffer);
+  #at = 0;
+  #length = 0;
+
+  constructor(options?: EncodingOptions) {
+    this.encoding = toEncoding(options);
+  }
+
+  /** How many bytes have been written. */
+  get length(): number {
+    return this.#length;
+  }
+
+  /** Where the next write goes. Set it to fill in a count afterwards. */
+  get position(): number {
+    return this.#at;
+  }
+
+  set position(position: number) {
+    this.#at = checkInteger(position, 0, this.#length, "position");
+  }
+
+  /** Writes one byte, 1 or 0. */
+  writeBoolean(value: boolean): this {
+    if (typeof value !== "boolean" && value !== 0 && value !== 1) {
+      fail("BAD_ARGUMENT", `expected a boolean, not ${typeof value}`);
+    }
+    return this.writeByte(value ? 1 : 0);
+  }
+
+  /** Writes 8 bits, from -128 to 255. */
+  writeByte(value: number): this {
+    checkInteger(value, -0x80, 0xff, "a byte");
+    const at = this.#reserve(1);
+    this.#view.setInt8(at, value);
+    return this;
+  }
+
+  /** Writes 8 bits, from 0 to 255. */
+  writeUnsignedByte(value: number): this {
+    return this.writeByte(checkInteger(value, 0, 0xff, "an unsigned byte"));
+  }
+
+  /** Writes 16 bits, from -32,768 to 65,535. */
+  writeShort(value: number): this {
+    checkInteger(value, -0x8000, 0xffff, "a short");
+    const at = this.#reserve(2);
+    this.#view.setInt16(at, value, this.encoding.little);
+    return this;
+  }
+
+  /** Writes 16 bits, from 0 to 65,535. */
+  writeUnsignedShort(value: number): this {
+    return this.writeShort(checkInteger(value, 0, 0xffff, "an unsigned short"));
+  }
+
+  /** Writes 32 bits, from -2³¹ to 2³² - 1. */
+  writeInt(value: number): this {
+    checkInteger(value, -0x80000000, 0xffffffff, "an int");
+    const at = this.#reserve(4);
+    this.#view.setInt32(at, value, this.encoding.little);
+    return this;
+  }
+
+  /** Writes 32 bits, from 0 to 2³² - 1. */
+  writeUnsignedInt(value: number): this {
+    return this.writeInt(checkInteger(value, 0, 0xffffffff, "an unsigned int"));
+  }
+
+  /** Writes a signed 64-bit integer. A `number` must be a safe integer. */
+  writeLong(value: bigint | number): this {
+    return this.#write64(value, -(1n << 63n), "a long");
+  }
+
+  /** Writes an unsigned 64-bit integer. A `number` must be a safe integer. */
+  writeUnsignedLong(value: bigint | number): this {
+    return this.#write64(value, 0n, "an unsigned long");
+  }
+
+  /** Writes the nearest 32-bit float. A finite number too large for one is `OUT_OF_RANGE`. */
+  writeFloat(value: number): this {
+    if (Number.isFinite(Math.fround(checkNumber(value))) !== Number.isFinite(value)) {
+      fail("OUT_OF_RANGE", `${value} is too large for a float`);
+    }
+    const at = this.#reserve(4);
+    this.#view.setFloat32(at, value, this.encoding.little);
+    return this;
+  }
+
+  /** Writes a 64-bit float. */
+  writeDouble(value: number): this {
+    checkNumber(value);
+    const at = this.#reserve(8);
+    this.#view.setFloat64(at, value, this.encoding.little);
+    return this;
+  }
+
+  /** Writes a string with its byte count in front. */
+  writeUTF(text: string): this {
+    const bytes = encodeText(text);
+    return this.writeShort(checkInteger(bytes.length, 0, 0xffff, "a string's byte count")).writeBytes(bytes);
+  }
+
+  /** Writes a string with no count in front. */
+  writeUTFBytes(text: string): this {
+    return this.writeBytes(encodeText(text));
+  }
+
+  /** Writes raw bytes, or all that another writer holds, with no count in front. */
+  writeBytes(bytes: Bytes | Writer): this {
+    const source = bytes instanceof Writer ? bytes.written() : asBytes(bytes);
+    if (!source) fail("BAD_ARGUMENT", "expected bytes or a Writer");
+    const at = this.#reserve(source.length);
+    this.#bytes.set(source, at);
+    return this;
+  }
+
+  /** Empties the writer, to use it again. */
+  clear(): this {
+    this.#at = this.#length = 0;
+    return this;
+  }
+
+  /** A copy of all that was written. */
+  toBytes(): Uint8Array<ArrayBuffer> {
+    return this.#bytes.slice(0, this.#length);
+  }
+
+  /**
+   * All that was written, valid until the next write.
+   * @internal
+   */
+  written(): Uint8Array {
+    return this.#bytes.subarray(0, this.#length);
+  }
+
+  #write64(value: bigint | number, min: bigint, what: string): this {
+    const { MAX_SAFE_INTEGER } = Number;
+    const big =
+      typeof value === "bigint" ? value : BigInt(checkInteger(value, -MAX_SAFE_INTEGER, MAX_SAFE_INTEGER, what));
+    if (big < min || big >= min + (1n << 64n)) fail("OUT_OF_RANGE", `${big} does not fit ${what}`);
+    const at = this.#reserve(8);
+    this.#view.setBigInt64(at, big, this.encoding.little);
+    return this;
+  }
+
+  /** Makes room and moves past it. It may replace `#view`, so call it before reading that. */
+  #reserve(count: number): number {
+    const at = this.#at;
+    const end = at + count;
+    if (end > this.#bytes.length) {
+      const grown = new Uint8Array(Math.max(end, this.#bytes.length * 2));
+      grown.set(this.#bytes);
+      this.#bytes = grown;
+      this.#view = new DataView(grown.buffer);
+    }
+    this.#at = end;
+    if (end > this.#length) this.#length = end;
+    return at;
+  }
+}
+
+function checkNumber(value: number): number {
+  return typeof value === "number" ? value : fail("BAD_ARGUMENT", `expected a number, not ${typeof value}`);
+}

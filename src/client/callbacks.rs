@@ -1,0 +1,168 @@
+//! Keeps a Rust game's closures, and calls them for the driver.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use tickwire_proto::internal::{Event, HandlerId, Run, Ticket};
+use tickwire_proto::{Close, Cmd, Error, Reader, Result};
+
+use super::pending::{self, Pending, Settler};
+use super::{Client, Receiver};
+use crate::driver::{Driver, Game};
+
+/// A number that nothing else on this thread has.
+pub(super) fn unique_id() -> u32 {
+    thread_local!(static LAST: Cell<u32> = const { Cell::new(0) });
+    LAST.set(LAST.get().wrapping_add(1));
+    LAST.get()
+}
+
+type HandlerFn = dyn FnMut(&Client, &mut Reader<'_>) -> Result<()>;
+
+/// A handler or an observer.
+pub(super) struct Handler {
+    pub(super) id: HandlerId,
+    pub(super) cmd: Cmd,
+    call: RefCell<Box<HandlerFn>>,
+}
+
+impl Handler {
+    pub(super) fn new<T>(cmd: Cmd, mut call: impl FnMut(&Client, &mut Reader<'_>) -> Result<T> + 'static) -> Rc<Self> {
+        let call: Box<HandlerFn> = Box::new(move |client, reader| call(client, reader).map(drop));
+        Rc::new(Self { id: unique_id(), cmd, call: RefCell::new(call) })
+    }
+}
+
+type Listener<T> = Rc<RefCell<dyn FnMut(&Client, &T)>>;
+
+/// The listeners of one event.
+pub(super) struct Listeners<T>(RefCell<BTreeMap<u32, Listener<T>>>);
+
+impl<T> Default for Listeners<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T> Listeners<T> {
+    pub(super) fn add(&self, listener: impl FnMut(&Client, &T) + 'static) -> u32 {
+        let id = unique_id();
+        self.0.borrow_mut().insert(id, Rc::new(RefCell::new(listener)));
+        id
+    }
+
+    pub(super) fn remove(&self, id: u32) {
+        drop_unborrowed(&self.0, id);
+    }
+
+    /// Returns whether anything listened.
+    fn emit(&self, client: &Client, value: &T) -> bool {
+        let ids: Vec<u32> = self.0.borrow().keys().copied().collect();
+        for id in &ids {
+            let listener = self.0.borrow().get(id).cloned();
+            if let Some(listener) = listener {
+                listener.borrow_mut()(client, value);
+            }
+        }
+        !ids.is_empty()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Callbacks {
+    pub(super) open: Listeners<()>,
+    pub(super) close: Listeners<Close>,
+    pub(super) warning: Listeners<Error>,
+    pub(super) error: Listeners<Error>,
+    pub(super) receivers: RefCell<Vec<Receiver>>,
+    handlers: RefCell<BTreeMap<HandlerId, Rc<Handler>>>,
+    settlers: RefCell<BTreeMap<Ticket, Settler<()>>>,
+    interrupted: Cell<bool>,
+}
+
+impl Callbacks {
+    pub(super) fn insert(&self, handler: &Rc<Handler>) {
+        self.handlers.borrow_mut().insert(handler.id, Rc::clone(handler));
+    }
+
+    pub(super) fn remove(&self, id: HandlerId) {
+        drop_unborrowed(&self.handlers, id);
+    }
+
+    pub(super) fn promise(&self) -> (Ticket, Pending<()>) {
+        let (ticket, (settler, pending)) = (unique_id(), pending::pair());
+        self.settlers.borrow_mut().insert(ticket, settler);
+        (ticket, pending)
+    }
+
+    pub(super) fn clear(&self) {
+        self.receivers.take().iter().for_each(|receiver| receiver.set_client(None));
+        drop(self.handlers.take());
+        drop((self.open.0.take(), self.close.0.take(), self.warning.0.take(), self.error.0.take()));
+    }
+}
+
+/// Dropping a closure drops what it captured, which is game code too and may hold a `Guard`.
+fn drop_unborrowed<T>(map: &RefCell<BTreeMap<u32, T>>, id: u32) {
+    let removed = map.borrow_mut().remove(&id);
+    drop(removed);
+}
+
+/// `None` while the driver is being dropped.
+fn client_of(driver: &Driver<Callbacks>) -> Option<Client> {
+    driver.weak.upgrade().map(|driver| Client { driver })
+}
+
+impl Game for Callbacks {
+    fn deliver(driver: &Driver<Self>, run: &Run) -> usize {
+        let game = &driver.game;
+        let mut packet = run.calls[0][1];
+        let Some(client) = client_of(driver) else { return packet as usize };
+        game.interrupted.set(false);
+
+        let mut handler: Option<Rc<Handler>> = None;
+        for &[id, index, ..] in &run.calls {
+            if game.interrupted.get() && index != packet {
+                break;
+            }
+            packet = index;
+            if handler.as_ref().is_none_or(|last| last.id != id) {
+                let next = game.handlers.borrow().get(&id).cloned();
+                handler = next;
+            }
+            let Some(handler) = &handler else { continue };
+            let result = handler.call.borrow_mut()(&client, &mut run.batch.reader(index as usize));
+            if let Err(cause) = result {
+                let error = Error::handler_failed(&handler.cmd, cause);
+                if !game.error.emit(&client, &error) {
+                    web_sys::console::error_1(&format!("tickwire: {error}").into());
+                }
+            }
+        }
+        packet as usize
+    }
+
+    fn interrupt(&self) {
+        self.interrupted.set(true);
+    }
+
+    fn emit(driver: &Driver<Self>, event: Event) {
+        let Some(client) = client_of(driver) else { return };
+        match event {
+            Event::Open => driver.game.open.emit(&client, &()),
+            Event::Close(close) => driver.game.close.emit(&client, &close),
+        };
+    }
+
+    fn warn(driver: &Driver<Self>, warning: &Error) -> bool {
+        client_of(driver).is_some_and(|client| driver.game.warning.emit(&client, warning))
+    }
+
+    fn settle(&self, ticket: Ticket, result: Result<()>) {
+        let settler = self.settlers.borrow_mut().remove(&ticket);
+        if let Some(settler) = settler {
+            settler.settle(result);
+        }
+    }
+}

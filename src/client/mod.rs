@@ -1,0 +1,142 @@
+//! The API for games written in Rust.
+
+mod callbacks;
+mod guard;
+mod options;
+mod pending;
+mod receiver;
+mod routing;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::rc::Rc;
+
+use callbacks::{Callbacks, Listeners};
+pub use guard::Guard;
+pub use options::Options;
+pub use pending::Pending;
+pub use receiver::Receiver;
+use tickwire_proto::internal::{Connection, Outgoing};
+use tickwire_proto::{Close, Cmd, Error, Result, State, Writer, error};
+
+use crate::driver::{Driver, now};
+
+thread_local! {
+    static SHARED: RefCell<Option<Client>> = const { RefCell::new(None) };
+}
+
+/// A connection to a game server. Clones share it, and dropping the last one destroys it.
+///
+/// Handlers and listeners get the client as an argument. One that captures a clone instead keeps the client
+/// alive until [`destroy`](Self::destroy).
+#[derive(Clone)]
+pub struct Client {
+    driver: Rc<Driver<Callbacks>>,
+}
+
+impl Client {
+    /// A closed client.
+    pub fn new(options: Options) -> Result<Self> {
+        Ok(Self { driver: Driver::new(options.config, options.endpoint, Callbacks::default())? })
+    }
+
+    /// Makes the one client that most games want, for [`shared`](Self::shared) to return.
+    pub fn create_shared(options: Options) -> Result<Self> {
+        if Self::shared().is_some() {
+            return Err(error!(BadOption, "the shared client already has its options; destroy it first"));
+        }
+        let client = Self::new(options)?;
+        SHARED.set(Some(client.clone()));
+        Ok(client)
+    }
+
+    /// The client that [`create_shared`](Self::create_shared) made, until it is destroyed.
+    pub fn shared() -> Option<Self> {
+        SHARED.with_borrow(Clone::clone).filter(|client| !client.is_destroyed())
+    }
+
+    /// Destroys the shared client, if there is one.
+    pub fn destroy_shared() {
+        if let Some(client) = SHARED.take() {
+            client.destroy();
+        }
+    }
+
+    /// Where the connection stands.
+    pub fn state(&self) -> State {
+        self.driver.with(|connection| connection.state())
+    }
+
+    /// Connects, or joins the attempt under way. It starts when called, awaited or not.
+    pub fn connect(&self) -> Pending<()> {
+        let (ticket, pending) = self.driver.game.promise();
+        let now = now();
+        self.driver.update(|connection| connection.connect(now, ticket));
+        pending
+    }
+
+    /// Closes with code 1000. Packets that the game has not seen yet are dropped. It can connect again.
+    pub fn close(&self) {
+        self.driver.update(|connection| connection.close(None, "")).expect("the default close code is valid");
+    }
+
+    /// Closes with 1000 or a code from 3000 to 4999, and a reason of at most 123 bytes.
+    pub fn close_with(&self, code: u16, reason: &str) -> Result<()> {
+        self.driver.update(|connection| connection.close(Some(code), reason))
+    }
+
+    /// Closes for good, with no event, and drops every handler, listener and receiver.
+    pub fn destroy(&self) {
+        self.driver.update(Connection::destroy);
+        self.driver.game.clear();
+    }
+
+    /// Sends a packet whose body `fill` writes; `|w| w` is an empty one.
+    ///
+    /// An error is a mistake in the packet. `Ok(false)`, with a warning, means that the client is closed or its
+    /// outbox full.
+    pub fn send(&self, cmd: impl Into<Cmd>, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<bool> {
+        let format = self.driver.with(|connection| connection.config().format.clone());
+        let packet = Outgoing::write(&format, cmd, fill)?;
+        self.driver.update(|connection| connection.send(packet))
+    }
+
+    /// Calls `listener` whenever the connection opens.
+    pub fn on_open(&self, mut listener: impl FnMut(&Client) + 'static) -> Guard {
+        self.listen(|game| &game.open, move |client, ()| listener(client))
+    }
+
+    /// Calls `listener` whenever the connection, or an attempt at one, ends.
+    pub fn on_close(&self, listener: impl FnMut(&Client, &Close) + 'static) -> Guard {
+        self.listen(|game| &game.close, listener)
+    }
+
+    /// Calls `listener` with each warning. While nothing listens, they go to the console.
+    pub fn on_warning(&self, listener: impl FnMut(&Client, &Error) + 'static) -> Guard {
+        self.listen(|game| &game.warning, listener)
+    }
+
+    /// Calls `listener` whenever a handler fails. While nothing listens, that goes to the console.
+    pub fn on_error(&self, listener: impl FnMut(&Client, &Error) + 'static) -> Guard {
+        self.listen(|game| &game.error, listener)
+    }
+
+    fn listen<T: 'static>(
+        &self,
+        list: fn(&Callbacks) -> &Listeners<T>,
+        listener: impl FnMut(&Client, &T) + 'static,
+    ) -> Guard {
+        let id = list(&self.driver.game).add(listener);
+        Guard::new(self, move |client| list(&client.driver.game).remove(id))
+    }
+
+    fn is_destroyed(&self) -> bool {
+        self.driver.with(|connection| connection.is_destroyed())
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("state", &self.state()).finish_non_exhaustive()
+    }
+}

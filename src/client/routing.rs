@@ -1,0 +1,102 @@
+//! The methods of [`Client`] that decide which function gets a packet, and when.
+
+use std::rc::Rc;
+
+use tickwire_proto::internal::{Connection, ReceiverId, Registry};
+use tickwire_proto::{Cmd, Reader, Result, error};
+
+use super::callbacks::Handler;
+use super::{Client, Guard, Receiver};
+
+impl Client {
+    /// Makes `handler` the one for `cmd`. If there is one already, the new one takes over with a warning.
+    ///
+    /// An error that it returns goes to [`on_error`](Self::on_error), and later packets still arrive.
+    pub fn handle<T>(
+        &self,
+        cmd: impl Into<Cmd>,
+        handler: impl FnMut(&Client, &mut Reader<'_>) -> Result<T> + 'static,
+    ) -> &Self {
+        self.add_handler(&Handler::new(cmd.into(), handler), None);
+        self
+    }
+
+    /// Removes the newest handler that [`handle`](Self::handle) added for `cmd`.
+    pub fn unhandle(&self, cmd: impl Into<Cmd>) -> &Self {
+        self.remove_handler(&cmd.into(), None);
+        self
+    }
+
+    /// Calls `observer` with each packet of `cmd`, after its handler and with a reader of its own.
+    pub fn observe<T>(
+        &self,
+        cmd: impl Into<Cmd>,
+        observer: impl FnMut(&Client, &mut Reader<'_>) -> Result<T> + 'static,
+    ) -> Guard {
+        let observer = Handler::new(cmd.into(), observer);
+        let id = observer.id;
+        self.driver.game.insert(&observer);
+        self.driver.update(|connection| connection.registry().observe(observer.cmd.clone(), id));
+        Guard::new(self, move |client| {
+            client.driver.update(|connection| connection.registry().unobserve(id));
+            client.driver.game.remove(id);
+        })
+    }
+
+    /// Adds all of a receiver's handlers.
+    pub fn add_receiver(&self, receiver: &Receiver) -> &Self {
+        if receiver.client().is_some_and(|other| !Rc::ptr_eq(&other.driver, &self.driver)) {
+            let warning = error!(AlreadyRegistered, "receiver {:?} belongs to another client", receiver.name());
+            self.driver.update(|connection| connection.warn(warning));
+            return self;
+        }
+        let handlers = receiver.handlers();
+        if receiver.client().is_none() {
+            receiver.set_client(Some(self));
+            self.driver.game.receivers.borrow_mut().push(receiver.clone());
+            handlers.iter().for_each(|handler| self.driver.game.insert(handler));
+        }
+        let routes = handlers.iter().map(|handler| (handler.cmd.clone(), handler.id)).collect();
+        self.driver.update(|connection| connection.add_receiver(receiver.id(), receiver.name(), routes));
+        self
+    }
+
+    /// Removes all of a receiver's handlers. It can be added again.
+    pub fn remove_receiver(&self, receiver: &Receiver) -> &Self {
+        let game = &self.driver.game;
+        let index = game.receivers.borrow().iter().position(|added| added.id() == receiver.id());
+        if let Some(index) = index {
+            game.receivers.borrow_mut().remove(index);
+            receiver.set_client(None);
+            receiver.handlers().iter().for_each(|handler| game.remove(handler.id));
+        }
+        self.change_registry(|registry| registry.remove_receiver(receiver.id(), receiver.name()));
+        self
+    }
+
+    /// The receivers that are added, oldest first.
+    pub fn receivers(&self) -> Vec<Receiver> {
+        self.driver.game.receivers.borrow().clone()
+    }
+
+    /// Keeps packets in the inbox, from the next one until the guard is dropped, such as while a scene loads.
+    pub fn hold(&self) -> Guard {
+        self.driver.update(Connection::hold);
+        Guard::new(self, |client| client.driver.update(Connection::release))
+    }
+
+    pub(super) fn add_handler(&self, handler: &Rc<Handler>, receiver: Option<ReceiverId>) {
+        self.driver.game.insert(handler);
+        self.change_registry(|registry| registry.handle(handler.cmd.clone(), handler.id, receiver));
+    }
+
+    pub(super) fn remove_handler(&self, cmd: &Cmd, receiver: Option<ReceiverId>) {
+        if let Some(id) = self.change_registry(|registry| registry.unhandle(cmd, receiver)) {
+            self.driver.game.remove(id);
+        }
+    }
+
+    fn change_registry<T>(&self, change: impl FnOnce(&mut Registry) -> Result<T>) -> Option<T> {
+        self.driver.update(|connection| connection.change_registry(change))
+    }
+}

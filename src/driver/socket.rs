@@ -1,0 +1,140 @@
+use std::rc::Rc;
+
+use js_sys::{Array, ArrayBuffer, Function, Object, Uint8Array};
+use tickwire_proto::internal::{Message, SocketStatus};
+use wasm_bindgen::prelude::*;
+use web_sys::{BinaryType, MessageEvent, WebSocket};
+
+/// Makes a WebSocket-shaped object from an address and subprotocols.
+pub(crate) type SocketFactory = Rc<dyn Fn(&str, &[String]) -> Result<JsValue, JsValue>>;
+
+pub(super) enum SocketEvent {
+    Open,
+    /// `None` if the data is neither bytes nor text.
+    Message(Option<Message>),
+    /// Without a code if the socket failed.
+    Close(Option<u16>, String),
+}
+
+type Listener = Closure<dyn Fn(JsValue)>;
+
+/// A WebSocket in binary mode, or any object of that shape. Dropping it detaches its listeners.
+pub(super) struct Socket {
+    raw: WebSocket,
+    _listeners: [Listener; 4],
+}
+
+// web-sys would throw through the wasm stack if a look-alike left out what a real event always has.
+#[wasm_bindgen]
+extern "C" {
+    type Loose;
+    #[wasm_bindgen(method, getter)]
+    fn code(this: &Loose) -> Option<u16>;
+    #[wasm_bindgen(method, getter)]
+    fn reason(this: &Loose) -> JsValue;
+    #[wasm_bindgen(method, getter, js_name = byteLength)]
+    fn byte_length(this: &Loose) -> Option<u32>;
+    #[wasm_bindgen(catch, js_name = String)]
+    fn describe(value: &JsValue) -> Result<String, JsValue>;
+}
+
+impl Socket {
+    /// The error is the cause in words.
+    pub(super) fn open(
+        url: &str,
+        protocols: &[String],
+        factory: Option<&SocketFactory>,
+        report: Rc<dyn Fn(SocketEvent)>,
+    ) -> Result<Self, String> {
+        let made = match factory {
+            Some(factory) => factory(url, protocols),
+            None => WebSocket::new_with_str_sequence(url, &to_array(protocols)).map(JsValue::from),
+        };
+        let raw = made.map_err(|thrown| describe(&thrown).unwrap_or_default())?;
+        if !raw.is_object() || !js_sys::Reflect::has(&raw, &"send".into()).unwrap_or(false) {
+            return Err("the socket option returned no WebSocket".to_owned());
+        }
+        let raw: WebSocket = raw.unchecked_into();
+        raw.set_binary_type(BinaryType::Arraybuffer);
+
+        let listen = |read: fn(JsValue) -> SocketEvent, attach: fn(&WebSocket, Option<&Function>)| {
+            let report = Rc::clone(&report);
+            let listener = Listener::new(move |event| report(read(event)));
+            attach(&raw, Some(listener.as_ref().unchecked_ref()));
+            listener
+        };
+        let _listeners = [
+            listen(|_| SocketEvent::Open, WebSocket::set_onopen),
+            listen(read_message, WebSocket::set_onmessage),
+            listen(read_close, WebSocket::set_onclose),
+            // An error is always the end, and Node 22 sends no close after it.
+            listen(|_| SocketEvent::Close(None, String::new()), WebSocket::set_onerror),
+        ];
+        if raw.ready_state() == WebSocket::OPEN {
+            report(SocketEvent::Open);
+        }
+        Ok(Self { raw, _listeners })
+    }
+
+    pub(super) fn status(&self) -> SocketStatus {
+        SocketStatus { closing: self.raw.ready_state() >= WebSocket::CLOSING }
+    }
+
+    pub(super) fn send(&self, message: &Message) -> Result<(), JsValue> {
+        match message {
+            // A copy, since a look-alike may keep what it gets, and wasm memory is reused.
+            Message::Binary(bytes) => self.raw.send_with_js_u8_array(&Uint8Array::from(&bytes[..])),
+            Message::Text(text) => self.raw.send_with_str(&String::from_utf8_lossy(text)),
+        }
+    }
+
+    /// Closes without waiting for the answer, which a dead link takes up to a minute to not give.
+    pub(super) fn close(self, code: u16, reason: &str) {
+        let raw = self.raw.clone();
+        drop(self);
+        if raw.ready_state() == WebSocket::CONNECTING {
+            // Node's `ws` reports the abandoned handshake as an error, and ends the process if nothing listens.
+            let do_nothing = Object::get_prototype_of(Object::new().constructor().as_ref());
+            raw.set_onerror(Some(do_nothing.unchecked_ref()));
+        }
+        // The arguments are valid, and nothing is left to do about a look-alike that throws all the same.
+        let _ = raw.close_with_code_and_reason(code, reason);
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        self.raw.set_onopen(None);
+        self.raw.set_onmessage(None);
+        self.raw.set_onclose(None);
+        self.raw.set_onerror(None);
+    }
+}
+
+pub(crate) fn to_array(protocols: &[String]) -> Array {
+    protocols.iter().map(JsValue::from).collect()
+}
+
+fn read_message(event: JsValue) -> SocketEvent {
+    let data = if event.is_object() { event.unchecked_ref::<MessageEvent>().data() } else { JsValue::NULL };
+    if !data.is_object() {
+        return SocketEvent::Message(data.as_string().map(|text| Message::Text(text.into_bytes())));
+    }
+    // Not `instanceof`, which fails for a buffer from another realm.
+    let bytes = data.unchecked_ref::<Loose>().byte_length().map(|length| {
+        if !ArrayBuffer::is_view(&data) {
+            return Uint8Array::new(&data);
+        }
+        let view: &Uint8Array = data.unchecked_ref();
+        Uint8Array::new_with_byte_offset_and_length(&view.buffer(), view.byte_offset(), length)
+    });
+    SocketEvent::Message(bytes.map(|bytes| Message::Binary(bytes.to_vec())))
+}
+
+fn read_close(event: JsValue) -> SocketEvent {
+    if !event.is_object() {
+        return SocketEvent::Close(None, String::new());
+    }
+    let event: &Loose = event.unchecked_ref();
+    SocketEvent::Close(event.code(), event.reason().as_string().unwrap_or_default())
+}

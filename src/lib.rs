@@ -1,0 +1,26 @@
+//! A WebSocket framework for browser games.
+//!
+//! Point a [`Client`] at a game server, and let each module of the game add its commands as a [`Receiver`].
+//!
+//! ```no_run
+//! use tickwire::{Client, Options, Receiver};
+//!
+//! # async fn play() -> tickwire::Result<()> {
+//! let client = Client::new(Options::new("ws://127.0.0.1:8084/rooms/arena/main"))?;
+//! let world = Receiver::new("world").handle(700, |client, r| {
+//!     let id = r.read_i32()?;
+//!     client.send(701, |w| w.write_i32(id))
+//! });
+//! client.add_receiver(&world);
+//! client.connect().await?;
+//! # Ok(())
+//! # }
+//! ```
+
+mod client;
+mod driver;
+#[cfg(feature = "js")]
+mod js;
+
+pub use client::{Client, Guard, Options, Pending, Receiver};
+pub use tickwire_proto::{Close, Cmd, Encoding, Endian, Error, ErrorCode, Format, Reader, Result, State, Writer};

@@ -1,0 +1,139 @@
+//! What a room can do to its players.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt,
+};
+
+use bytes::Bytes;
+use tickwire_proto::{Cmd, Error, ErrorCode, Format, Writer, internal::Outgoing};
+use tracing::info;
+
+use crate::{PlayerId, outbox::Ending, player::Player};
+
+/// A room's players, and the means to reach them.
+///
+/// Sending never waits. It fails only if the packet cannot be encoded, and then nobody gets it. A
+/// player who is too far behind to take a packet is dropped with `TOO_SLOW`.
+pub struct Context {
+    format: Format,
+    players: BTreeMap<PlayerId, Player>,
+    /// Players who are gone, and whose `leave` the room has yet to hear.
+    departed: VecDeque<PlayerId>,
+}
+
+impl Context {
+    /// The players in the room, in the order of their ids.
+    pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
+        self.players.keys().copied()
+    }
+
+    /// Sends a packet to one player. One who has left gets nothing.
+    pub fn send(
+        &mut self,
+        to: PlayerId,
+        cmd: impl Into<Cmd>,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<(), Error> {
+        self.multicast([to], cmd, fill)
+    }
+
+    /// Sends a packet, encoded once, to some players: a team, or those near an event.
+    pub fn multicast(
+        &mut self,
+        to: impl IntoIterator<Item = PlayerId>,
+        cmd: impl Into<Cmd>,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<(), Error> {
+        let packet = self.encode(cmd.into(), fill)?;
+        for id in to {
+            if let Some(player) = self.players.get(&id)
+                && let Err(error) = player.outbox.push(packet.clone())
+            {
+                self.remove(id, Ending::Dropped(error));
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends a packet, encoded once, to every player.
+    pub fn broadcast(
+        &mut self,
+        cmd: impl Into<Cmd>,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<(), Error> {
+        let packet = self.encode(cmd.into(), fill)?;
+        self.fan_out(&packet, None);
+        Ok(())
+    }
+
+    /// Sends a packet, encoded once, to every player but one.
+    pub fn broadcast_except(
+        &mut self,
+        except: PlayerId,
+        cmd: impl Into<Cmd>,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<(), Error> {
+        let packet = self.encode(cmd.into(), fill)?;
+        self.fan_out(&packet, Some(except));
+        Ok(())
+    }
+
+    /// Disconnects a player with `KICKED`, after the packets already sent to them. The reason is
+    /// cut to what a WebSocket close can hold. [`Room::leave`](crate::Room::leave) runs once the
+    /// current method has returned.
+    pub fn kick(&mut self, player: PlayerId, reason: &str) {
+        let error = Error::new(ErrorCode::Kicked, reason);
+        self.remove(player, Ending::Dropped(error));
+    }
+
+    pub(crate) fn new(format: Format) -> Self {
+        Self { format, players: BTreeMap::new(), departed: VecDeque::new() }
+    }
+
+    pub(crate) fn add(&mut self, id: PlayerId, player: Player) {
+        self.players.insert(id, player);
+    }
+
+    pub(crate) fn contains(&self, id: PlayerId) -> bool {
+        self.players.contains_key(&id)
+    }
+
+    pub(crate) fn remove(&mut self, id: PlayerId, ending: Ending) {
+        let Some(player) = self.players.remove(&id) else {
+            return;
+        };
+        if let Ending::Dropped(error) = &ending {
+            info!(player = id.get(), cause = ?error.to_string(), "dropped a player");
+        }
+        player.dismiss(ending);
+        self.departed.push_back(id);
+    }
+
+    pub(crate) fn next_departed(&mut self) -> Option<PlayerId> {
+        self.departed.pop_front()
+    }
+
+    fn encode(&self, cmd: Cmd, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<Bytes, Error> {
+        let outgoing = Outgoing::write(&self.format, cmd, fill)?;
+        let mut framed = Vec::new();
+        self.format.frame(&outgoing, &mut framed)?;
+        Ok(framed.into())
+    }
+
+    fn fan_out(&mut self, packet: &Bytes, except: Option<PlayerId>) {
+        let too_slow: Vec<_> = (self.players.iter())
+            .filter(|&(&id, _)| Some(id) != except)
+            .filter_map(|(&id, player)| Some((id, player.outbox.push(packet.clone()).err()?)))
+            .collect();
+        for (id, error) in too_slow {
+            self.remove(id, Ending::Dropped(error));
+        }
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").field("players", &self.players.keys()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,124 @@
+//! The task that runs one room: it feeds the game's code events and ticks, one at a time.
+
+use std::{future, sync::Arc, time::Duration};
+
+use tickwire_proto::{Error, ErrorCode, Packet};
+use tokio::{
+    sync::mpsc,
+    time::{self, Instant, Interval, MissedTickBehavior},
+};
+use tracing::error;
+
+use crate::{Context, PlayerId, Room, RoomKind, outbox::Ending, player::Player};
+
+/// What a link tells a room.
+pub(crate) enum Event {
+    Join(PlayerId, Player),
+    Packet(PlayerId, Packet),
+    Leave(PlayerId, Ending),
+}
+
+/// Runs a room until the directory and every link have let go of it, or until it fails.
+pub(crate) async fn run(kind: Arc<RoomKind>, name: String, mut events: mpsc::Receiver<Event>) {
+    let mut host = Host { room: (kind.create)(&name), cx: Context::new(kind.format.clone()) };
+    let mut ticker = kind.tick_interval.map(Ticker::new);
+    loop {
+        let outcome = tokio::select! {
+            event = events.recv() => match event {
+                Some(event) => host.handle(event),
+                None => return,
+            },
+            elapsed = next_tick(&mut ticker) => host.tick(elapsed),
+        };
+        if let Err(error) = outcome {
+            error!(cause = ?error.to_string(), "the room failed");
+            return;
+        }
+    }
+}
+
+struct Host {
+    room: Box<dyn Room>,
+    cx: Context,
+}
+
+impl Host {
+    fn handle(&mut self, event: Event) -> Result<(), Error> {
+        let (id, outcome) = match event {
+            Event::Join(id, player) => {
+                self.cx.add(id, player);
+                (id, self.room.join(&mut self.cx, id).map_err(Ending::Dropped))
+            }
+            // It was on its way when its sender was dropped.
+            Event::Packet(id, _) if !self.cx.contains(id) => return Ok(()),
+            Event::Packet(id, packet) => {
+                let outcome = self.room.packet(&mut self.cx, id, &packet);
+                (id, outcome.map_err(blame_packet).map_err(Ending::Dropped))
+            }
+            Event::Leave(id, ending) => (id, Err(ending)),
+        };
+        if let Err(ending) = outcome {
+            self.cx.remove(id, ending);
+        }
+        self.report_departures()
+    }
+
+    fn tick(&mut self, elapsed: Duration) -> Result<(), Error> {
+        self.room.tick(&mut self.cx, elapsed)?;
+        self.report_departures()
+    }
+
+    /// A `leave` can drop further players, who join the same queue.
+    fn report_departures(&mut self) -> Result<(), Error> {
+        while let Some(id) = self.cx.next_departed() {
+            self.room.leave(&mut self.cx, id)?;
+        }
+        Ok(())
+    }
+}
+
+/// A failed read has no close code of its own, and would otherwise look like a fault in the server.
+fn blame_packet(error: Error) -> Error {
+    match error.code() {
+        ErrorCode::ReadPastEnd | ErrorCode::BadString => Error::new(ErrorCode::BadMessage, error),
+        _ => error,
+    }
+}
+
+struct Ticker {
+    interval: Interval,
+    previous: Instant,
+}
+
+impl Ticker {
+    fn new(period: Duration) -> Self {
+        let previous = Instant::now();
+        let mut interval = time::interval_at(previous + period, period);
+        interval.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        Self { interval, previous }
+    }
+}
+
+/// Waits for a tick and gives the time since the one before; without a ticker, waits for ever.
+async fn next_tick(ticker: &mut Option<Ticker>) -> Duration {
+    let Some(ticker) = ticker else {
+        return future::pending().await;
+    };
+    ticker.interval.tick().await;
+    let now = Instant::now();
+    now - std::mem::replace(&mut ticker.previous, now)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn missed_ticks_are_skipped_but_their_time_is_counted() {
+        let mut ticker = Some(Ticker::new(Duration::from_millis(50)));
+        assert_eq!(next_tick(&mut ticker).await.as_millis(), 50);
+        time::advance(Duration::from_millis(170)).await;
+        assert_eq!(next_tick(&mut ticker).await.as_millis(), 170);
+        assert_eq!(next_tick(&mut ticker).await.as_millis(), 30);
+    }
+}

@@ -1,0 +1,70 @@
+//! How the rooms of one kind are made and run.
+
+use std::{fmt, time::Duration};
+
+use tickwire_proto::Format;
+
+use crate::{Room, limits::DEFAULT_SEATS};
+
+type Factory = Box<dyn Fn(&str) -> Box<dyn Room> + Send + Sync>;
+
+/// A way to make rooms, and the settings that they share.
+#[must_use]
+pub struct RoomKind {
+    pub(crate) create: Factory,
+    pub(crate) format: Format,
+    pub(crate) seats: usize,
+    pub(crate) tick_interval: Option<Duration>,
+}
+
+impl RoomKind {
+    /// `create` gets the name of each new room. By default a room has 50 seats, speaks the short
+    /// format and does not tick.
+    pub fn new<R: Room>(create: impl Fn(&str) -> R + Send + Sync + 'static) -> Self {
+        Self {
+            create: Box::new(move |name| Box::new(create(name))),
+            format: Format::short(),
+            seats: DEFAULT_SEATS,
+            tick_interval: None,
+        }
+    }
+
+    /// Sets the wire format, which must be the one that the clients use.
+    pub fn format(mut self, format: Format) -> Self {
+        self.format = format;
+        self
+    }
+
+    /// Sets how many players fit in a room. One more is refused with `ROOM_FULL`.
+    ///
+    /// # Panics
+    ///
+    /// If `seats` is zero.
+    #[track_caller]
+    pub fn seats(mut self, seats: usize) -> Self {
+        assert!(seats > 0, "a room needs at least one seat");
+        self.seats = seats;
+        self
+    }
+
+    /// Has [`Room::tick`] called at this interval.
+    ///
+    /// # Panics
+    ///
+    /// If `interval` is zero.
+    #[track_caller]
+    pub fn tick_every(mut self, interval: Duration) -> Self {
+        assert!(!interval.is_zero(), "the tick interval must be above zero");
+        self.tick_interval = Some(interval);
+        self
+    }
+}
+
+impl fmt::Debug for RoomKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RoomKind")
+            .field("seats", &self.seats)
+            .field("tick_interval", &self.tick_interval)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,42 @@
+//! A WebSocket server that runs a game's logic in rooms.
+//!
+//! Implement [`Room`], register it with a [`Server`] as a [`RoomKind`], and players reach it at
+//! `/rooms/KIND/NAME`.
+//!
+//! ```no_run
+//! use tickwire_server::{Context, Error, Packet, PlayerId, Room, RoomKind, Server};
+//!
+//! struct Chat;
+//!
+//! impl Room for Chat {
+//!     fn packet(&mut self, cx: &mut Context, from: PlayerId, packet: &Packet) -> Result<(), Error> {
+//!         let line = packet.reader().read_utf()?;
+//!         cx.broadcast(2, |w| w.write_u32(from.get()).write_utf(&line))
+//!     }
+//! }
+//!
+//! #[tokio::main]
+//! async fn main() -> std::io::Result<()> {
+//!     let listener = tokio::net::TcpListener::bind("127.0.0.1:8084").await?;
+//!     Server::new().room("chat", RoomKind::new(|_name| Chat)).serve(listener).await
+//! }
+//! ```
+
+mod context;
+mod directory;
+mod host;
+mod kind;
+mod limits;
+mod link;
+mod outbox;
+mod player;
+mod relay;
+mod room;
+mod server;
+
+pub use context::Context;
+pub use kind::RoomKind;
+pub use relay::Relay;
+pub use room::{PlayerId, Room};
+pub use server::Server;
+pub use tickwire_proto::{Cmd, Encoding, Endian, Error, ErrorCode, Format, Packet, Reader, Writer};

@@ -1,0 +1,152 @@
+//! The bounded queue of framed packets between a room and one player's socket.
+
+use std::collections::VecDeque;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use tickwire_proto::{Error, ErrorCode};
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use crate::limits::OUTBOX_BYTES;
+
+/// The room pushes without ever waiting; the link takes as fast as its socket allows.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    state: Mutex<State>,
+    changed: Notify,
+    closed: CancellationToken,
+}
+
+#[derive(Default)]
+struct State {
+    packets: VecDeque<Bytes>,
+    charged: usize,
+    ending: Option<Ending>,
+}
+
+/// Why a player's connection ends.
+#[derive(Clone, Debug)]
+pub(crate) enum Ending {
+    /// The player closed it, or it broke.
+    Left,
+    /// The server ends it, and tells the player why.
+    Dropped(Error),
+}
+
+/// What the link writes next.
+#[derive(Debug)]
+pub(crate) enum Next {
+    Message(Bytes),
+    Close(Ending),
+}
+
+/// A packet's place in the queue is charged too, so that tiny packets count.
+fn charge(packet: &Bytes) -> usize {
+    packet.len() + size_of::<Bytes>()
+}
+
+impl Outbox {
+    /// Queues a packet. A full queue fails with `TOO_SLOW` and is emptied, so that the close need
+    /// not wait behind it.
+    pub(crate) fn push(&self, packet: Bytes) -> Result<(), Error> {
+        let mut state = self.state.lock();
+        if state.charged + charge(&packet) > OUTBOX_BYTES {
+            state.packets = VecDeque::new();
+            state.charged = 0;
+            let message = format!("more than {OUTBOX_BYTES} bytes were waiting to be read");
+            return Err(Error::new(ErrorCode::TooSlow, message));
+        }
+        state.charged += charge(&packet);
+        state.packets.push_back(packet);
+        drop(state);
+        self.changed.notify_one();
+        Ok(())
+    }
+
+    /// Ends the connection after the packets already queued. The first ending stands.
+    pub(crate) fn close(&self, ending: Ending) {
+        self.state.lock().ending.get_or_insert(ending);
+        self.changed.notify_one();
+        self.closed.cancel();
+    }
+
+    /// Completes once [`close`](Self::close) was called, whether or not packets are left.
+    pub(crate) async fn closed(&self) {
+        self.closed.cancelled().await;
+    }
+
+    /// Waits for the next packet, joined by as many after it as fit in `gather` bytes.
+    pub(crate) async fn next(&self, gather: usize) -> Next {
+        loop {
+            if let Some(next) = self.state.lock().take(gather) {
+                return next;
+            }
+            self.changed.notified().await;
+        }
+    }
+}
+
+impl State {
+    fn take(&mut self, gather: usize) -> Option<Next> {
+        let Some(first) = self.pop(usize::MAX) else {
+            return self.ending.clone().map(Next::Close);
+        };
+        // A lone packet keeps sharing its bytes with the other receivers of a broadcast.
+        let Some(second) = self.pop(gather.saturating_sub(first.len())) else {
+            return Some(Next::Message(first));
+        };
+        let mut message = [first, second].concat();
+        while let Some(packet) = self.pop(gather - message.len()) {
+            message.extend_from_slice(&packet);
+        }
+        Some(Next::Message(message.into()))
+    }
+
+    /// Removes the oldest packet if it is shorter than `space`.
+    fn pop(&mut self, space: usize) -> Option<Bytes> {
+        if self.packets.front()?.len() >= space {
+            return None;
+        }
+        let packet = self.packets.pop_front()?;
+        self.charged -= charge(&packet);
+        Some(packet)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn messages(packets: &[&'static str], gather: usize) -> Vec<Bytes> {
+        let outbox = Outbox::default();
+        for &packet in packets {
+            outbox.push(packet.into()).unwrap();
+        }
+        let mut state = outbox.state.lock();
+        let mut messages = Vec::new();
+        while let Some(Next::Message(message)) = state.take(gather) {
+            messages.push(message);
+        }
+        assert_eq!(state.charged, 0);
+        messages
+    }
+
+    #[test]
+    fn gathers_whole_packets_in_order() {
+        let gathered = messages(&["a", "bb", "c", "oversized", "d"], 5);
+        assert_eq!(gathered, ["abbc", "oversized", "d"]);
+    }
+
+    #[test]
+    fn without_gathering_even_an_empty_packet_is_its_own_message() {
+        assert_eq!(messages(&["a", "", "b"], 0), ["a", "", "b"]);
+    }
+
+    #[test]
+    fn empty_packets_count_towards_the_limit() {
+        let outbox = Outbox::default();
+        let refusal = (0..OUTBOX_BYTES).find_map(|_| outbox.push(Bytes::new()).err());
+        assert_eq!(refusal.unwrap().code(), ErrorCode::TooSlow);
+    }
+}

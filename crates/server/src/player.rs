@@ -1,0 +1,39 @@
+//! A player as a room holds them: a seat and an outbox, but no socket.
+
+use std::sync::Arc;
+
+use tickwire_proto::{Error, ErrorCode};
+
+use crate::{
+    directory::Seat,
+    outbox::{Ending, Outbox},
+};
+
+/// Dropping it, by any path including a room's panic, frees the seat and ends the connection.
+pub(crate) struct Player {
+    pub(crate) outbox: Arc<Outbox>,
+    seat: Option<Seat>,
+    ending: Option<Ending>,
+}
+
+impl Player {
+    pub(crate) fn new(seat: Seat, outbox: Arc<Outbox>) -> Self {
+        Self { outbox, seat: Some(seat), ending: None }
+    }
+
+    pub(crate) fn dismiss(mut self, ending: Ending) {
+        self.ending = Some(ending);
+    }
+}
+
+impl Drop for Player {
+    fn drop(&mut self) {
+        // The seat goes first, so that a player who rejoins on hearing the close finds it free.
+        drop(self.seat.take());
+        let ending = self.ending.take().unwrap_or_else(|| {
+            let message = "the room stopped because of a fault in the server";
+            Ending::Dropped(Error::new(ErrorCode::RoomFailed, message))
+        });
+        self.outbox.close(ending);
+    }
+}

@@ -1,0 +1,7 @@
+//! The server as its clients see it, over real sockets on free loopback ports.
+
+mod command;
+mod relay;
+mod rooms;
+mod support;
+mod wire;

@@ -1,0 +1,163 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { after, test, type TestContext } from "node:test";
+import type { BrowserContextOptions, Page } from "playwright-core";
+import { launchBrowser } from "../support/browser.ts";
+import { startArena } from "../support/process.ts";
+import { eventually, findBall, logIn, ownHue, roster, seeBall, status, submitName, takeSeat } from "./support/arena.ts";
+
+const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+const DESKTOP = { viewport: { width: 900, height: 600 } };
+
+const [arena, browser] = await Promise.all([startArena(), launchBrowser()]);
+after(() => Promise.all([browser.close(), arena.stop()]));
+
+/** Opens the demo in a room of the test's own. An error or warning on the page fails the test. */
+async function visit(t: TestContext, query = {}, device: BrowserContextOptions = DESKTOP) {
+  const page = await browser.newPage(device);
+  const complaints: string[] = [];
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("console", (message) => {
+    const isBrowsersOwn = /^(WebSocket connection to|Canvas2D:)/.test(message.text());
+    if (["error", "warning"].includes(message.type()) && !isBrowsersOwn) complaints.push(message.text());
+  });
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(complaints, []);
+  });
+  await page.goto(`${arena.url}/?${new URLSearchParams({ room: t.name, ...query }).toString()}`);
+  return page;
+}
+
+async function join(t: TestContext, name: string, device?: BrowserContextOptions) {
+  const page = await visit(t, {}, device);
+  await logIn(page, name);
+  return page;
+}
+
+const seeRoster = (page: Page, names: string[]) => eventually(async () => assert.deepEqual(await roster(page), names));
+const seeNotice = (page: Page, text: RegExp) => page.getByRole("alert").getByText(text).waitFor();
+
+test("logging in opens the connection and swaps the receivers", async (t) => {
+  const page = await visit(t);
+  assert.deepEqual(await status(page), ["closed", "none"]);
+  await logIn(page, "Comet");
+  assert.deepEqual(await status(page), ["open", "world"]);
+});
+
+test("arrow keys and WASD move a ball on the other player's screen", async (t) => {
+  const [mover, watcher] = [await join(t, "Comet"), await join(t, "Nova")];
+  const hue = await ownHue(mover);
+  const moves = [
+    ["ArrowLeft", "x", -1],
+    ["ArrowRight", "x", 1],
+    ["ArrowUp", "y", -1],
+    ["ArrowDown", "y", 1],
+    ["a", "x", -1],
+    ["d", "x", 1],
+    ["w", "y", -1],
+    ["s", "y", 1],
+  ] as const;
+  for (const [key, axis, sign] of moves) {
+    const start = await seeBall(watcher, hue);
+    await mover.keyboard.down(key);
+    await eventually(async () => {
+      const travelled = ((await seeBall(watcher, hue))[axis] - start[axis]) * sign;
+      assert.ok(travelled > 30, `${key} moved the ball by ${travelled} pixels`);
+    });
+    await mover.keyboard.up(key);
+  }
+});
+
+test("a ball rolls to a finger on a phone", async (t) => {
+  const page = await join(t, "Comet", PHONE);
+  const hue = await ownHue(page);
+  const start = await seeBall(page, hue);
+  const finger = { x: start.x + 90, y: start.y - 70 };
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [finger] });
+  await eventually(async () => {
+    const { x, y } = await seeBall(page, hue);
+    assert.ok(Math.hypot(x - finger.x, y - finger.y) < 10, `the ball is at ${x}, ${y}`);
+  });
+});
+
+test("a late joiner sees an idle player where they stand", async (t) => {
+  const idle = await join(t, "Comet");
+  const late = await visit(t);
+  await logIn(late, "Nova");
+  await seeRoster(late, ["Comet", "Nova"]);
+  await seeRoster(idle, ["Comet", "Nova"]);
+  const hue = await ownHue(idle);
+  assert.deepEqual(await seeBall(late, hue), await seeBall(idle, hue));
+});
+
+test("a player who leaves or closes the window vanishes, and can come back", async (t) => {
+  const [stayer, leaver] = [await join(t, "Comet"), await join(t, "Nova")];
+  const hue = await ownHue(leaver);
+  await seeBall(stayer, hue);
+
+  await leaver.getByRole("button", { name: "Leave" }).click();
+  await seeRoster(stayer, ["Comet"]);
+  await eventually(async () => assert.equal(await findBall(stayer, hue), null));
+  assert.deepEqual(await status(leaver), ["closed", "none"]);
+  assert.equal(await leaver.locator("#notice").textContent(), "");
+
+  await logIn(leaver, "Nova again");
+  await seeRoster(stayer, ["Comet", "Nova again"]);
+  await leaver.close();
+  await seeRoster(stayer, ["Comet"]);
+});
+
+test("markup in a name or a room stays text", async (t) => {
+  const [name, room] = ["<img src=x> &amp; 😀", "<hr>/é?#%"];
+  const page = await visit(t, { room });
+  await logIn(page, name);
+  await seeRoster(page, [name]);
+  assert.equal(await page.locator("#game .room-name").textContent(), room);
+  assert.equal(await page.locator("main img, main hr").count(), 0);
+});
+
+test("a refused name is explained, and another can be tried", async (t) => {
+  const page = await visit(t);
+  await submitName(page, "x".repeat(25));
+  await seeNotice(page, /1 to 24 characters/);
+  await logIn(page, "😀".repeat(24));
+});
+
+test("a server that never answers is told as a timeout", async (t) => {
+  const silent = createServer((socket) => socket.resume());
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  t.after(() => silent.close());
+  const page = await visit(t, { server: `ws://127.0.0.1:${(silent.address() as AddressInfo).port}` });
+  await page.clock.install();
+  await submitName(page, "Comet");
+  assert.deepEqual(await status(page), ["connecting", "login"]);
+  await page.clock.fastForward(8000);
+  await seeNotice(page, /did not answer in time/);
+  assert.deepEqual(await status(page), ["closed", "none"]);
+});
+
+test("a server that goes away sends the player back to the login screen", async (t) => {
+  const doomed = await startArena();
+  t.after(() => doomed.stop());
+  const page = await visit(t, { server: doomed.wsUrl });
+  await logIn(page, "Comet");
+  await doomed.stop();
+  await seeNotice(page, /connection was lost/);
+});
+
+test("the 51st player is told that the room is full, and gets in when a seat is free", async (t) => {
+  const seats = await Promise.all(Array.from({ length: 50 }, () => takeSeat(`${arena.wsUrl}/rooms/arena/full`)));
+  t.after(() => seats.forEach((seat) => seat.terminate()));
+  const page = await visit(t, { room: "full" });
+  await submitName(page, "Comet");
+  await seeNotice(page, /room is full/);
+
+  const [first] = seats;
+  assert.ok(first);
+  first.close();
+  await once(first, "close");
+  await logIn(page, "Comet");
+});

@@ -1,0 +1,72 @@
+// Keys and touches, boiled down to one direction.
+import type { Point } from "./world.ts";
+
+/** By key position, so that WASD is in the same place on every layout. */
+const KEYS = {
+  left: ["ArrowLeft", "KeyA"],
+  right: ["ArrowRight", "KeyD"],
+  up: ["ArrowUp", "KeyW"],
+  down: ["ArrowDown", "KeyS"],
+};
+const STEERING_KEYS = new Set(Object.values(KEYS).flat());
+
+/** The ball slows down within this distance of the finger, so that it comes to rest under it. */
+const BRAKING_DISTANCE = 120;
+
+/** Rounds to 1/20, so that a resting finger does not cause a packet every frame. */
+const coarse = (value: number) => Math.round(value * 20) / 20;
+
+/** Listens to the player until `signal` aborts. */
+export class Controls {
+  readonly #held = new Set<string>();
+  #pointer: PointerEvent | undefined;
+
+  constructor(canvas: HTMLCanvasElement, signal: AbortSignal, onKeysChanged: () => void) {
+    const keyDown = (event: KeyboardEvent) => {
+      if (!STEERING_KEYS.has(event.code) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      this.#held.add(event.code);
+      onKeysChanged();
+    };
+    const keyUp = (event: KeyboardEvent) => {
+      this.#held.delete(event.code);
+      onKeysChanged();
+    };
+    // A key released in another window sends no keyup here.
+    const letGo = () => {
+      this.#held.clear();
+      this.#pointer = undefined;
+      onKeysChanged();
+    };
+    const press = (event: PointerEvent) => {
+      if (event.button !== 0) return;
+      canvas.setPointerCapture(event.pointerId);
+      this.#pointer = event;
+    };
+    const drag = (event: PointerEvent) => {
+      if (event.pointerId === this.#pointer?.pointerId) this.#pointer = event;
+    };
+    const lift = (event: PointerEvent) => {
+      if (event.pointerId === this.#pointer?.pointerId) this.#pointer = undefined;
+    };
+    addEventListener("keydown", keyDown, { signal });
+    addEventListener("keyup", keyUp, { signal });
+    addEventListener("blur", letGo, { signal });
+    canvas.addEventListener("pointerdown", press, { signal });
+    canvas.addEventListener("pointermove", drag, { signal });
+    canvas.addEventListener("pointerup", lift, { signal });
+    canvas.addEventListener("pointercancel", lift, { signal });
+  }
+
+  /** Where the player wants a ball at `from` to go. `toArena` converts from the viewport's pixels. */
+  direction(from: Point, toArena: (pixel: Point) => Point): Point {
+    if (!this.#pointer) {
+      const held = (codes: string[]) => Number(codes.some((code) => this.#held.has(code)));
+      return { x: held(KEYS.right) - held(KEYS.left), y: held(KEYS.down) - held(KEYS.up) };
+    }
+    const goal = toArena(this.#pointer);
+    const [dx, dy] = [goal.x - from.x, goal.y - from.y];
+    const reach = Math.max(Math.hypot(dx, dy), BRAKING_DISTANCE);
+    return { x: coarse(dx / reach), y: coarse(dy / reach) };
+  }
+}

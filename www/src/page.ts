@@ -1,0 +1,84 @@
+// Everything outside the canvas. What players and servers write only ever goes into `textContent`.
+import type { Client } from "tickwire";
+import type { World } from "./world.ts";
+
+function element<T extends HTMLElement>(id: string, type: new () => T): T {
+  const found = document.getElementById(id);
+  if (!(found instanceof type)) throw new Error(`the page has no ${type.name} #${id}`);
+  return found;
+}
+
+const loginScreen = element("login", HTMLElement);
+const gameScreen = element("game", HTMLElement);
+const nameField = element("name", HTMLInputElement);
+const playButton = element("play", HTMLButtonElement);
+const notice = element("notice", HTMLElement);
+
+/** Where the arena is drawn. */
+export const canvas = element("arena", HTMLCanvasElement);
+
+/** Calls `play` with the name when the login form is sent. */
+export function onPlay(play: (name: string) => void): void {
+  element("login-form", HTMLFormElement).addEventListener("submit", (event) => {
+    event.preventDefault();
+    play(nameField.value);
+  });
+}
+
+/** Calls `leave` when the Leave button is pressed. */
+export function onLeave(leave: () => void): void {
+  element("leave", HTMLButtonElement).addEventListener("click", leave);
+}
+
+/** Names the room on both screens. */
+export function showRoom(room: string): void {
+  for (const label of document.querySelectorAll(".room-name")) label.textContent = room;
+}
+
+/** Shows the login screen, ready for a name, and why the player is there. */
+export function showLogin(message = ""): void {
+  gameScreen.hidden = true;
+  loginScreen.hidden = false;
+  playButton.disabled = false;
+  playButton.textContent = "Play";
+  showNotice(message);
+  nameField.focus();
+}
+
+/** Puts a message on the login screen. */
+export function showNotice(message: string): void {
+  notice.textContent = message;
+}
+
+/** Locks the login screen while an attempt runs. */
+export function showJoining(): void {
+  playButton.disabled = true;
+  playButton.textContent = "Joining…";
+  showNotice("");
+}
+
+/** Swaps the login screen for the arena. */
+export function showGame(): void {
+  loginScreen.hidden = true;
+  gameScreen.hidden = false;
+}
+
+/** Shows the connection's state and the active receivers. */
+export function showStatus({ state, receivers }: Client): void {
+  const badge = element("state", HTMLElement);
+  badge.textContent = badge.dataset.state = state;
+  element("receivers", HTMLElement).textContent = receivers.map(({ name }) => name).join(", ") || "none";
+}
+
+/** Lists the players. */
+export function showRoster({ balls, own }: World): void {
+  const rows = [...balls.values()].map((ball) => {
+    const row = document.createElement("li");
+    row.style.setProperty("--hue", String(ball.hue));
+    row.classList.toggle("own", ball === own);
+    row.appendChild(document.createElement("bdi")).textContent = ball.name;
+    return row;
+  });
+  element("roster", HTMLElement).replaceChildren(...rows);
+  element("player-count", HTMLElement).textContent = `${balls.size} ${balls.size === 1 ? "player" : "players"}`;
+}

@@ -13,6 +13,11 @@ interface Footprint {
   slots: number;
 }
 
+/** A table grows a thousand slots at a time, so its length would hide a leak. */
+function occupiedSlots(table: WebAssembly.Table): number {
+  return Array.from({ length: table.length }, (_, index): unknown => table.get(index)).filter(Boolean).length;
+}
+
 /** The package exposes neither its memory nor its tables, so they are taken as it instantiates. */
 async function loadWatched() {
   let exported: unknown[] = [];
@@ -53,7 +58,7 @@ async function loadWatched() {
 
   const footprint = (): Footprint => ({
     bytes: memory.buffer.byteLength,
-    slots: tables.reduce((sum, table) => sum + table.length, 0),
+    slots: tables.reduce((sum, table) => sum + occupiedSlots(table), 0),
   });
 
   /** The footprint after a warm-up of 1%, in which buffers reach their working size, and after `times` more steps. */

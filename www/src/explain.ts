@@ -3,7 +3,7 @@ import type { TickwireError } from "tickwire";
 const PLAIN_WORDS: Partial<Record<TickwireError["code"], string>> = {
   CONNECT_TIMEOUT: "The server did not answer in time. Check your connection and try again.",
   CONNECT_FAILED: "The server could not be reached. Is it running?",
-  ROOM_FULL: "This room is full. Try again when someone has left, or add ?room=another to the address.",
+  ROOM_FULL: "This room is full. Try again when someone has left.",
   BAD_ROOM: "The server has no such room. Check the room's name in the address.",
 };
 

@@ -6,6 +6,8 @@ const MARGIN = 0.08;
 const GRID_STEP = 35;
 const TRAIL_MS = 320;
 const NAME_PIXELS = 13;
+/** A wider name is squeezed, so that it does not cover the arena. */
+const NAME_WIDTH_EMS = 11;
 
 /** Fits one world into a canvas of any size and pixel density. */
 export class Renderer {
@@ -102,11 +104,13 @@ export class Renderer {
     pen.lineWidth = size / 4;
     pen.strokeStyle = "#090b1ab0";
     pen.fillStyle = "#eef1ff";
-    const leeway = Math.max(0, (this.#canvas.clientWidth / scale - pen.measureText(name).width) / 2);
+    const width = Math.min(pen.measureText(name).width, size * NAME_WIDTH_EMS);
+    // Near the wall, a name is pushed back into the canvas.
+    const leeway = (this.#canvas.clientWidth / scale - width) / 2;
     const x = Math.max(-leeway, Math.min(leeway, shown.x));
-    const y = shown.y - this.#world.session.ballRadius - 14;
-    pen.strokeText(name, x, y);
-    pen.fillText(name, x, y);
+    const y = Math.max(size - this.#canvas.clientHeight / scale / 2, shown.y - this.#world.session.ballRadius - 14);
+    pen.strokeText(name, x, y, width);
+    pen.fillText(name, x, y, width);
   }
 }
 

@@ -13,6 +13,8 @@ import type { Writer } from "./writer.ts";
 export type ClientState = "closed" | "connecting" | "open";
 
 let shared: Client | undefined;
+/** Keeps a client that the game holds no reference to from being collected while it is connected. */
+const undestroyed = new Set<Client>();
 
 /** A connection to a game server. It lives until {@link Client.destroy}. */
 export class Client {
@@ -25,6 +27,7 @@ export class Client {
   constructor(options: ClientOptions) {
     this.#core = newCore(options, this.#host);
     this.#host.encoding = { little: this.#core.littleEndian() };
+    undestroyed.add(this);
   }
 
   /** The one client that most games want. The first call gives its options, and no later one may. */
@@ -70,6 +73,7 @@ export class Client {
     const core = this.#core;
     if (!core) return;
     this.#core = undefined;
+    undestroyed.delete(this);
     if (shared === this) shared = undefined;
     for (const receiver of this.#receivers) groupOf(receiver).client = undefined;
     this.#receivers.clear();

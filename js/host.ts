@@ -3,11 +3,11 @@ import { TickwireError, type Cmd, type ErrorCode } from "./error.ts";
 import { Events, whenRejected } from "./events.ts";
 import { Reader, type Origin } from "./reader.ts";
 import { uniqueId, type Route } from "./route.ts";
+import { wasmInts } from "./wasm.ts";
 
-/** A buffer of its own would cost a message more than all its packets do, so runs share one of this size. */
-const SLAB_BYTES = 32 << 10;
 /** A call is `[handler id, packet index, body start, body end]`. */
 const CALL_LENGTH = 4;
+const RECENT_ROUTES = 64;
 
 /**
  * Answers the calls of `src/js/host.rs`. Nothing may throw from here: it would unwind through wasm.
@@ -17,20 +17,19 @@ export class Host {
   readonly events = new Events();
   encoding: Encoding = DEFAULT_ENCODING;
   readonly #routes = new Map<number, Route & Origin>();
+  /** The routes by the low bits of their ids: much quicker to look in than the map. */
+  readonly #recent = new Array<(Route & Origin) | undefined>(RECENT_ROUTES).fill(undefined);
   readonly #promises = new Map<number, (error: TickwireError | undefined) => void>();
   #interrupted = false;
-  #calls = new Int32Array();
-  /** Only ever appended to, so that a kept `Reader` stays valid. */
-  #slab = new Uint8Array();
-  #slabView = new DataView(this.#slab.buffer);
-  #slabUsed = 0;
 
-  add({ id, cmd, call, self }: Route): void {
-    this.#routes.set(id, { id, cmd, call, self, little: this.encoding.little });
+  add({ id, cmd, call }: Route): void {
+    this.#routes.set(id, { id, cmd, call, little: this.encoding.little });
   }
 
   remove(id: number | undefined): void {
-    if (id !== undefined) this.#routes.delete(id);
+    if (id === undefined) return;
+    this.#routes.delete(id);
+    this.#recent[id & (RECENT_ROUTES - 1)] = undefined;
   }
 
   /** A promise that Rust settles through the ticket that `start` hands it. */
@@ -48,30 +47,30 @@ export class Host {
   clear(): void {
     this.events.clear();
     this.#routes.clear();
+    this.#recent.fill(undefined);
   }
 
-  /** Both arrays lie in wasm memory, which a handler may move, so they are copied before the first call. */
-  deliver(bytes: Uint8Array, offset: number, callsInWasm: Uint32Array): number {
-    const shift = this.#store(bytes) - offset;
-    const view = this.#slabView;
-    const count = callsInWasm.length;
-    if (count > this.#calls.length) this.#calls = new Int32Array(count * 2);
-    const calls = this.#calls;
-    calls.set(callsInWasm);
+  /** `buffer` never changes, so a kept `Reader` stays valid. The `count` calls lie at `address` in wasm memory. */
+  deliver(buffer: ArrayBuffer, offset: number, address: number, count: number): number {
+    const view = new DataView(buffer);
+    let calls = wasmInts();
 
     this.#interrupted = false;
     let packet = 0;
-    let route: (Route & Origin) | undefined;
-    for (let at = 0; at < count; at += CALL_LENGTH) {
+    const recent = this.#recent;
+    for (let at = address >>> 2, end = at + count * CALL_LENGTH; at < end; at += CALL_LENGTH) {
+      // A handler that made wasm memory grow has emptied the view.
+      if (calls[at] === undefined) calls = wasmInts();
       const index = calls[at + 1] as number;
       if ((this.#interrupted as boolean) && index !== packet) break;
       packet = index;
       const id = calls[at] as number;
-      if (route?.id !== id) route = this.#routes.get(id);
+      let route = recent[id & (RECENT_ROUTES - 1)];
+      if (route?.id !== id) route = recent[id & (RECENT_ROUTES - 1)] = this.#routes.get(id);
       if (route === undefined) continue;
       try {
-        const start = (calls[at + 2] as number) + shift;
-        const result = route.call.call(route.self, new Reader(view, route, start, (calls[at + 3] as number) + shift));
+        const start = (calls[at + 2] as number) - offset;
+        const result = route.call(new Reader(view, route, start, (calls[at + 3] as number) - offset));
         if (result !== undefined) this.#watch(result, route.cmd);
       } catch (cause) {
         this.#handlerFailed(cause, route.cmd);
@@ -103,19 +102,6 @@ export class Host {
 
   error(code: ErrorCode, message: string, cmd: Cmd | undefined): TickwireError {
     return new TickwireError(code, message, { cmd });
-  }
-
-  /** Copies `bytes` into the slab, and returns where they start. */
-  #store(bytes: Uint8Array): number {
-    if (this.#slabUsed + bytes.length > this.#slab.length) {
-      this.#slab = new Uint8Array(Math.max(SLAB_BYTES, bytes.length));
-      this.#slabView = new DataView(this.#slab.buffer);
-      this.#slabUsed = 0;
-    }
-    const start = this.#slabUsed;
-    this.#slab.set(bytes, start);
-    this.#slabUsed += bytes.length;
-    return start;
   }
 
   #watch(result: unknown, cmd: Cmd): void {

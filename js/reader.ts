@@ -18,9 +18,10 @@ export interface Origin extends Encoding {
 export class Reader {
   readonly #view: DataView;
   readonly #origin: Origin;
-  readonly #start: number;
-  readonly #end: number;
-  #at: number;
+  // Numbers from the start, so that the engine stores them unboxed.
+  readonly #start: number = 0;
+  readonly #end: number = 0;
+  #at = 0;
 
   /** Reads `bytes` in place, without a copy. */
   constructor(bytes: Bytes, options?: EncodingOptions);

@@ -11,8 +11,7 @@ export type Handler<This = unknown> = (this: This, reader: Reader) => unknown;
 export interface Route {
   readonly id: number;
   readonly cmd: Cmd;
-  readonly call: Handler;
-  readonly self: unknown;
+  readonly call: (reader: Reader) => unknown;
 }
 
 let lastId = 0;
@@ -25,5 +24,5 @@ export function uniqueId(): number {
 /** @internal */
 export function newRoute<This>(cmd: Cmd, handler: Handler<This>, self: This): Route {
   expectFunction(handler, "a handler");
-  return { id: uniqueId(), cmd, call: handler as Handler, self };
+  return { id: uniqueId(), cmd, call: handler.bind(self) };
 }

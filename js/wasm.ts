@@ -3,7 +3,8 @@ import instantiate, { Core, type InitInput } from "./generated/tickwire.js";
 import type { Host } from "./host.ts";
 
 let loading: Promise<void> | undefined;
-let ready = false;
+let memory: WebAssembly.Memory | undefined;
+let ints = /* @__PURE__ */ new Int32Array();
 
 /**
  * Loads the wasm once. After a failure, the next call tries again.
@@ -11,8 +12,8 @@ let ready = false;
  */
 export function load(source: InitInput | Promise<InitInput>): Promise<void> {
   return (loading ??= instantiate({ module_or_path: source }).then(
-    () => {
-      ready = true;
+    (exports) => {
+      memory = exports.memory;
     },
     (cause: unknown) => {
       loading = undefined;
@@ -23,6 +24,15 @@ export function load(source: InitInput | Promise<InitInput>): Promise<void> {
 
 /** @internal */
 export function newCore(options: unknown, host: Host): Core {
-  if (!ready) fail("NOT_INITIALIZED", "await init() before making a Client");
+  if (!memory) fail("NOT_INITIALIZED", "await init() before making a Client");
   return new Core(options, host);
+}
+
+/**
+ * All of wasm memory, until it next grows.
+ * @internal
+ */
+export function wasmInts(): Int32Array {
+  if (ints.length === 0 && memory) ints = new Int32Array(memory.buffer);
+  return ints;
 }

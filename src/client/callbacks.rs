@@ -121,17 +121,20 @@ impl Game for Callbacks {
         let Some(client) = client_of(driver) else { return packet as usize };
         game.interrupted.set(false);
 
-        let mut handler: Option<Rc<Handler>> = None;
+        // A run uses few handlers many times over, so each is looked up once.
+        let mut recent: [Option<Rc<Handler>>; 8] = Default::default();
         for &[id, index, ..] in &run.calls {
             if game.interrupted.get() && index != packet {
                 break;
             }
             packet = index;
-            if handler.as_ref().is_none_or(|last| last.id != id) {
-                let next = game.handlers.borrow().get(&id).cloned();
-                handler = next;
+            let slot = &mut recent[id as usize % 8];
+            // After an interruption, the handler may have been removed.
+            if slot.as_ref().is_none_or(|handler| handler.id != id) || game.interrupted.get() {
+                let handler = game.handlers.borrow().get(&id).cloned();
+                *slot = handler;
             }
-            let Some(handler) = &handler else { continue };
+            let Some(handler) = slot else { continue };
             let result = handler.call.borrow_mut()(&client, &mut run.batch.reader(index as usize));
             if let Err(cause) = result {
                 let error = Error::handler_failed(&handler.cmd, cause);

@@ -14,6 +14,7 @@ use tickwire_proto::internal::{Action, Config, Connection, Event, Registry, Run,
 use tickwire_proto::{Error, Result, error};
 use timer::Timer;
 pub(crate) use timer::now;
+use wasm_bindgen::JsValue;
 
 /// The game's side of a driver. Every method may call back into the driver.
 pub(crate) trait Game: Sized + 'static {
@@ -44,6 +45,8 @@ pub(crate) struct Driver<G: Game> {
     endpoint: Endpoint,
     /// Only [`Self::perform_actions`] touches it.
     socket: Cell<Option<Socket>>,
+    /// The buffer of the message whose event is being handled. JavaScript's readers can use it with no copy.
+    pub(crate) last_message: Cell<Option<JsValue>>,
     timer: Timer,
     performing: Cell<bool>,
     dispatching: Cell<bool>,
@@ -59,6 +62,7 @@ impl<G: Game> Driver<G> {
             connection,
             endpoint,
             socket: Cell::new(None),
+            last_message: Cell::new(None),
             timer: Timer::default(),
             performing: Cell::new(false),
             dispatching: Cell::new(false),
@@ -125,12 +129,16 @@ impl<G: Game> Driver<G> {
             let Some(driver) = weak.upgrade() else { return };
             driver.update(|connection| match event {
                 SocketEvent::Open => connection.handle_open(),
-                SocketEvent::Message(Some(message)) => connection.handle_message(message),
-                SocketEvent::Message(None) => {
+                SocketEvent::Message(message, buffer) => {
+                    driver.last_message.set(buffer);
+                    connection.handle_message(message);
+                }
+                SocketEvent::Unreadable => {
                     connection.warn(error!(BadMessage, "skipped a message that is neither bytes nor text"));
                 }
                 SocketEvent::Close(code, reason) => connection.handle_close(code, &reason),
             });
+            driver.last_message.set(None);
         };
         let Endpoint { url, protocols, factory } = &self.endpoint;
         let opened = Socket::open(url, protocols, factory.as_ref(), Rc::new(report));

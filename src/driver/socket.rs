@@ -10,8 +10,10 @@ pub(crate) type SocketFactory = Rc<dyn Fn(&str, &[String]) -> Result<JsValue, Js
 
 pub(super) enum SocketEvent {
     Open,
-    /// `None` if the data is neither bytes nor text.
-    Message(Option<Message>),
+    /// With the `ArrayBuffer` that it came in, if that is the message's alone.
+    Message(Message, Option<JsValue>),
+    /// A message that is neither bytes nor text.
+    Unreadable,
     /// Without a code if the socket failed.
     Close(Option<u16>, String),
 }
@@ -34,6 +36,9 @@ extern "C" {
     fn reason(this: &Loose) -> JsValue;
     #[wasm_bindgen(method, getter, js_name = byteLength)]
     fn byte_length(this: &Loose) -> Option<u32>;
+    /// `Object(x)` is `x`, which wasm-bindgen then copies in with one call where `to_vec` takes three.
+    #[wasm_bindgen(js_name = Object)]
+    fn copy_in(bytes: &Uint8Array) -> Vec<u8>;
     #[wasm_bindgen(catch, js_name = String)]
     fn describe(value: &JsValue) -> Result<String, JsValue>;
 }
@@ -118,17 +123,17 @@ pub(crate) fn to_array(protocols: &[String]) -> Array {
 fn read_message(event: JsValue) -> SocketEvent {
     let data = if event.is_object() { event.unchecked_ref::<MessageEvent>().data() } else { JsValue::NULL };
     if !data.is_object() {
-        return SocketEvent::Message(data.as_string().map(|text| Message::Text(text.into_bytes())));
+        let text = data.as_string().map(|text| Message::Text(text.into_bytes()));
+        return text.map_or(SocketEvent::Unreadable, |text| SocketEvent::Message(text, None));
     }
     // Not `instanceof`, which fails for a buffer from another realm.
-    let bytes = data.unchecked_ref::<Loose>().byte_length().map(|length| {
-        if !ArrayBuffer::is_view(&data) {
-            return Uint8Array::new(&data);
-        }
+    let Some(length) = data.unchecked_ref::<Loose>().byte_length() else { return SocketEvent::Unreadable };
+    if ArrayBuffer::is_view(&data) {
         let view: &Uint8Array = data.unchecked_ref();
-        Uint8Array::new_with_byte_offset_and_length(&view.buffer(), view.byte_offset(), length)
-    });
-    SocketEvent::Message(bytes.map(|bytes| Message::Binary(bytes.to_vec())))
+        let bytes = Uint8Array::new_with_byte_offset_and_length(&view.buffer(), view.byte_offset(), length);
+        return SocketEvent::Message(Message::Binary(copy_in(&bytes)), None);
+    }
+    SocketEvent::Message(Message::Binary(copy_in(&Uint8Array::new(&data))), Some(data))
 }
 
 fn read_close(event: JsValue) -> SocketEvent {

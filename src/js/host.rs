@@ -1,6 +1,7 @@
 //! The driver's calls into TypeScript, which `js/host.ts` answers. None of them throws.
 
-use tickwire_proto::internal::{Event, Run, Ticket};
+use js_sys::Uint8Array;
+use tickwire_proto::internal::{Call, Event, Run, Ticket};
 use tickwire_proto::{Error, Result};
 use wasm_bindgen::prelude::*;
 
@@ -12,9 +13,9 @@ extern "C" {
     #[derive(Clone)]
     pub(crate) type Host;
 
-    /// `bytes` are those of the run alone, and start at `offset` in the positions that `calls` give.
+    /// `buffer` starts at `offset` in the positions that the calls give.
     #[wasm_bindgen(method, js_name = deliver)]
-    fn deliver_run(this: &Host, bytes: &[u8], offset: u32, calls: &[u32]) -> usize;
+    fn deliver_run(this: &Host, buffer: &JsValue, offset: u32, calls: *const Call, count: usize) -> usize;
     #[wasm_bindgen(method, js_name = interrupt)]
     fn interrupt_run(this: &Host);
     #[wasm_bindgen(method)]
@@ -42,8 +43,12 @@ impl Host {
 
 impl Game for Host {
     fn deliver(driver: &Driver<Self>, run: &Run) -> usize {
-        let ([.., start, _], [.., end]) = (run.calls[0], run.calls[run.calls.len() - 1]);
-        driver.game.deliver_run(&run.batch.bytes()[start as usize..end as usize], start, run.calls.as_flattened())
+        let in_place = if run.in_last_message { driver.last_message.take() } else { None };
+        let (buffer, offset) = in_place.map(|buffer| (buffer, 0)).unwrap_or_else(|| {
+            let ([.., start, _], [.., end]) = (run.calls[0], run.calls[run.calls.len() - 1]);
+            (Uint8Array::from(&run.batch.bytes()[start as usize..end as usize]).buffer().into(), start)
+        });
+        driver.game.deliver_run(&buffer, offset, run.calls.as_ptr(), run.calls.len())
     }
 
     fn interrupt(&self) {

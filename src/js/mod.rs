@@ -15,6 +15,11 @@ use wasm_bindgen::prelude::*;
 
 use crate::driver::{Driver, now};
 
+/// A quarter the size of the default allocator.
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+
 type JsResult<T> = Result<T, JsValue>;
 
 #[wasm_bindgen]

@@ -6,35 +6,26 @@ use crate::error::Quoted;
 /// What a packet is routed by: a number or a word.
 ///
 /// Functions take `impl Into<Cmd>`, so `700` and `"POS"` both work.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Cmd(Repr);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Repr {
-    Number(i64),
-    Word(Arc<str>),
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Cmd {
+    /// The number, or the word's hash, so that routing compares one integer first.
+    pub(crate) key: i64,
+    pub(crate) word: Option<Word>,
 }
 
-impl Cmd {
-    /// The command of a packet whose format has none.
-    pub(crate) const ZERO: Self = Self(Repr::Number(0));
+pub(crate) type Word = Arc<String>;
 
+impl Cmd {
     /// The command's number, unless it is a word.
     #[inline]
     pub fn number(&self) -> Option<i64> {
-        match self.0 {
-            Repr::Number(number) => Some(number),
-            Repr::Word(_) => None,
-        }
+        self.word.is_none().then_some(self.key)
     }
 
     /// The command's word, unless it is a number.
     #[inline]
     pub fn word(&self) -> Option<&str> {
-        match &self.0 {
-            Repr::Number(_) => None,
-            Repr::Word(word) => Some(word),
-        }
+        self.word.as_deref().map(String::as_str)
     }
 }
 
@@ -43,7 +34,7 @@ macro_rules! from_integers {
         impl From<$integer> for Cmd {
             #[inline]
             fn from(number: $integer) -> Self {
-                Self(Repr::Number(number.into()))
+                Self { key: number.into(), word: None }
             }
         }
     )+};
@@ -52,7 +43,8 @@ from_integers!(u8, u16, u32, i8, i16, i32, i64);
 
 impl From<&str> for Cmd {
     fn from(word: &str) -> Self {
-        Self(Repr::Word(word.into()))
+        let key = word.bytes().fold(0, |hash: i64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        Self { key, word: Some(Arc::new(word.to_owned())) }
     }
 }
 
@@ -64,9 +56,15 @@ impl From<&Cmd> for Cmd {
 
 impl fmt::Display for Cmd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Repr::Number(number) => number.fmt(f),
-            Repr::Word(word) => Quoted(word).fmt(f),
+        match self.word() {
+            Some(word) => fmt::Display::fmt(&Quoted(word), f),
+            None => fmt::Display::fmt(&self.key, f),
         }
+    }
+}
+
+impl fmt::Debug for Cmd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

@@ -1,4 +1,4 @@
-use std::fmt;
+use std::fmt::{self, Write};
 
 use crate::Cmd;
 
@@ -183,7 +183,6 @@ pub struct Quoted<'a>(pub &'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use fmt::Write;
         const MAX_CHARS: usize = 123;
 
         f.write_char('"')?;
@@ -192,5 +191,20 @@ impl fmt::Display for Quoted<'_> {
             f.write_char(if char.is_control() { char::REPLACEMENT_CHARACTER } else { char })?;
         }
         f.write_str(if chars.next().is_some() { "…\"" } else { "\"" })
+    }
+}
+
+/// Bytes inside a message, as `[00 1f]`.
+pub(crate) struct Hex<'a>(pub(crate) &'a [u8]);
+
+impl fmt::Display for Hex<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble & 15)]);
+        for (index, byte) in self.0.iter().enumerate() {
+            for char in [if index == 0 { '[' } else { ' ' }, digit(byte >> 4), digit(*byte)] {
+                f.write_char(char)?;
+            }
+        }
+        f.write_char(']')
     }
 }

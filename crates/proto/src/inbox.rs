@@ -31,6 +31,11 @@ impl Inbox {
         }
     }
 
+    /// Whether the front batch is the one that came last.
+    pub(crate) fn is_front_newest(&self) -> bool {
+        self.entries.len() == 1
+    }
+
     pub(crate) fn push_event(&mut self, event: Event) {
         self.entries.push_back(Entry::Event(event));
     }

@@ -21,7 +21,7 @@ pub use bytes::{Encoding, Endian, Reader, Writer};
 pub use cmd::Cmd;
 pub use error::{Error, ErrorCode, Result};
 pub use event::{Close, State};
-pub use format::Format;
+pub use format::{BinaryFormat, Format, HeaderFields, Int, LengthCounts};
 pub use packet::Packet;
 
 /// The state machines that the client and the server drive. Not covered by semantic versioning.

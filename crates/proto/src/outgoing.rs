@@ -5,6 +5,8 @@ use crate::{Cmd, Format, Result, Writer};
 pub struct Outgoing {
     /// The command.
     pub cmd: Cmd,
+    /// Values for the header's other fields, by name.
+    pub header: Vec<(String, i64)>,
     /// The bytes after the header.
     pub body: Vec<u8>,
 }
@@ -12,7 +14,7 @@ pub struct Outgoing {
 impl Outgoing {
     /// A packet with a ready body.
     pub fn new(cmd: impl Into<Cmd>, body: Vec<u8>) -> Self {
-        Self { cmd: cmd.into(), body }
+        Self { cmd: cmd.into(), header: Vec::new(), body }
     }
 
     /// A packet whose body `fill` writes in the format's encoding.

@@ -2,6 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::cmd::Word;
 use crate::{Cmd, Format, Reader};
 
 /// Packets that arrived together. They share one buffer, so that a packet costs no allocation.
@@ -9,23 +10,73 @@ use crate::{Cmd, Format, Reader};
 pub struct Batch {
     format: Format,
     bytes: Vec<u8>,
+    /// Whether `bytes` are the start of one message, as it arrived.
+    pub(crate) is_message: bool,
     spans: Vec<Span>,
+    /// The words of the commands that are words, by packet; it ends at the last of them.
+    words: Vec<Option<Word>>,
+    /// The values of each packet's other header fields, one packet after another.
+    fields: Vec<i64>,
 }
 
-#[derive(Debug)]
-struct Span {
-    cmd: Cmd,
-    body: Range<usize>,
+/// One packet of a batch. Plain numbers, since a loop that drops each would cost a tenth of receiving.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    /// The command's number, or its word's hash.
+    pub(crate) key: i64,
+    /// Where the body starts.
+    pub(crate) start: u32,
+    pub(crate) end: u32,
 }
 
 impl Batch {
-    pub(crate) fn new(format: Format) -> Self {
-        Self { format, bytes: Vec::new(), spans: Vec::new() }
+    pub(crate) fn new(format: Format, capacity: usize) -> Self {
+        Self {
+            format,
+            bytes: Vec::new(),
+            is_message: false,
+            spans: Vec::with_capacity(capacity),
+            words: Vec::new(),
+            fields: Vec::new(),
+        }
     }
 
-    #[inline]
     pub(crate) fn push(&mut self, cmd: Cmd, body: Range<usize>) {
-        self.spans.push(Span { cmd, body });
+        if cmd.word.is_some() {
+            while self.words.len() < self.spans.len() {
+                self.words.push(None);
+            }
+            self.words.push(cmd.word);
+        }
+        self.spans.push(Span { key: cmd.key, start: body.start as u32, end: body.end as u32 });
+    }
+
+    pub(crate) fn spans_mut(&mut self) -> &mut Vec<Span> {
+        &mut self.spans
+    }
+
+    pub(crate) fn has_words(&self) -> bool {
+        !self.words.is_empty()
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&self, index: usize) -> Option<&Word> {
+        self.words.get(index)?.as_ref()
+    }
+
+    pub(crate) fn push_field(&mut self, value: i64) {
+        self.fields.push(value);
+    }
+
+    #[inline(always)]
+    pub(crate) fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    /// The values of a packet's other header fields, in the order of [`Format::field_names`].
+    pub fn fields(&self, index: usize) -> &[i64] {
+        let count = self.format.field_names().len();
+        &self.fields[index * count..][..count]
     }
 
     pub(crate) fn set_bytes(&mut self, bytes: Vec<u8>) {
@@ -55,19 +106,14 @@ impl Batch {
 
     /// The command of the packet at `index`.
     #[inline]
-    pub fn cmd(&self, index: usize) -> &Cmd {
-        &self.spans[index].cmd
-    }
-
-    /// Where the body of the packet at `index` lies in [`bytes`](Self::bytes).
-    #[inline]
-    pub fn body_range(&self, index: usize) -> Range<usize> {
-        self.spans[index].body.clone()
+    pub fn cmd(&self, index: usize) -> Cmd {
+        Cmd { key: self.spans[index].key, word: self.word(index).cloned() }
     }
 
     #[inline]
     pub(crate) fn body(&self, index: usize) -> &[u8] {
-        &self.bytes[self.body_range(index)]
+        let Span { start, end, .. } = self.spans[index];
+        &self.bytes[start as usize..end as usize]
     }
 
     /// A reader over the body of the packet at `index`.
@@ -88,16 +134,17 @@ impl Batch {
 pub struct Packet {
     batch: Arc<Batch>,
     index: usize,
+    cmd: Cmd,
 }
 
 impl Packet {
     pub(crate) fn new(batch: &Arc<Batch>, index: usize) -> Self {
-        Self { batch: Arc::clone(batch), index }
+        Self { batch: Arc::clone(batch), index, cmd: batch.cmd(index) }
     }
 
     /// The packet's command.
     pub fn cmd(&self) -> &Cmd {
-        self.batch.cmd(self.index)
+        &self.cmd
     }
 
     /// The bytes after the header.

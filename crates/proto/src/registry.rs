@@ -1,3 +1,4 @@
+use crate::cmd::Word;
 use crate::error::Quoted;
 use crate::{Cmd, Error, Result, error};
 
@@ -12,9 +13,11 @@ const BUCKETS: usize = 128;
 /// Which functions get which command.
 #[derive(Debug)]
 pub struct Registry {
-    /// A hash table by command; std's would add kilobytes to the download. Entries stay in the order added.
-    buckets: [Vec<Entry>; BUCKETS],
+    /// Oldest first.
+    entries: Vec<Entry>,
     receivers: Vec<(ReceiverId, String)>,
+    /// What `entries` come to, as a hash table by command; std's would add kilobytes to the download.
+    routes: [Vec<Route>; BUCKETS],
 }
 
 #[derive(Debug)]
@@ -31,45 +34,45 @@ enum Role {
     Observer,
 }
 
+#[derive(Debug)]
+struct Route {
+    cmd: Cmd,
+    calls: Vec<HandlerId>,
+}
+
 impl Registry {
     pub(crate) fn new() -> Self {
-        Self { buckets: [const { Vec::new() }; BUCKETS], receivers: Vec::new() }
+        Self { entries: Vec::new(), receivers: Vec::new(), routes: [const { Vec::new() }; BUCKETS] }
     }
 
     /// Puts a handler on top of the command's stack. The error is a warning: the handler is in place.
     pub fn handle(&mut self, cmd: Cmd, id: HandlerId, receiver: Option<ReceiverId>) -> Result<()> {
-        let replaced = self.entries(&cmd).rev().find_map(|entry| match entry.role {
-            Role::Handler(owner) => Some(owner),
-            Role::Observer => None,
-        });
-        let warning = replaced.map(|previous| {
+        let mut outcome = Ok(());
+        if let Some(&Entry { role: Role::Handler(previous), .. }) = self.newest_handler(&cmd) {
             let (new, old) = (self.describe(receiver), self.describe(previous));
-            error!(HandlerReplaced, "a handler of {new} takes over command {cmd} from one of {old}").about(&cmd)
-        });
-        self.buckets[bucket(&cmd)].push(Entry { cmd, id, role: Role::Handler(receiver) });
-        warning.map_or(Ok(()), Err)
+            let warning = error!(HandlerReplaced, "a handler of {new} takes over command {cmd} from one of {old}");
+            outcome = Err(warning.about(&cmd));
+        }
+        self.add(cmd, id, Role::Handler(receiver));
+        outcome
     }
 
     /// Removes the newest of the handlers that `receiver`, or else the client itself, has for `cmd`.
     pub fn unhandle(&mut self, cmd: &Cmd, receiver: Option<ReceiverId>) -> Result<HandlerId> {
-        let entries = &mut self.buckets[bucket(cmd)];
-        match entries.iter().rposition(|entry| entry.cmd == *cmd && entry.role == Role::Handler(receiver)) {
-            Some(index) => Ok(entries.remove(index).id),
-            None => {
-                let owner = self.describe(receiver);
-                Err(error!(NotRegistered, "{owner} has no handler for command {cmd} to remove").about(cmd))
-            }
-        }
+        let removed = self.remove_newest(&|entry| entry.cmd == *cmd && entry.role == Role::Handler(receiver));
+        removed.ok_or_else(|| {
+            error!(NotRegistered, "{} has no handler for command {cmd} to remove", self.describe(receiver)).about(cmd)
+        })
     }
 
     /// Adds an observer, which gets the command whoever handles it.
     pub fn observe(&mut self, cmd: Cmd, id: HandlerId) {
-        self.buckets[bucket(&cmd)].push(Entry { cmd, id, role: Role::Observer });
+        self.add(cmd, id, Role::Observer);
     }
 
     /// Removes an observer, if it is still there.
     pub fn unobserve(&mut self, id: HandlerId) {
-        self.remove_where(&mut |entry| entry.id == id);
+        self.remove_newest(&|entry| entry.id == id);
     }
 
     /// Adds a receiver, whose handlers follow through [`handle`](Self::handle).
@@ -87,19 +90,20 @@ impl Registry {
             return Err(error!(NotRegistered, "receiver {} is not added", Quoted(name)));
         };
         self.receivers.remove(index);
-        self.remove_where(&mut |entry| entry.role == Role::Handler(Some(id)));
+        while self.remove_newest(&|entry| entry.role == Role::Handler(Some(id))).is_some() {}
         Ok(())
     }
 
-    /// Names the functions that get `cmd`: the newest handler, then the observers from the oldest.
-    #[inline]
-    pub(crate) fn resolve(&self, cmd: &Cmd, mut call: impl FnMut(HandlerId)) {
-        if let Some(handler) = self.entries(cmd).rfind(|entry| entry.role != Role::Observer) {
-            call(handler.id);
+    /// The functions that get a command: the newest handler, then the observers from the oldest.
+    #[inline(always)]
+    pub(crate) fn resolve(&self, key: i64, word: Option<&Word>) -> &[HandlerId] {
+        for route in &self.routes[key as usize % BUCKETS] {
+            let both_numbers = word.is_none() && route.cmd.word.is_none();
+            if route.cmd.key == key && (both_numbers || route.cmd.word.as_ref() == word) {
+                return &route.calls;
+            }
         }
-        for observer in self.entries(cmd).filter(|entry| entry.role == Role::Observer) {
-            call(observer.id);
-        }
+        &[]
     }
 
     /// The warning for a packet that resolves to nothing.
@@ -107,14 +111,35 @@ impl Registry {
         error!(UnknownCommand, "nothing handles command {cmd}").about(cmd)
     }
 
-    #[inline]
-    fn entries(&self, cmd: &Cmd) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.buckets[bucket(cmd)].iter().filter(move |entry| entry.cmd == *cmd)
+    fn newest_handler(&self, cmd: &Cmd) -> Option<&Entry> {
+        self.entries.iter().rfind(|entry| entry.cmd == *cmd && entry.role != Role::Observer)
     }
 
-    fn remove_where(&mut self, matches: &mut dyn FnMut(&Entry) -> bool) {
-        for entries in &mut self.buckets {
-            entries.retain(|entry| !matches(entry));
+    fn add(&mut self, cmd: Cmd, id: HandlerId, role: Role) {
+        self.entries.push(Entry { cmd: cmd.clone(), id, role });
+        self.reroute(cmd);
+    }
+
+    fn remove_newest(&mut self, matches: &dyn Fn(&Entry) -> bool) -> Option<HandlerId> {
+        let Entry { cmd, id, .. } = self.entries.remove(self.entries.iter().rposition(matches)?);
+        self.reroute(cmd);
+        Some(id)
+    }
+
+    fn reroute(&mut self, cmd: Cmd) {
+        let mut calls = Vec::new();
+        if let Some(handler) = self.newest_handler(&cmd) {
+            calls.push(handler.id);
+        }
+        for observer in self.entries.iter().filter(|entry| entry.cmd == cmd && entry.role == Role::Observer) {
+            calls.push(observer.id);
+        }
+        let routes = &mut self.routes[cmd.key as usize % BUCKETS];
+        if let Some(index) = routes.iter().position(|route| route.cmd == cmd) {
+            routes.swap_remove(index);
+        }
+        if !calls.is_empty() {
+            routes.push(Route { cmd, calls });
         }
     }
 
@@ -124,13 +149,4 @@ impl Registry {
             None => "the client".to_owned(),
         }
     }
-}
-
-#[inline]
-fn bucket(cmd: &Cmd) -> usize {
-    let hash = match cmd.word() {
-        Some(word) => word.bytes().fold(0, |hash: usize, byte| hash.wrapping_mul(31).wrapping_add(byte.into())),
-        None => cmd.number().unwrap_or(0) as usize,
-    };
-    hash % BUCKETS
 }

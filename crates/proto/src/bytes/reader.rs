@@ -47,16 +47,15 @@ impl<'a> Reader<'a> {
         Self { body: bytes, rest: bytes, encoding: encoding.into(), packet: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_packet(batch: &'a Batch, index: usize) -> Self {
         let body = batch.body(index);
         Self { body, rest: body, encoding: batch.format().encoding(), packet: Some((batch, index)) }
     }
 
     /// The packet's command; 0 for a reader over plain bytes.
-    pub fn cmd(&self) -> &'a Cmd {
-        static NONE: Cmd = Cmd::ZERO;
-        self.packet.map_or(&NONE, |(batch, index)| batch.cmd(index))
+    pub fn cmd(&self) -> Cmd {
+        self.packet.map_or(Cmd::from(0), |(batch, index)| batch.cmd(index))
     }
 
     /// How many bytes have been read.

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::Connection;
 use crate::event::Event;
-use crate::packet::Batch;
+use crate::packet::{Batch, Span};
 use crate::registry::{HandlerId, ReceiverId, Registry};
 use crate::{Cmd, Packet, Result};
 
 // Both bound the work that is thrown away when a handler makes its run stale.
 const MAX_RUN_PACKETS: usize = 256;
-const MAX_RUN_BYTES: usize = 16 << 10;
+const MAX_RUN_BYTES: u32 = 16 << 10;
 
 /// One function to call with one packet: `[handler id, packet index, body start, body end]`.
 ///
@@ -24,6 +24,8 @@ pub struct Run {
     pub batch: Arc<Batch>,
     /// At least one call, in order.
     pub calls: Vec<Call>,
+    /// Whether the calls' positions also hold in the last message, so that its buffer can be read in place.
+    pub in_last_message: bool,
 }
 
 /// What the game gets next.
@@ -125,7 +127,8 @@ impl Connection {
             return Some(Step::Unhandled(packet));
         }
         self.dispatcher.run = RunState::Valid;
-        Some(Step::Run(Run { batch: Arc::clone(batch), calls }))
+        let in_last_message = self.newest_is_last_message && self.inbox.is_front_newest();
+        Some(Step::Run(Run { batch: Arc::clone(batch), calls, in_last_message }))
     }
 
     /// Whether the game has changed something that the current run was resolved with.
@@ -143,19 +146,34 @@ impl Connection {
 }
 
 /// Resolves the packets from `first`, up to one that no function wants.
+#[inline(never)]
 fn resolve_run(registry: &Registry, batch: &Batch, first: usize, calls: &mut Vec<Call>) {
-    let byte_limit = batch.body_range(first).start + MAX_RUN_BYTES;
-    for index in first..batch.len().min(first + MAX_RUN_PACKETS) {
-        let body = batch.body_range(index);
-        if index > first && body.end > byte_limit {
-            break;
+    let spans = &batch.spans()[first..batch.len().min(first + MAX_RUN_PACKETS)];
+    let byte_limit = spans[0].end + MAX_RUN_BYTES;
+    let has_words = batch.has_words();
+    let mut index = first;
+    // Packets come in runs of one command, which one look-up serves.
+    let mut last: (i64, &[HandlerId]) = (spans[0].key, registry.resolve(spans[0].key, batch.word(first)));
+    for &Span { key, start, end } in spans {
+        if has_words {
+            last = (key, registry.resolve(key, batch.word(index)));
+        } else if key != last.0 {
+            last = (key, registry.resolve(key, None));
         }
-        let calls_before = calls.len();
-        registry.resolve(batch.cmd(index), |id: HandlerId| {
-            calls.push([id, index as u32, body.start as u32, body.end as u32]);
-        });
-        if calls.len() == calls_before {
-            break;
+        match last.1 {
+            _ if end > byte_limit => break,
+            [] => break,
+            &[id] => calls.push([id, index as u32, start, end]),
+            ids => push_all(calls, ids, [index as u32, start, end]),
         }
+        index += 1;
+    }
+}
+
+// Out of line, which keeps the loop above in registers.
+#[inline(never)]
+fn push_all(calls: &mut Vec<Call>, ids: &[HandlerId], [index, start, end]: [u32; 3]) {
+    for id in ids {
+        calls.push([*id, index, start, end]);
     }
 }

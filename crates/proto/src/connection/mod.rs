@@ -26,6 +26,8 @@ pub struct Connection {
     config: Config,
     phase: Phase,
     inbox: Inbox,
+    /// Whether the inbox's newest batch is the last message, byte for byte.
+    newest_is_last_message: bool,
     outbox: Outbox,
     dispatcher: dispatch::Dispatcher,
     actions: VecDeque<Action>,
@@ -72,6 +74,7 @@ impl Connection {
         Ok(Self {
             phase: Phase::Closed,
             inbox: Inbox::default(),
+            newest_is_last_message: false,
             outbox: Outbox::new(config.max_outbox),
             dispatcher: dispatch::Dispatcher::new(),
             actions: VecDeque::new(),

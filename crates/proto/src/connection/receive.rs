@@ -7,6 +7,7 @@ use crate::format::{Deframed, Message};
 impl Connection {
     /// The socket delivered a message.
     pub fn handle_message(&mut self, message: Message) {
+        self.newest_is_last_message = false;
         let Phase::Open { deframer } = &mut self.phase else { return };
         let Deframed { batch, skipped, fault } = deframer.push(message);
         if let Some(warning) = skipped {
@@ -14,6 +15,7 @@ impl Connection {
         }
         // A message that is dispatched at once never waits, however large it is.
         let must_wait = self.inbox.bytes() > 0 || self.is_held();
+        self.newest_is_last_message = batch.is_message && !batch.is_empty();
         self.inbox.push_packets(batch);
 
         let limit = self.config.max_inbox;

@@ -1,15 +1,22 @@
 //! How packets lie in WebSocket messages.
 
+mod binary;
 mod deframer;
 mod header;
 
 use std::sync::Arc;
 
+pub use binary::{BinaryFormat, HeaderFields};
 pub use deframer::{Deframed, Deframer};
 use header::Header;
+pub use header::{Int, LengthCounts};
 
 use crate::outgoing::Outgoing;
-use crate::{Encoding, Result, Writer};
+use crate::{Encoding, Result, Writer, error};
+
+const DEFAULT_MAX_PACKET: usize = 1 << 20;
+/// Keeps every position in a buffer within 31 bits.
+const HIGHEST_MAX_PACKET: usize = 1 << 30;
 
 /// One WebSocket message.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,10 +34,19 @@ pub struct Format(Arc<Description>);
 #[derive(Debug)]
 struct Description {
     encoding: Encoding,
-    header: Header,
+    max_packet: usize,
+    receive: Header,
+    send: Header,
 }
 
 impl Format {
+    fn new(receive: Header, send: Header, encoding: Encoding, max_packet: usize) -> Result<Self> {
+        if !(1..=HIGHEST_MAX_PACKET).contains(&max_packet) {
+            return Err(error!(BadOption, "maxPacket must be from 1 to 2^30"));
+        }
+        Ok(Self(Arc::new(Description { encoding, max_packet, receive, send })))
+    }
+
     /// The default format. Both fields are big-endian, and the length counts the whole packet.
     ///
     /// ```text
@@ -39,7 +55,8 @@ impl Format {
     /// +------------+---------+------+
     /// ```
     pub fn short() -> Self {
-        Self(Arc::new(Description { encoding: Encoding::default(), header: Header::SHORT }))
+        let header = HeaderFields::new().field("length", Int::U16).field("cmd", Int::U16);
+        BinaryFormat::new(header).length_counts(LengthCounts::Packet).build().unwrap_or_else(|_| unreachable!())
     }
 
     /// How this format's bodies encode their values.
@@ -56,21 +73,35 @@ impl Format {
     /// Whether a sent packet marks its own end, so that several can share a message.
     #[doc(hidden)]
     pub fn is_self_delimiting(&self) -> bool {
-        true
+        self.0.send.length.is_some()
     }
 
     /// Appends `packet` to `message`, or leaves it as it was.
     #[doc(hidden)]
     pub fn frame(&self, packet: &Outgoing, message: &mut Vec<u8>) -> Result<()> {
         self.check(packet)?;
-        self.0.header.write(packet, message);
+        message.reserve(self.0.send.size + packet.body.len());
+        self.0.send.write(packet, message)?;
         message.extend_from_slice(&packet.body);
         Ok(())
     }
 
     /// Whether `packet` can be framed.
     pub(crate) fn check(&self, packet: &Outgoing) -> Result<()> {
-        self.0.header.check(packet).map_err(|error| error.about(&packet.cmd))
+        let Outgoing { cmd, body, .. } = packet;
+        let (size, limit) = (body.len(), self.0.send.max_body(self.0.max_packet));
+        let checked = if size > limit {
+            Err(error!(PacketTooLarge, "command {cmd} has a body of {size} bytes; the limit is {limit}"))
+        } else {
+            self.0.send.each_value(packet, &mut |_, _| {})
+        };
+        checked.map_err(|error| error.about(cmd))
+    }
+
+    /// The names of a received header's fields, other than the length and the command.
+    #[doc(hidden)]
+    pub fn field_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.receive.fields.iter().map(|field| field.name.as_str())
     }
 }
 

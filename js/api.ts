@@ -4,6 +4,8 @@ export { Client, type ClientState } from "./client.ts";
 export type { Bytes, EncodingOptions } from "./encoding.ts";
 export { TickwireError, type Cmd, type ErrorCode } from "./error.ts";
 export type { ClientEvents, CloseInfo } from "./events.ts";
+export { array, bytes, optional, type Count, type Field, type Fields, type FieldType, type Infer } from "./fields.ts";
+export { message, type Codec, type MessageType } from "./message.ts";
 export type { ClientOptions, SocketLike } from "./options.ts";
 export { Reader } from "./reader.ts";
 export { Receiver } from "./receiver.ts";

@@ -1,0 +1,65 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { after, test, type TestContext } from "node:test";
+import type { Page } from "playwright-core";
+import { launchBrowser } from "../support/browser.ts";
+import { startArena, startRelay } from "../support/process.ts";
+import { eventually, findBall, logIn, ownHue, roster, seeBall } from "./support/arena.ts";
+
+execFileSync(join(import.meta.dirname, "../../examples/rust-client/build"), { stdio: "inherit" });
+const [site, browser] = await Promise.all([startRelay(["--www", "target/rust-client"]), launchBrowser()]);
+after(() => Promise.all([browser.close(), site.stop()]));
+
+/** Opens the example on an arena of the test's own. An error or a tickwire warning on the page fails the test. */
+async function play(t: TestContext, name: string) {
+  const [arena, page] = await Promise.all([startArena(), browser.newPage()]);
+  const complaints: string[] = [];
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("console", (message) => {
+    if (message.text().startsWith("tickwire:")) complaints.push(message.text());
+  });
+  t.after(async () => {
+    await Promise.all([page.close(), arena.stop()]);
+    assert.deepEqual(complaints, []);
+  });
+  await page.goto(`${site.url}/?${new URLSearchParams({ server: arena.wsUrl, name }).toString()}`);
+  return { arena, page };
+}
+
+const seeStatus = (page: Page, text: RegExp) => page.getByRole("status").getByText(text).waitFor();
+
+test("the Rust client plays with the demo page", async (t) => {
+  const { arena, page: rust } = await play(t, "Ferris");
+  await seeStatus(rust, /^1 in the arena/);
+  const demo = await browser.newPage({ viewport: { width: 900, height: 600 } });
+  await demo.goto(arena.url);
+  await logIn(demo, "Nova");
+  await eventually(async () => assert.deepEqual(await roster(demo), ["Ferris", "Nova"]));
+
+  const row = demo.locator("#roster li", { hasText: "Ferris" });
+  const rustHue = Number(await row.evaluate((row) => row.style.getPropertyValue("--hue")));
+  const demoHue = await ownHue(demo);
+  const moves = [
+    [rust, demo, rustHue, "ArrowLeft", "x", -1],
+    [rust, rust, rustHue, "s", "y", 1],
+    [demo, rust, demoHue, "ArrowUp", "y", -1],
+  ] as const;
+  for (const [mover, watcher, hue, key, axis, sign] of moves) {
+    const start = await seeBall(watcher, hue);
+    await mover.keyboard.down(key);
+    await eventually(async () => assert.ok(((await seeBall(watcher, hue))[axis] - start[axis]) * sign > 20, key));
+    await mover.keyboard.up(key);
+  }
+  await rust.screenshot({ path: join(import.meta.dirname, "../../target/rust-client.png") });
+
+  await demo.close();
+  await eventually(async () => assert.equal(await findBall(rust, demoHue), null));
+  await arena.stop();
+  await seeStatus(rust, /^Not playing: the connection broke/);
+});
+
+test("the Rust client shows why its name was refused", async (t) => {
+  const { page } = await play(t, "x".repeat(25));
+  await seeStatus(page, /1 to 24 characters/);
+});

@@ -1,5 +1,5 @@
-import { asBytes, checkInteger, type Bytes } from "./encoding.ts";
-import { fail } from "./error.ts";
+import { asBytes, checkInteger } from "./encoding.ts";
+import { describe, fail } from "./error.ts";
 import type { Reader } from "./reader.ts";
 import type { Writer } from "./writer.ts";
 
@@ -47,17 +47,25 @@ export class FieldType<T> {
   declare readonly write: (writer: Writer, value: never) => unknown;
 
   /** @internal */
-  constructor(read: (reader: Reader) => T, write: (writer: Writer, value: T) => unknown) {
+  constructor(read: (reader: Reader) => unknown, write: (writer: Writer, value: T) => unknown) {
     this.read = read;
     this.write = write;
   }
 }
 
+/** A checked field: a scalar's place in `SCALARS`, or anything else. */
+type Compiled = number | FieldType<unknown>;
+
+// These two lists, and the switch in `read`, are in the same order.
+const SCALARS: unknown[] = "i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 bool string".split(" ");
+const METHODS =
+  "Byte Short Int Long UnsignedByte UnsignedShort UnsignedInt UnsignedLong Float Double Boolean UTF".split(" ");
+
 /** The way to the field that failed. It grows as the error unwinds, so success pays nothing for it. */
 let path = "";
 
-function failedAt(step: string, error: unknown): never {
-  path = step + path;
+function failedAt(key: string | number | undefined, error: unknown): never {
+  if (key != null) path = (typeof key === "string" ? `.${key}` : `[${key}]`) + path;
   throw error;
 }
 
@@ -68,86 +76,93 @@ export function takePath(): string {
   return taken;
 }
 
-/** The cursors' name for each scalar, after `read` or `write`. */
-const METHODS = {
-  u8: "UnsignedByte",
-  u16: "UnsignedShort",
-  u32: "UnsignedInt",
-  u64: "UnsignedLong",
-  i8: "Byte",
-  i16: "Short",
-  i32: "Int",
-  i64: "Long",
-  f32: "Float",
-  f64: "Double",
-  bool: "Boolean",
-  string: "UTF",
-} as const;
-
-function scalar(name: keyof typeof METHODS): FieldType<unknown> {
-  const read = `read${METHODS[name]}` as const;
-  const write = `write${METHODS[name]}` as const;
-  // The signed writes take unsigned values too, which would read back as negative.
-  const half = /i(8|16|32)/.test(name) && 2 ** (+name.slice(1) - 1);
-  return new FieldType<unknown>(
-    (reader) => reader[read](),
-    (writer, value) => writer[write]((half ? checkInteger(value as number, -half, half - 1, name) : value) as never),
-  );
+// A switch lets the engine inline the reader's methods, which a table of them does not.
+function read(reader: Reader, type: Compiled, key?: string | number): unknown {
+  try {
+    if (typeof type !== "number") return type.read(reader);
+    switch (type) {
+      case 0:
+        return reader.readByte();
+      case 1:
+        return reader.readShort();
+      case 2:
+        return reader.readInt();
+      case 3:
+        return reader.readLong();
+      case 4:
+        return reader.readUnsignedByte();
+      case 5:
+        return reader.readUnsignedShort();
+      case 6:
+        return reader.readUnsignedInt();
+      case 7:
+        return reader.readUnsignedLong();
+      case 8:
+        return reader.readFloat();
+      case 9:
+        return reader.readDouble();
+      case 10:
+        return reader.readBoolean();
+      default:
+        return reader.readUTF();
+    }
+  } catch (error) {
+    failedAt(key, error);
+  }
 }
 
-/** @internal */
-export function record(fields: Fields): FieldType<unknown> {
-  const template = { ...fields };
-  const keys = Object.keys(template);
-  const types = keys.map((key) => {
-    try {
-      // JavaScript moves such keys to the front, and so would reorder the wire.
-      if (/^\d+$/.test(key)) fail("BAD_ARGUMENT", "a name cannot be a number");
-      return compile(template[key]);
-    } catch (error) {
-      failedAt(`.${key}`, error);
-    }
-  });
-  return new FieldType<unknown>(
-    (reader) => {
-      const value: Record<string, unknown> = { ...template };
-      let i = 0;
-      try {
-        for (; i < keys.length; i++) value[keys[i] as string] = (types[i] as FieldType<unknown>).read(reader);
-      } catch (error) {
-        failedAt(`.${keys[i] as string}`, error);
-      }
-      return value;
-    },
-    (writer, value) => {
-      if (Object(value) !== value) fail("BAD_ARGUMENT", "expected an object");
-      keys.forEach((key, i) => {
-        try {
-          (types[i] as FieldType<unknown>).write(writer, (value as Record<string, never>)[key] as never);
-        } catch (error) {
-          failedAt(`.${key}`, error);
-        }
-      });
-    },
-  );
+function write(writer: Writer, type: Compiled, value: unknown, key?: string | number): unknown {
+  try {
+    if (typeof type !== "number") return type.write(writer, value as never);
+    // The first three writes take unsigned values too, which would read back as negative.
+    const half = 2 ** ((8 << type) - 1);
+    if (type < 3) checkInteger(value as number, -half, half - 1, "a number");
+    return writer[`write${METHODS[type] as "Int"}`](value as number);
+  } catch (error) {
+    failedAt(key, error);
+  }
+}
+
+function compile(field: unknown, key = "a field"): Compiled {
+  // JavaScript moves such keys to the front, and so would reorder the wire.
+  if (/^\d+$/.test(key)) fail("BAD_ARGUMENT", `${key} cannot be a name`);
+  if (field instanceof FieldType) return field;
+  if (field === "bytes") return bytes();
+  if (SCALARS.includes(field)) return SCALARS.indexOf(field);
+  // An empty record is refused: every field then takes a byte, and the bytes left bound a count.
+  if (isRecord(field) && Object.keys(field).length) return record(field);
+  fail("BAD_ARGUMENT", `${key} cannot be ${describe(field)}`);
 }
 
 /** @internal */
 export function isRecord(value: unknown): value is Fields {
-  return !!value && Object.getPrototypeOf(value) === Object.prototype;
+  return Object.getPrototypeOf(value ?? 0) === Object.prototype;
 }
 
-function compile(field: unknown): FieldType<unknown> {
-  if (field instanceof FieldType) return field;
-  if (field === "bytes") return bytes();
-  // An empty record is refused: every field then takes a byte, and the bytes left bound a count.
-  if (isRecord(field) && Object.keys(field).length) return record(field);
-  if (typeof field === "string" && Object.hasOwn(METHODS, field)) return scalar(field as keyof typeof METHODS);
-  fail("BAD_ARGUMENT", `not a field type: ${JSON.stringify(field)}`);
+/** @internal */
+export function record(fields: Fields): FieldType<unknown> {
+  // Each value starts as a copy of this, so it has its final shape at once.
+  const template = { ...fields };
+  const keys = Object.keys(template);
+  const types = keys.map((key) => compile(template[key], key));
+  return new FieldType<unknown>(
+    (reader) => {
+      const value: Record<string, unknown> = { ...template };
+      for (let i = 0; i < keys.length; i++) value[keys[i] as string] = read(reader, types[i] as Compiled, keys[i]);
+      return value;
+    },
+    (writer, value) => {
+      if (Object(value) !== value) fail("BAD_ARGUMENT", "expected an object");
+      for (let i = 0; i < keys.length; i++)
+        write(writer, types[i] as Compiled, (value as Fields)[keys[i] as string], keys[i]);
+    },
+  );
 }
 
-function counter(count: Count): FieldType<unknown> {
-  return /^u(8|16|32)$/.test(count) ? scalar(count) : fail("BAD_ARGUMENT", "a count must be u8, u16 or u32");
+function counter(count: Count): Compiled {
+  return ["u8", "u16", "u32"].includes(count)
+    ? compile(count)
+    : fail("BAD_ARGUMENT", `a count cannot be ${describe(count)}`);
 }
 
 /** An array: its count, then each element. */
@@ -156,25 +171,16 @@ export function array<const F extends Field>(element: F, count: Count = "u16"): 
   const size = counter(count);
   return new FieldType(
     (reader) => {
-      const length = size.read(reader) as number;
-      if (length > reader.bytesAvailable) fail("READ_PAST_END", `a count of ${length} is more than the bytes left`);
-      const value: Infer<F>[] = [];
-      try {
-        while (value.length < length) value.push(type.read(reader) as Infer<F>);
-      } catch (error) {
-        failedAt(`[${value.length}]`, error);
-      }
+      const length = read(reader, size) as number;
+      if (length > reader.bytesAvailable) fail("READ_PAST_END", `a count of ${length} does not fit`);
+      const value = [];
+      for (let i = 0; i < length; i++) value[i] = read(reader, type, i);
       return value;
     },
     (writer, value) => {
       if (!Array.isArray(value)) fail("BAD_ARGUMENT", "expected an array");
-      size.write(writer, value.length as never);
-      let i = 0;
-      try {
-        for (; i < value.length; i++) type.write(writer, value[i] as never);
-      } catch (error) {
-        failedAt(`[${i}]`, error);
-      }
+      write(writer, size, value.length);
+      for (let i = 0; i < value.length; i++) write(writer, type, value[i], i);
     },
   );
 }
@@ -182,10 +188,10 @@ export function array<const F extends Field>(element: F, count: Count = "u16"): 
 /** Raw bytes after their count. The field type `"bytes"` is short for `bytes("u16")`. */
 export function bytes(count: Count = "u16"): FieldType<Uint8Array> {
   const size = counter(count);
-  return new FieldType<Uint8Array>(
-    (reader) => reader.readBytes(size.read(reader) as number),
-    (writer, value: Bytes) => {
-      size.write(writer, (asBytes(value) ?? fail("BAD_ARGUMENT", "expected bytes")).length as never);
+  return new FieldType(
+    (reader) => reader.readBytes(read(reader, size) as number),
+    (writer, value) => {
+      write(writer, size, (asBytes(value) ?? fail("BAD_ARGUMENT", "expected bytes")).length);
       writer.writeBytes(value);
     },
   );
@@ -195,10 +201,10 @@ export function bytes(count: Count = "u16"): FieldType<Uint8Array> {
 export function optional<const F extends Field>(field: F): FieldType<Infer<F> | undefined> {
   const type = compile(field);
   return new FieldType(
-    (reader) => (reader.readBoolean() ? (type.read(reader) as Infer<F>) : undefined),
+    (reader) => (reader.readBoolean() ? read(reader, type) : undefined),
     (writer, value) => {
       writer.writeBoolean(value != null);
-      if (value != null) type.write(writer, value as never);
+      if (value != null) write(writer, type, value);
     },
   );
 }

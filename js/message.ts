@@ -36,23 +36,27 @@ export function message(name: string, cmd: Cmd, body: Fields | Codec<unknown>): 
   /** `code` is for what a codec or a getter throws; the cursors' errors keep their own. */
   function failed(cause: unknown, code: ErrorCode = "BAD_ARGUMENT"): never {
     const ours = cause instanceof TickwireError;
-    const text = `${describe(name)}${takePath()}: ${ours ? cause.message : describe(cause)}`;
-    throw new TickwireError(ours ? cause.code : code, text, { cmd, cause });
+    throw new TickwireError(
+      ours ? cause.code : code,
+      `${name}${takePath()}: ${ours ? cause.message : describe(cause)}`,
+      { cmd, cause },
+    );
   }
 
   let type: FieldType<unknown>;
   try {
-    type =
-      typeof name !== "string" ||
-      !(typeof cmd === "string" || Number.isInteger(cmd)) ||
-      !(isCodec(body) || isRecord(body))
-        ? fail("BAD_ARGUMENT", "expected a name, a command, and fields or a codec")
-        : isCodec(body)
-          ? new FieldType(
-              (reader) => body.decode(reader.readBytes()),
-              (writer, value) => writer.writeBytes(body.encode(value)),
-            )
-          : record(body);
+    if (typeof name !== "string" || (typeof cmd !== "string" && !Number.isInteger(cmd))) {
+      fail("BAD_ARGUMENT", "expected a name and a cmd");
+    }
+    const codec = body as Codec<unknown> | undefined;
+    if (typeof codec?.encode === "function" && typeof codec.decode === "function") {
+      type = new FieldType(
+        (reader) => codec.decode(reader.readBytes()),
+        (writer, value) => writer.writeBytes(codec.encode(value)),
+      );
+    } else {
+      type = isRecord(body) ? record(body) : fail("BAD_ARGUMENT", "expected an object");
+    }
   } catch (error) {
     failed(error);
   }
@@ -74,8 +78,4 @@ export function message(name: string, cmd: Cmd, body: Fields | Codec<unknown>): 
       }
     },
   };
-}
-
-function isCodec(body: Fields | Partial<Codec<unknown>> | undefined): body is Codec<unknown> {
-  return typeof body?.encode === "function" && typeof body.decode === "function";
 }

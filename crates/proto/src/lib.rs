@@ -16,6 +16,8 @@ mod outbox;
 mod outgoing;
 mod packet;
 mod registry;
+#[cfg(feature = "serde")]
+mod typed;
 
 pub use bytes::{Encoding, Endian, Reader, Writer};
 pub use cmd::Cmd;
@@ -23,6 +25,8 @@ pub use error::{Error, ErrorCode, Result};
 pub use event::{Close, State};
 pub use format::{BinaryFormat, Format, HeaderFields, Int, LengthCounts};
 pub use packet::Packet;
+#[cfg(feature = "serde")]
+pub use typed::{TypedMessage, count_u8, count_u32};
 
 /// The state machines that the client and the server drive. Not covered by semantic versioning.
 #[doc(hidden)]

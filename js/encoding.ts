@@ -1,27 +1,39 @@
 import { fail } from "./error.ts";
 
+/** @internal */
+export const STRINGS = ["u16", "u32", "dotnet", "java"] as const;
+
+/**
+ * How a string with a count in front lies in a body: UTF-8 after a 16-bit count, a 32-bit count or .NET's 7-bit
+ * count, or Java's modified UTF-8 after a 16-bit count.
+ */
+export type Strings = "u16" | "u32" | "dotnet" | "java";
+
 /** How values become bytes. The defaults are those of the `"short"` format. */
 export interface EncodingOptions {
   /** The byte order of numbers, and of strings' counts: `"big"` by default. */
   endian?: "big" | "little";
+  /** How strings are counted and encoded: `"u16"` by default. */
+  strings?: Strings;
 }
 
 /** @internal */
 export interface Encoding {
   readonly little: boolean;
+  readonly strings: Strings;
 }
 
-/** @internal */
-export const DEFAULT_ENCODING: Encoding = { little: false };
+const DEFAULT_ENCODING: Encoding = { little: false, strings: "u16" };
 
 /** @internal */
 export function toEncoding(options: EncodingOptions | undefined): Encoding {
   if (options === undefined) return DEFAULT_ENCODING;
   if (Object(options) !== options) fail("BAD_OPTION", "a cursor's options must be an object");
-  const { endian = "big", ...rest } = options;
+  const { endian = "big", strings = "u16", ...rest } = options;
   for (const name in rest) fail("BAD_OPTION", `unknown name "${name}" in a cursor's options`);
   if (!["big", "little"].includes(endian)) fail("BAD_OPTION", 'endian must be "big" or "little"');
-  return { little: endian === "little" };
+  if (!STRINGS.includes(strings)) fail("BAD_OPTION", `strings must be one of: ${STRINGS.join(" ")}`);
+  return { little: endian === "little", strings };
 }
 
 /** Bytes in any of the forms that web APIs hand out. */

@@ -27,6 +27,10 @@ export type ErrorCode =
   | "ALREADY_REGISTERED"
   | "NOT_REGISTERED"
   | "HANDLER_FAILED"
+  | "TRANSFORM_FAILED"
+  | "REQUEST_TIMEOUT"
+  | "REQUEST_FAILED"
+  | "TOO_MANY_REQUESTS"
   | "ROOM_FULL"
   | "BAD_ROOM"
   | "KICKED"
@@ -40,6 +44,10 @@ export class TickwireError extends Error {
   readonly code: ErrorCode;
   /** The command that this is about, if any. */
   readonly cmd: Cmd | undefined;
+  /** For `REQUEST_FAILED`: the number by which the server reported the failure, if it is a number. */
+  declare readonly serverCode?: number;
+  /** For `REQUEST_FAILED`: the whole reply. */
+  declare readonly reply?: Record<string, unknown>;
 
   constructor(code: ErrorCode, message: string, details: { cmd?: Cmd; cause?: unknown } = {}) {
     super(message, details);
@@ -49,8 +57,8 @@ export class TickwireError extends Error {
 }
 
 /** @internal */
-export function fail(code: ErrorCode, message: string): never {
-  throw new TickwireError(code, message);
+export function fail(code: ErrorCode, message: string, cmd?: Cmd): never {
+  throw new TickwireError(code, message, { cmd });
 }
 
 /** @internal */

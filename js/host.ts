@@ -1,86 +1,61 @@
-import { DEFAULT_ENCODING, type Encoding } from "./encoding.ts";
-import { TickwireError, type Cmd, type ErrorCode } from "./error.ts";
-import { Events, whenRejected } from "./events.ts";
-import { Reader, type Origin } from "./reader.ts";
-import { uniqueId, type Route } from "./route.ts";
-import { wasmInts } from "./wasm.ts";
+import { hosts, lineUp, takePushed } from "./bridge.ts";
+import { checkCmd, clientOptions, headerValues } from "./check-options.ts";
+import { describe, type Cmd, type TickwireError } from "./error.ts";
+import { Events } from "./events.ts";
+import type { FormatKind, Header } from "./formats.ts";
+import { Operation, perform } from "./generated/tickwire.js";
+import type { ClientOptions } from "./options.ts";
+import { toBodyFormat, type BodyFormat } from "./payload.ts";
+import { Reader } from "./reader.ts";
+import { uniqueId } from "./route.ts";
+import { Router } from "./router.ts";
+import { applyTransform, checkTransform, type PacketParts, type Transform } from "./transform.ts";
+import { checkLoaded } from "./wasm.ts";
 
-/** A call is `[handler id, packet index, body start, body end]`. */
-const CALL_LENGTH = 4;
-const RECENT_ROUTES = 64;
+type Outcome = (error: Error | undefined, reply?: Reader) => void;
+/** A packet as Rust pushes it. */
+type Pushed = [cmd: Cmd, body: Uint8Array, ...fields: (string | number)[]];
 
 /**
- * Answers the calls of `src/js/host.rs`. Nothing may throw from here: it would unwind through wasm.
+ * One client's end of the boundary: it asks Rust to `perform`, and has the methods that `src/js/host.rs` names.
+ * Those must not throw, which would unwind through wasm.
  * @internal
  */
 export class Host {
   readonly events = new Events();
-  encoding: Encoding = DEFAULT_ENCODING;
-  readonly #routes = new Map<number, Route & Origin>();
-  /** The routes by the low bits of their ids: much quicker to look in than the map. */
-  readonly #recent = new Array<(Route & Origin) | undefined>(RECENT_ROUTES).fill(undefined);
-  readonly #promises = new Map<number, (error: TickwireError | undefined) => void>();
-  #interrupted = false;
+  readonly router = new Router(this.events);
+  readonly options: ClientOptions<FormatKind>;
+  readonly format: BodyFormat;
+  readonly #id = uniqueId();
+  readonly #outcomes = new Map<number, Outcome>();
+  #transform: Transform = {};
+  /** What the transform threw, for the "close" event that follows. */
+  #thrown: unknown;
 
-  add({ id, cmd, call }: Route): void {
-    this.#routes.set(id, { id, cmd, call, little: this.encoding.little });
+  constructor(options: ClientOptions<FormatKind>) {
+    checkLoaded();
+    const values = clientOptions(options, "the client's options");
+    this.options = { ...options };
+    this.format = toBodyFormat(this.perform(Operation.Create, values));
+    hosts.set(this.#id, this);
   }
 
-  remove(id: number | undefined): void {
-    if (id === undefined) return;
-    this.#routes.delete(id);
-    this.#recent[id & (RECENT_ROUTES - 1)] = undefined;
+  perform(operation: Operation, values: unknown[] = []): number {
+    lineUp(values);
+    const result = perform(this.#id, operation);
+    if (Number.isNaN(result)) throw takePushed()[0];
+    return result;
   }
 
-  /** A promise that Rust settles through the ticket that `start` hands it. */
-  promise(start: (ticket: number) => void): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const ticket = uniqueId();
-      this.#promises.set(ticket, (error) => {
-        if (error) reject(error);
-        else resolve();
-      });
-      start(ticket);
-    });
-  }
-
-  clear(): void {
-    this.events.clear();
-    this.#routes.clear();
-    this.#recent.fill(undefined);
-  }
-
-  /** `buffer` never changes, so a kept `Reader` stays valid. The `count` calls lie at `address` in wasm memory. */
-  deliver(buffer: ArrayBuffer, offset: number, address: number, count: number): number {
-    const view = new DataView(buffer);
-    let calls = wasmInts();
-
-    this.#interrupted = false;
-    let packet = 0;
-    const recent = this.#recent;
-    for (let at = address >>> 2, end = at + count * CALL_LENGTH; at < end; at += CALL_LENGTH) {
-      // A handler that made wasm memory grow has emptied the view.
-      if (calls[at] === undefined) calls = wasmInts();
-      const index = calls[at + 1] as number;
-      if ((this.#interrupted as boolean) && index !== packet) break;
-      packet = index;
-      const id = calls[at] as number;
-      let route = recent[id & (RECENT_ROUTES - 1)];
-      if (route?.id !== id) route = recent[id & (RECENT_ROUTES - 1)] = this.#routes.get(id);
-      if (route === undefined) continue;
-      try {
-        const start = (calls[at + 2] as number) - offset;
-        const result = route.call(new Reader(view, route, start, (calls[at + 3] as number) - offset));
-        if (result !== undefined) this.#watch(result, route.cmd);
-      } catch (cause) {
-        this.#handlerFailed(cause, route.cmd);
-      }
-    }
-    return packet;
+  /** Returns a ticket, through which Rust calls `outcome` once. */
+  expect(outcome: Outcome): number {
+    const ticket = uniqueId();
+    this.#outcomes.set(ticket, outcome);
+    return ticket;
   }
 
   interrupt(): void {
-    this.#interrupted = true;
+    this.router.interrupted = true;
   }
 
   opened(): void {
@@ -88,6 +63,7 @@ export class Host {
   }
 
   closed(code: number, reason: string, error: TickwireError | undefined, unsent: number): void {
+    if (error?.code === "TRANSFORM_FAILED") error.cause = this.#thrown;
     this.events.emit("close", { code, reason, error, unsent });
   }
 
@@ -95,22 +71,44 @@ export class Host {
     return this.events.emit("warning", warning);
   }
 
-  settled(ticket: number, error: TickwireError | undefined): void {
-    this.#promises.get(ticket)?.(error);
-    this.#promises.delete(ticket);
+  settled(ticket: number, error: Error | undefined, ...reply: Pushed | []): void {
+    const outcome = this.#outcomes.get(ticket);
+    this.#outcomes.delete(ticket);
+    if (reply.length === 0) return outcome?.(error);
+    const { cmd, header, body } = toParts(reply as Pushed);
+    outcome?.(error, new Reader(new DataView(body.buffer), { ...this.format, cmd, header }, 0, body.length));
   }
 
-  error(code: ErrorCode, message: string, cmd: Cmd | undefined): TickwireError {
-    return new TickwireError(code, message, { cmd });
-  }
-
-  #watch(result: unknown, cmd: Cmd): void {
-    whenRejected(result, (cause) => {
-      this.#handlerFailed(cause, cmd);
+  startTransform(): boolean {
+    return this.#transforming(() => {
+      this.#transform = checkTransform(this.options.transform?.());
     });
   }
 
-  #handlerFailed(cause: unknown, cmd: Cmd): void {
-    this.events.report(`the handler for command ${JSON.stringify(cmd)}`, cause, cmd);
+  transform(outgoing: number, ...packet: Pushed): boolean {
+    return this.#transforming(() => {
+      const { cmd, header, body } = applyTransform(this.#transform, outgoing === 1, toParts(packet));
+      lineUp([checkCmd(cmd), body, headerValues(header, "header")].flat());
+    });
   }
+
+  dropped(): void {
+    hosts.delete(this.#id);
+  }
+
+  #transforming(work: () => void): boolean {
+    try {
+      work();
+      return true;
+    } catch (thrown) {
+      lineUp([describe((this.#thrown = thrown))]);
+      return false;
+    }
+  }
+}
+
+function toParts([cmd, body, ...fields]: Pushed): PacketParts {
+  const header: Header = {};
+  for (let at = 0; at < fields.length; at += 2) header[fields[at] as string] = fields[at + 1] as number;
+  return { cmd, header, body };
 }

@@ -1,6 +1,7 @@
 import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type EncodingOptions } from "./encoding.ts";
 import { fail, type Cmd } from "./error.ts";
-import { decodeText } from "./strings.ts";
+import type { Header } from "./formats.ts";
+import { decodeText, readString } from "./strings.ts";
 
 /**
  * What the readers of many packets have in common, so that each stays small.
@@ -8,6 +9,7 @@ import { decodeText } from "./strings.ts";
  */
 export interface Origin extends Encoding {
   readonly cmd: Cmd;
+  readonly header?: Header;
 }
 
 /**
@@ -31,7 +33,7 @@ export class Reader {
     if (end === undefined) {
       const { buffer, byteOffset, length } = asBytes(bytes) ?? fail("BAD_ARGUMENT", "a Reader needs bytes");
       bytes = new DataView(buffer, byteOffset, length);
-      options = { ...toEncoding(options as EncodingOptions | undefined), cmd: 0 };
+      options = { ...toEncoding(options), cmd: 0 };
       end = length;
     }
     this.#view = bytes as DataView;
@@ -43,6 +45,11 @@ export class Reader {
   /** The packet's command; 0 for a reader over plain bytes. */
   get cmd(): Cmd {
     return this.#origin.cmd;
+  }
+
+  /** The packet's header fields other than the length and the command, by name. */
+  get header(): Readonly<Header> {
+    return this.#origin.header ?? {};
   }
 
   /** The size of the body. */
@@ -121,7 +128,7 @@ export class Reader {
 
   /** Reads a string that has its byte count in front. */
   readUTF(): string {
-    return this.#atomically(() => this.readUTFBytes(this.readUnsignedShort()));
+    return this.#atomically(() => readString(this, this.#origin.strings));
   }
 
   /** Reads a string of `count` bytes, or of all that are left. */

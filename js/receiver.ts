@@ -1,6 +1,21 @@
 import type { Client } from "./client.ts";
-import { fail, type Cmd } from "./error.ts";
+import { fail, TickwireError, type Cmd } from "./error.ts";
+import type { Body, FormatKind } from "./formats.ts";
+import type { MessageType } from "./message.ts";
+import { cmdOf, type Target } from "./payload.ts";
+import type { Replies, Reply, RequestArguments, RequestOptions } from "./request.ts";
 import { newRoute, uniqueId, type Handler, type Route } from "./route.ts";
+
+/**
+ * What a client lets an added receiver do.
+ * @internal
+ */
+export interface Membership {
+  readonly client: object;
+  addRoute(route: Route): void;
+  removeRoute(cmd: Cmd): void;
+  request(args: RequestArguments): Promise<unknown>;
+}
 
 /**
  * The part of a receiver that its client works with. It is kept off the class, where a subclass's own names
@@ -10,15 +25,15 @@ import { newRoute, uniqueId, type Handler, type Route } from "./route.ts";
 export interface Group {
   readonly id: number;
   readonly routes: Route[];
-  client: Client | undefined;
+  membership: Membership | undefined;
   /** Runs `setup`, unless it has run. */
   prepare(): void;
 }
 
-const groups = new WeakMap<Receiver, Group>();
+const groups = new WeakMap<object, Group>();
 
 /** @internal */
-export function groupOf(receiver: Receiver): Group {
+export function groupOf(receiver: object): Group {
   return groups.get(receiver) ?? fail("BAD_ARGUMENT", "expected a Receiver");
 }
 
@@ -27,7 +42,7 @@ export function groupOf(receiver: Receiver): Group {
  *
  * Chain {@link Receiver.handle} on an instance, or extend the class and call it in {@link Receiver.setup}.
  */
-export class Receiver {
+export class Receiver<Kind extends FormatKind = "binary"> {
   /** What warnings call it: by default the name of its class. */
   readonly name: string;
 
@@ -49,30 +64,49 @@ export class Receiver {
         throw error;
       }
     };
-    groups.set(this, { id: uniqueId(), routes, client: undefined, prepare });
+    groups.set(this, { id: uniqueId(), routes, membership: undefined, prepare });
   }
 
   /** The client that it is added to. A receiver serves one client at a time. */
-  get client(): Client | undefined {
-    return groupOf(this).client;
+  get client(): Client<Kind> | undefined {
+    return groupOf(this).membership?.client as Client<Kind> | undefined;
   }
 
   /** Adds a handler, which gets the receiver as `this`. If the receiver is added, it holds at once. */
-  handle(cmd: Cmd, handler: Handler<this>): this {
-    const group = groupOf(this);
-    const route = newRoute(cmd, handler, this);
-    group.client?.addRoute(route, this);
-    group.routes.push(route);
+  handle(cmd: Cmd, handler: Handler<this, Kind>): this;
+  handle<T>(type: MessageType<T>, handler: (this: this, value: T) => unknown): this;
+  handle(target: Target, handler: (payload: never) => unknown): this {
+    const { routes, membership } = groupOf(this);
+    const route = newRoute(target, handler, this);
+    membership?.addRoute(route);
+    routes.push(route);
     return this;
   }
 
-  /** Removes the group's newest handler for `cmd`. */
-  unhandle(cmd: Cmd): this {
-    const { routes, client } = groupOf(this);
+  /** Removes the group's newest handler for a command. */
+  unhandle(target: Cmd | MessageType<unknown>): this {
+    const { routes, membership } = groupOf(this);
+    const cmd = cmdOf(target);
     const index = routes.findLastIndex((route) => route.cmd === cmd);
     if (index >= 0) routes.splice(index, 1);
-    client?.removeRoute(cmd, this);
+    membership?.removeRoute(cmd);
     return this;
+  }
+
+  /** Makes a request of its client, as {@link Client.request} does. Removing the receiver rejects it with `ABORTED`. */
+  request<const R extends Replies = Cmd>(
+    cmd: Cmd,
+    body?: Body<Kind>,
+    options?: RequestOptions<R>,
+  ): Promise<Reply<R, Kind>>;
+  request<T, const R extends Replies = Cmd>(
+    type: MessageType<T>,
+    value: NoInfer<T>,
+    options?: RequestOptions<R>,
+  ): Promise<Reply<R, Kind>>;
+  request(...args: RequestArguments): Promise<unknown> {
+    const notAdded = (): Error => new TickwireError("NOT_REGISTERED", `receiver "${this.name}" is not added`);
+    return groupOf(this).membership?.request(args) ?? Promise.reject(notAdded());
   }
 
   /** For a subclass to add its handlers in. It runs once, when the receiver is first added. */

@@ -1,8 +1,13 @@
 import { expectFunction, type Cmd } from "./error.ts";
+import type { FormatKind, Payload } from "./formats.ts";
+import { cmdOf, isMessageType, type Target } from "./payload.ts";
 import type { Reader } from "./reader.ts";
 
 /** Gets one packet. It may be async; what it throws or rejects with becomes an "error" event. */
-export type Handler<This = unknown> = (this: This, reader: Reader) => unknown;
+export type Handler<This = unknown, Kind extends FormatKind = "binary"> = (
+  this: This,
+  payload: Payload<Kind>,
+) => unknown;
 
 /**
  * One of the game's functions, under the id by which the registry in Rust knows it.
@@ -11,7 +16,9 @@ export type Handler<This = unknown> = (this: This, reader: Reader) => unknown;
 export interface Route {
   readonly id: number;
   readonly cmd: Cmd;
-  readonly call: (reader: Reader) => unknown;
+  /** Takes a `Reader` if `typed`, and else the format's payload. */
+  readonly call: (payload: unknown) => unknown;
+  readonly typed: boolean;
 }
 
 let lastId = 0;
@@ -22,7 +29,11 @@ export function uniqueId(): number {
 }
 
 /** @internal */
-export function newRoute<This>(cmd: Cmd, handler: Handler<This>, self: This): Route {
+export function newRoute(target: Target, handler: (payload: never) => unknown, self: unknown): Route {
   expectFunction(handler, "a handler");
-  return { id: uniqueId(), cmd, call: handler.bind(self) };
+  // The engine inlines a bound function, which it does not do for one that is called through `call`.
+  const bound = handler.bind(self) as Route["call"];
+  const typed = isMessageType(target);
+  const call = typed ? (reader: unknown) => bound(target.read(reader as Reader)) : bound;
+  return { id: uniqueId(), cmd: cmdOf(target), call, typed };
 }

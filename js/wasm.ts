@@ -1,6 +1,5 @@
 import { describe, fail, TickwireError } from "./error.ts";
-import instantiate, { Core, type InitInput } from "./generated/tickwire.js";
-import type { Host } from "./host.ts";
+import instantiate, { type InitInput } from "./generated/tickwire.js";
 
 let loading: Promise<void> | undefined;
 let memory: WebAssembly.Memory | undefined;
@@ -23,9 +22,8 @@ export function load(source: InitInput | Promise<InitInput>): Promise<void> {
 }
 
 /** @internal */
-export function newCore(options: unknown, host: Host): Core {
+export function checkLoaded(): void {
   if (!memory) fail("NOT_INITIALIZED", "await init() before making a Client");
-  return new Core(options, host);
 }
 
 /**

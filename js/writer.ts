@@ -1,6 +1,6 @@
 import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type EncodingOptions } from "./encoding.ts";
 import { fail } from "./error.ts";
-import { encodeText } from "./strings.ts";
+import { encodeText, writeString } from "./strings.ts";
 
 /**
  * Builds a packet's body. Writes chain, and one that throws has written nothing.
@@ -110,8 +110,8 @@ export class Writer {
 
   /** Writes a string with its byte count in front. */
   writeUTF(text: string): this {
-    const bytes = encodeText(text);
-    return this.writeShort(checkInteger(bytes.length, 0, 0xffff, "a string's byte count")).writeBytes(bytes);
+    writeString(this, this.encoding.strings, text);
+    return this;
   }
 
   /** Writes a string with no count in front. */

@@ -22,5 +22,10 @@ mod driver;
 #[cfg(feature = "js")]
 mod js;
 
-pub use client::{Client, Guard, Options, Pending, Receiver};
-pub use tickwire_proto::{Close, Cmd, Encoding, Endian, Error, ErrorCode, Format, Reader, Result, State, Writer};
+pub use client::{Client, Guard, Options, Pending, Receiver, RequestOptions, SendOptions, Transform};
+pub use tickwire_proto::{
+    BinaryFormat, Close, Cmd, Encoding, Endian, Error, ErrorCode, Format, Frames, HeaderFields, Int, JsonFormat,
+    LengthCounts, Packet, PacketParts, Reader, Result, State, Strings, TextFormat, Writer,
+};
+#[cfg(feature = "serde")]
+pub use tickwire_proto::{TypedMessage, count_u8, count_u32};

@@ -4,11 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tickwire_proto::internal::{Event, HandlerId, Run, Ticket};
-use tickwire_proto::{Close, Cmd, Error, Reader, Result};
+use tickwire_proto::internal::{Direction, Event, HandlerId, Run, Ticket};
+use tickwire_proto::{Close, Cmd, Error, Packet, PacketParts, Reader, Result, error};
 
-use super::pending::{self, Pending, Settler};
-use super::{Client, Receiver};
+use super::pending::Promises;
+use super::transform::TransformFactory;
+use super::{Client, Receiver, Transform};
 use crate::driver::{Driver, Game};
 
 /// A number that nothing else on this thread has.
@@ -77,11 +78,18 @@ pub(super) struct Callbacks {
     pub(super) error: Listeners<Error>,
     pub(super) receivers: RefCell<Vec<Receiver>>,
     handlers: RefCell<BTreeMap<HandlerId, Rc<Handler>>>,
-    settlers: RefCell<BTreeMap<Ticket, Settler<()>>>,
+    pub(super) connects: Promises<()>,
+    pub(super) replies: Promises<Packet>,
+    make_transform: Option<TransformFactory>,
+    transform: Cell<Option<Box<dyn Transform>>>,
     interrupted: Cell<bool>,
 }
 
 impl Callbacks {
+    pub(super) fn new(make_transform: Option<TransformFactory>) -> Self {
+        Self { make_transform, ..Self::default() }
+    }
+
     pub(super) fn insert(&self, handler: &Rc<Handler>) {
         self.handlers.borrow_mut().insert(handler.id, Rc::clone(handler));
     }
@@ -90,15 +98,9 @@ impl Callbacks {
         drop_unborrowed(&self.handlers, id);
     }
 
-    pub(super) fn promise(&self) -> (Ticket, Pending<()>) {
-        let (ticket, (settler, pending)) = (unique_id(), pending::pair());
-        self.settlers.borrow_mut().insert(ticket, settler);
-        (ticket, pending)
-    }
-
     pub(super) fn clear(&self) {
         self.receivers.take().iter().for_each(|receiver| receiver.set_client(None));
-        drop(self.handlers.take());
+        drop((self.handlers.take(), self.transform.take()));
         drop((self.open.0.take(), self.close.0.take(), self.warning.0.take(), self.error.0.take()));
     }
 }
@@ -137,7 +139,8 @@ impl Game for Callbacks {
             let Some(handler) = slot else { continue };
             let result = handler.call.borrow_mut()(&client, &mut run.batch.reader(index as usize));
             if let Err(cause) = result {
-                let error = Error::handler_failed(&handler.cmd, cause);
+                let error = error!(HandlerFailed, "the handler for command {} failed: {cause}", handler.cmd);
+                let error = error.about(&handler.cmd).caused_by(cause);
                 if !game.error.emit(&client, &error) {
                     web_sys::console::error_1(&format!("tickwire: {error}").into());
                 }
@@ -162,10 +165,31 @@ impl Game for Callbacks {
         client_of(driver).is_some_and(|client| driver.game.warning.emit(&client, warning))
     }
 
-    fn settle(&self, ticket: Ticket, result: Result<()>) {
-        let settler = self.settlers.borrow_mut().remove(&ticket);
-        if let Some(settler) = settler {
-            settler.settle(result);
+    fn settle(&self, ticket: Ticket, result: Result<Option<Packet>>) {
+        match result {
+            Ok(None) => self.connects.settle(ticket, Ok(())),
+            Ok(Some(reply)) => self.replies.settle(ticket, Ok(reply)),
+            Err(error) => {
+                self.connects.settle(ticket, Err(error.clone()));
+                self.replies.settle(ticket, Err(error));
+            }
         }
+    }
+
+    fn start_transform(&self) -> Result<()> {
+        self.transform.set(self.make_transform.as_ref().map(|make| make()));
+        Ok(())
+    }
+
+    fn transform(&self, direction: Direction, mut packet: PacketParts) -> Result<PacketParts> {
+        let Some(mut transform) = self.transform.take() else { return Ok(packet) };
+        let result = match direction {
+            Direction::Incoming => transform.incoming(&mut packet),
+            Direction::Outgoing => transform.outgoing(&mut packet),
+        };
+        self.transform.set(Some(transform));
+        result
+            .map(|()| packet)
+            .map_err(|cause| error!(TransformFailed, "the transform failed: {cause}").caused_by(cause))
     }
 }

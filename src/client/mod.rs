@@ -6,6 +6,10 @@ mod options;
 mod pending;
 mod receiver;
 mod routing;
+mod sending;
+mod transform;
+#[cfg(feature = "serde")]
+mod typed;
 
 use std::cell::RefCell;
 use std::fmt;
@@ -16,8 +20,10 @@ pub use guard::Guard;
 pub use options::Options;
 pub use pending::Pending;
 pub use receiver::Receiver;
-use tickwire_proto::internal::{Connection, Outgoing};
-use tickwire_proto::{Close, Cmd, Error, Result, State, Writer, error};
+pub use sending::{RequestOptions, SendOptions};
+use tickwire_proto::internal::Connection;
+use tickwire_proto::{Close, Error, Result, State, error};
+pub use transform::Transform;
 
 use crate::driver::{Driver, now};
 
@@ -37,7 +43,7 @@ pub struct Client {
 impl Client {
     /// A closed client.
     pub fn new(options: Options) -> Result<Self> {
-        Ok(Self { driver: Driver::new(options.config, options.endpoint, Callbacks::default())? })
+        Ok(Self { driver: Driver::new(options.config, options.endpoint, Callbacks::new(options.transform))? })
     }
 
     /// Makes the one client that most games want, for [`shared`](Self::shared) to return.
@@ -69,7 +75,7 @@ impl Client {
 
     /// Connects, or joins the attempt under way. It starts when called, awaited or not.
     pub fn connect(&self) -> Pending<()> {
-        let (ticket, pending) = self.driver.game.promise();
+        let (ticket, pending) = self.driver.game.connects.promise();
         let now = now();
         self.driver.update(|connection| connection.connect(now, ticket));
         pending
@@ -89,16 +95,6 @@ impl Client {
     pub fn destroy(&self) {
         self.driver.update(Connection::destroy);
         self.driver.game.clear();
-    }
-
-    /// Sends a packet whose body `fill` writes; `|w| w` is an empty one.
-    ///
-    /// An error is a mistake in the packet. `Ok(false)`, with a warning, means that the client is closed or its
-    /// outbox full.
-    pub fn send(&self, cmd: impl Into<Cmd>, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<bool> {
-        let format = self.driver.with(|connection| connection.config().format.clone());
-        let packet = Outgoing::write(&format, cmd, fill)?;
-        self.driver.update(|connection| connection.send(packet))
     }
 
     /// Calls `listener` whenever the connection opens.
@@ -127,7 +123,15 @@ impl Client {
         listener: impl FnMut(&Client, &T) + 'static,
     ) -> Guard {
         let id = list(&self.driver.game).add(listener);
+        self.keep_nothing_if_destroyed();
         Guard::new(self, move |client| list(&client.driver.game).remove(id))
+    }
+
+    /// A closure that holds a clone would otherwise keep a destroyed client for ever.
+    fn keep_nothing_if_destroyed(&self) {
+        if self.is_destroyed() {
+            self.driver.game.clear();
+        }
     }
 
     fn is_destroyed(&self) -> bool {

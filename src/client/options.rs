@@ -6,6 +6,8 @@ use tickwire_proto::Format;
 use tickwire_proto::internal::{Config, Millis};
 use wasm_bindgen::JsValue;
 
+use super::Transform;
+use super::transform::TransformFactory;
 use crate::driver::Endpoint;
 
 /// What a [`Client`](crate::Client) is made with.
@@ -14,12 +16,17 @@ use crate::driver::Endpoint;
 pub struct Options {
     pub(super) config: Config,
     pub(super) endpoint: Endpoint,
+    pub(super) transform: Option<TransformFactory>,
 }
 
 impl Options {
     /// The defaults, for the server at `url`.
     pub fn new(url: impl Into<String>) -> Self {
-        Self { config: Config::default(), endpoint: Endpoint { url: url.into(), ..Endpoint::default() } }
+        Self {
+            config: Config::default(),
+            endpoint: Endpoint { url: url.into(), ..Endpoint::default() },
+            transform: None,
+        }
     }
 
     /// How long connecting may take: 8 seconds by default.
@@ -46,6 +53,25 @@ impl Options {
         self
     }
 
+    /// How long a request waits for its reply: 10 seconds by default.
+    pub fn request_timeout(mut self, timeout: Duration) -> Self {
+        self.config.request_timeout = millis(timeout);
+        self
+    }
+
+    /// How many requests may wait for their replies: 1,024 by default.
+    pub fn max_requests(mut self, count: usize) -> Self {
+        self.config.max_requests = count;
+        self
+    }
+
+    /// Makes the [`Transform`] of each connection.
+    pub fn transform<T: Transform + 'static>(mut self, make: impl Fn() -> T + 'static) -> Self {
+        self.config.transforms = true;
+        self.transform = Some(Rc::new(move || Box::new(make())));
+        self
+    }
+
     /// The subprotocols to offer: none by default.
     pub fn protocols(mut self, protocols: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.endpoint.protocols = protocols.into_iter().map(Into::into).collect();
@@ -59,7 +85,7 @@ impl Options {
     }
 }
 
-fn millis(duration: Duration) -> Millis {
+pub(super) fn millis(duration: Duration) -> Millis {
     duration.as_secs_f64() * 1000.0
 }
 

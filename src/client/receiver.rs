@@ -3,10 +3,10 @@ use std::fmt;
 use std::rc::{Rc, Weak};
 
 use tickwire_proto::internal::ReceiverId;
-use tickwire_proto::{Cmd, Reader, Result};
+use tickwire_proto::{Cmd, Packet, Reader, Result, Writer, error};
 
-use super::Client;
 use super::callbacks::{Callbacks, Handler, unique_id};
+use super::{Client, Pending, RequestOptions};
 use crate::driver::Driver;
 
 /// One module's group of commands, added to a client and removed from it whole. Clones are the same receiver.
@@ -48,9 +48,24 @@ impl Receiver {
         let index = self.0.handlers.borrow().iter().rposition(|handler| handler.cmd == cmd);
         let _removed = index.map(|index| self.0.handlers.borrow_mut().remove(index));
         if let Some(client) = self.client() {
-            client.remove_handler(&cmd, Some(self.0.id));
+            client.remove_handler(cmd, Some(self.0.id));
         }
         self.clone()
+    }
+
+    /// Makes a request of its client, which removing the receiver aborts.
+    #[must_use = "dropping the future aborts the request"]
+    pub fn request(
+        &self,
+        cmd: impl Into<Cmd>,
+        mut options: RequestOptions,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Pending<Packet> {
+        options.expects.owner = Some(self.0.id);
+        match self.client() {
+            Some(client) => client.request_with(cmd, options, fill),
+            None => Pending::failed(error!(NotRegistered, "receiver {:?} is not added", self.name())),
+        }
     }
 
     /// The name that it was made with.

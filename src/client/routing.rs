@@ -23,7 +23,7 @@ impl Client {
 
     /// Removes the newest handler that [`handle`](Self::handle) added for `cmd`.
     pub fn unhandle(&self, cmd: impl Into<Cmd>) -> &Self {
-        self.remove_handler(&cmd.into(), None);
+        self.remove_handler(cmd.into(), None);
         self
     }
 
@@ -35,8 +35,8 @@ impl Client {
     ) -> Guard {
         let observer = Handler::new(cmd.into(), observer);
         let id = observer.id;
-        self.driver.game.insert(&observer);
-        self.driver.update(|connection| connection.registry().observe(observer.cmd.clone(), id));
+        let cmd = self.keep(&observer);
+        self.driver.update(|connection| cmd.map(|cmd| connection.registry().observe(cmd, id)));
         Guard::new(self, move |client| {
             client.driver.update(|connection| connection.registry().unobserve(id));
             client.driver.game.remove(id);
@@ -50,13 +50,12 @@ impl Client {
             self.driver.update(|connection| connection.warn(warning));
             return self;
         }
-        let handlers = receiver.handlers();
         if receiver.client().is_none() {
             receiver.set_client(Some(self));
             self.driver.game.receivers.borrow_mut().push(receiver.clone());
-            handlers.iter().for_each(|handler| self.driver.game.insert(handler));
         }
-        let routes = handlers.iter().map(|handler| (handler.cmd.clone(), handler.id)).collect();
+        let routes = receiver.handlers().iter().filter_map(|handler| Some((self.keep(handler)?, handler.id))).collect();
+        self.keep_nothing_if_destroyed();
         self.driver.update(|connection| connection.add_receiver(receiver.id(), receiver.name(), routes));
         self
     }
@@ -70,7 +69,7 @@ impl Client {
             receiver.set_client(None);
             receiver.handlers().iter().for_each(|handler| game.remove(handler.id));
         }
-        self.change_registry(|registry| registry.remove_receiver(receiver.id(), receiver.name()));
+        self.driver.update(|connection| connection.remove_receiver(receiver.id(), receiver.name()));
         self
     }
 
@@ -86,14 +85,26 @@ impl Client {
     }
 
     pub(super) fn add_handler(&self, handler: &Rc<Handler>, receiver: Option<ReceiverId>) {
-        self.driver.game.insert(handler);
-        self.change_registry(|registry| registry.handle(handler.cmd.clone(), handler.id, receiver));
+        let cmd = self.keep(handler);
+        self.change_registry(|registry| cmd.map_or(Ok(()), |cmd| registry.handle(cmd, handler.id, receiver)));
     }
 
-    pub(super) fn remove_handler(&self, cmd: &Cmd, receiver: Option<ReceiverId>) {
-        if let Some(id) = self.change_registry(|registry| registry.unhandle(cmd, receiver)) {
+    pub(super) fn remove_handler(&self, cmd: Cmd, receiver: Option<ReceiverId>) {
+        let cmd = self.driver.with(|connection| connection.config().format.command(cmd));
+        if let Some(id) = self.change_registry(|registry| registry.unhandle(&cmd, receiver)) {
             self.driver.game.remove(id);
         }
+    }
+
+    /// Keeps a handler and returns the command to route it by, or queues a warning if no packet could reach it.
+    fn keep(&self, handler: &Rc<Handler>) -> Option<Cmd> {
+        let cmd = self.driver.with(|connection| {
+            let routable = connection.routable(handler.cmd.clone());
+            let usable = if connection.is_destroyed() { Err(Connection::destroyed()) } else { routable };
+            usable.map_err(|warning| connection.warn(warning)).ok()
+        })?;
+        self.driver.game.insert(handler);
+        Some(cmd)
     }
 
     fn change_registry<T>(&self, change: impl FnOnce(&mut Registry) -> Result<T>) -> Option<T> {

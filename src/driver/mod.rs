@@ -1,17 +1,19 @@
 //! Runs a [`Connection`] in a browser. The Rust `Client` and the JavaScript bindings are both a [`Game`] on it.
 
+mod next_task;
 mod socket;
 mod timer;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
+use next_task::NextTask;
 pub(crate) use socket::SocketFactory;
 #[cfg(feature = "js")]
 pub(crate) use socket::to_array;
-use socket::{Socket, SocketEvent};
-use tickwire_proto::internal::{Action, Config, Connection, Event, Registry, Run, Step, Ticket};
-use tickwire_proto::{Error, Result, error};
+use socket::{Listener, Socket, SocketEvent};
+use tickwire_proto::internal::{Action, Config, Connection, Direction, Event, Registry, Run, Step, Ticket, pop_front};
+use tickwire_proto::{Error, Packet, PacketParts, Result, error};
 use timer::Timer;
 pub(crate) use timer::now;
 use wasm_bindgen::JsValue;
@@ -25,7 +27,10 @@ pub(crate) trait Game: Sized + 'static {
     fn emit(driver: &Driver<Self>, event: Event);
     /// Returns whether anything listened.
     fn warn(driver: &Driver<Self>, warning: &Error) -> bool;
-    fn settle(&self, ticket: Ticket, result: Result<()>);
+    /// Ends a `connect`, or with a packet a request.
+    fn settle(&self, ticket: Ticket, result: Result<Option<Packet>>);
+    fn start_transform(&self) -> Result<()>;
+    fn transform(&self, direction: Direction, packet: PacketParts) -> Result<PacketParts>;
 }
 
 /// Where to connect, and with what.
@@ -47,7 +52,10 @@ pub(crate) struct Driver<G: Game> {
     socket: Cell<Option<Socket>>,
     /// The buffer of the message whose event is being handled. JavaScript's readers can use it with no copy.
     pub(crate) last_message: Cell<Option<JsValue>>,
+    /// What the socket reported while an action was under way, which a look-alike may.
+    socket_events: RefCell<Vec<SocketEvent>>,
     timer: Timer,
+    after_reply: Cell<Option<NextTask>>,
     performing: Cell<bool>,
     dispatching: Cell<bool>,
     warning: Cell<bool>,
@@ -63,7 +71,9 @@ impl<G: Game> Driver<G> {
             endpoint,
             socket: Cell::new(None),
             last_message: Cell::new(None),
+            socket_events: RefCell::default(),
             timer: Timer::default(),
+            after_reply: Cell::new(None),
             performing: Cell::new(false),
             dispatching: Cell::new(false),
             warning: Cell::new(false),
@@ -103,41 +113,60 @@ impl<G: Game> Driver<G> {
                     if let Some(socket) = socket.take() {
                         socket.close(code, &reason);
                     }
+                    self.socket_events.borrow_mut().clear();
                 }
                 Action::Transmit(message) => {
                     if socket.as_ref().is_none_or(|socket| socket.send(&message).is_err()) {
                         self.with(|connection| connection.handle_close(None, ""));
                     }
                 }
-                Action::Settle(ticket, result) => self.game.settle(ticket, result),
+                Action::Settle(ticket, result) => self.game.settle(ticket, result.map(|()| None)),
+                Action::StartTransform => {
+                    if let Err(error) = self.game.start_transform() {
+                        self.with(|connection| connection.handle_transformed(Direction::Incoming, Err(error)));
+                    }
+                }
+                Action::Transform(direction, packet) => {
+                    let result = self.game.transform(direction, packet);
+                    self.with(|connection| connection.handle_transformed(direction, result));
+                }
             }
         }
         self.socket.set(socket);
     }
 
     fn next_action(&self, socket: Option<&Socket>) -> Option<Action> {
-        if let Some(action) = self.with(Connection::poll_action) {
-            return Some(action);
+        loop {
+            if let Some(action) = self.with(Connection::poll_action) {
+                return Some(action);
+            }
+            let Some(event) = pop_front(&mut self.socket_events.borrow_mut()) else { break };
+            self.with(|connection| self.handle_socket_event(connection, event));
         }
         let status = socket.filter(|_| self.with(|connection| connection.wants_transmit()))?.status();
         self.with(|connection| connection.poll_transmit(status))
+    }
+
+    fn handle_socket_event(&self, connection: &mut Connection, event: SocketEvent) {
+        match event {
+            SocketEvent::Open => connection.handle_open(),
+            SocketEvent::Message(message, buffer) => {
+                self.last_message.set(buffer);
+                connection.handle_message(message);
+            }
+            SocketEvent::Unreadable => {
+                connection.warn(error!(BadMessage, "skipped a message that is neither bytes nor text"));
+            }
+            SocketEvent::Close(code, reason) => connection.handle_close(code, &reason),
+        }
     }
 
     fn open_socket(&self) -> Option<Socket> {
         let weak = self.weak.clone();
         let report = move |event| {
             let Some(driver) = weak.upgrade() else { return };
-            driver.update(|connection| match event {
-                SocketEvent::Open => connection.handle_open(),
-                SocketEvent::Message(message, buffer) => {
-                    driver.last_message.set(buffer);
-                    connection.handle_message(message);
-                }
-                SocketEvent::Unreadable => {
-                    connection.warn(error!(BadMessage, "skipped a message that is neither bytes nor text"));
-                }
-                SocketEvent::Close(code, reason) => connection.handle_close(code, &reason),
-            });
+            driver.socket_events.borrow_mut().push(event);
+            driver.drive();
             driver.last_message.set(None);
         };
         let Endpoint { url, protocols, factory } = &self.endpoint;
@@ -152,10 +181,31 @@ impl<G: Game> Driver<G> {
                     let last = G::deliver(self, &run);
                     self.with(|connection| connection.finish_run(run, last));
                 }
+                Step::Reply(ticket, reply) => {
+                    self.game.settle(ticket, reply.map(Some));
+                    self.yield_to_game();
+                }
                 Step::Unhandled(packet) => self.warn(&Registry::unknown(packet.cmd())),
                 Step::Event(event) => G::emit(self, event),
             }
         }
+    }
+
+    /// Goes on with dispatch once the code that awaits a reply has run.
+    fn yield_to_game(&self) {
+        let task = NextTask::new(self.listener(|driver| {
+            driver.after_reply.set(None);
+            driver.update(Connection::resume_dispatch);
+        }));
+        if task.is_none() {
+            self.with(Connection::resume_dispatch);
+        }
+        self.after_reply.set(task);
+    }
+
+    fn listener(&self, call: fn(&Self)) -> Listener {
+        let weak = self.weak.clone();
+        Listener::new(move |_| weak.upgrade().map_or((), |driver| call(&driver)))
     }
 
     fn emit_warnings(&self) {

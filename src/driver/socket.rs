@@ -18,7 +18,7 @@ pub(super) enum SocketEvent {
     Close(Option<u16>, String),
 }
 
-type Listener = Closure<dyn Fn(JsValue)>;
+pub(super) type Listener = Closure<dyn Fn(JsValue)>;
 
 /// A WebSocket in binary mode, or any object of that shape. Dropping it detaches its listeners.
 pub(super) struct Socket {
@@ -89,7 +89,7 @@ impl Socket {
         match message {
             // A copy, since a look-alike may keep what it gets, and wasm memory is reused.
             Message::Binary(bytes) => self.raw.send_with_js_u8_array(&Uint8Array::from(&bytes[..])),
-            Message::Text(text) => self.raw.send_with_str(&String::from_utf8_lossy(text)),
+            Message::Text(text) => self.raw.send_with_str(str::from_utf8(text).map_err(|_| JsValue::NULL)?),
         }
     }
 

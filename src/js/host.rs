@@ -1,75 +1,87 @@
 //! The driver's calls into TypeScript, which `js/host.ts` answers. None of them throws.
 
-use js_sys::Uint8Array;
-use tickwire_proto::internal::{Call, Event, Run, Ticket};
-use tickwire_proto::{Error, Result};
-use wasm_bindgen::prelude::*;
+use tickwire_proto::internal::{Direction, Event, Run, Ticket};
+use tickwire_proto::{Error, Packet, PacketParts, Result, error};
 
-use super::values::from_cmd;
+use super::bridge::{self, pull_packet, pull_text, push_error, push_number, push_packet, push_string};
 use crate::driver::{Driver, Game};
 
-#[wasm_bindgen]
-extern "C" {
-    #[derive(Clone)]
-    pub(crate) type Host;
-
-    /// `buffer` starts at `offset` in the positions that the calls give.
-    #[wasm_bindgen(method, js_name = deliver)]
-    fn deliver_run(this: &Host, buffer: &JsValue, offset: u32, calls: *const Call, count: usize) -> usize;
-    #[wasm_bindgen(method, js_name = interrupt)]
-    fn interrupt_run(this: &Host);
-    #[wasm_bindgen(method)]
-    fn opened(this: &Host);
-    #[wasm_bindgen(method)]
-    fn closed(this: &Host, code: u16, reason: &str, error: JsValue, unsent: usize);
-    #[wasm_bindgen(method)]
-    fn warned(this: &Host, warning: JsValue) -> bool;
-    #[wasm_bindgen(method)]
-    fn settled(this: &Host, ticket: Ticket, error: JsValue);
-    #[wasm_bindgen(method)]
-    fn error(this: &Host, code: &str, message: &str, cmd: JsValue) -> JsValue;
-}
+/// Stands for the `Host` that TypeScript keeps under this id.
+pub(super) struct Host(pub(super) u32);
 
 impl Host {
-    /// The `TickwireError` for `error`.
-    pub(super) fn to_js(&self, error: &Error) -> JsValue {
-        self.error(error.code().as_str(), error.message(), error.cmd().map_or(JsValue::UNDEFINED, from_cmd))
+    fn tell(&self, method: &str) -> bool {
+        bridge::tell(self.0, method)
     }
 
-    fn to_js_or_undefined(&self, error: Option<Error>) -> JsValue {
-        error.map_or(JsValue::UNDEFINED, |error| self.to_js(&error))
+    /// For a method that runs the game's transform, and lines up the cause if that fails.
+    fn tell_transform(&self, method: &str) -> Result<()> {
+        if self.tell(method) { Ok(()) } else { Err(error!(TransformFailed, "the transform failed: {}", pull_text())) }
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.tell("dropped");
     }
 }
 
 impl Game for Host {
     fn deliver(driver: &Driver<Self>, run: &Run) -> usize {
-        let in_place = if run.in_last_message { driver.last_message.take() } else { None };
-        let (buffer, offset) = in_place.map(|buffer| (buffer, 0)).unwrap_or_else(|| {
-            let ([.., start, _], [.., end]) = (run.calls[0], run.calls[run.calls.len() - 1]);
-            (Uint8Array::from(&run.batch.bytes()[start as usize..end as usize]).buffer().into(), start)
-        });
-        driver.game.deliver_run(&buffer, offset, run.calls.as_ptr(), run.calls.len())
+        let ([_, first, start, _], [_, last, _, end]) = (run.calls[0], run.calls[run.calls.len() - 1]);
+        let mut offset = 0;
+        match driver.last_message.take().filter(|_| run.in_last_message) {
+            Some(buffer) => bridge::push_value(&buffer),
+            None => {
+                bridge::push_bytes(&run.batch.bytes()[start as usize..end as usize]);
+                offset = start;
+            }
+        }
+        let names = run.batch.field_names();
+        push_number(names.len() as f64);
+        names.iter().for_each(|name| push_string(name));
+        run.batch.fields(first as usize..last as usize + 1).iter().for_each(|value| push_number(*value as f64));
+        bridge::deliver(driver.game.0, offset, run.calls.as_ptr(), run.calls.len())
     }
 
     fn interrupt(&self) {
-        self.interrupt_run();
+        self.tell("interrupt");
     }
 
     fn emit(driver: &Driver<Self>, event: Event) {
-        let host = &driver.game;
-        match event {
-            Event::Open => host.opened(),
+        driver.game.tell(match &event {
+            Event::Open => "opened",
             Event::Close(close) => {
-                host.closed(close.code, &close.reason, host.to_js_or_undefined(close.error), close.unsent);
+                push_number(close.code.into());
+                push_string(&close.reason);
+                push_error(close.error.as_ref());
+                push_number(close.unsent as f64);
+                "closed"
             }
-        }
+        });
     }
 
     fn warn(driver: &Driver<Self>, warning: &Error) -> bool {
-        driver.game.warned(driver.game.to_js(warning))
+        push_error(Some(warning));
+        driver.game.tell("warned")
     }
 
-    fn settle(&self, ticket: Ticket, result: Result<()>) {
-        self.settled(ticket, self.to_js_or_undefined(result.err()));
+    fn settle(&self, ticket: Ticket, result: Result<Option<Packet>>) {
+        push_number(ticket.into());
+        push_error(result.as_ref().err());
+        if let Ok(Some(reply)) = &result {
+            push_packet(&reply.to_parts());
+        }
+        self.tell("settled");
+    }
+
+    fn start_transform(&self) -> Result<()> {
+        self.tell_transform("startTransform")
+    }
+
+    fn transform(&self, direction: Direction, packet: PacketParts) -> Result<PacketParts> {
+        push_number(f64::from(u8::from(direction == Direction::Outgoing)));
+        push_packet(&packet);
+        self.tell_transform("transform").map(|()| pull_packet())
     }
 }

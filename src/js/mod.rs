@@ -1,16 +1,16 @@
-//! What `js/client.ts` calls. It is no API of its own: the npm package hides it.
+//! What `js/host.ts` calls. It is no API of its own: the npm package hides it.
 
+mod bridge;
 mod host;
 mod options;
-mod values;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
+use bridge::{pull_cmd, pull_option, pull_packet, pull_string, pull_text, pull_u32, push_error};
 use host::Host;
-use js_sys::Array;
-use tickwire_proto::internal::{Connection, HandlerId, Outgoing, ReceiverId, Ticket};
-use tickwire_proto::{Endian, Result, State, error};
-use values::{Fields, to_cmd, to_integer};
+use tickwire_proto::internal::{Connection, Expectation, ReceiverId};
+use tickwire_proto::{Endian, Result};
 use wasm_bindgen::prelude::*;
 
 use crate::driver::{Driver, now};
@@ -18,113 +18,112 @@ use crate::driver::{Driver, now};
 /// A quarter the size of the default allocator.
 #[cfg(target_arch = "wasm32")]
 #[global_allocator]
-static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();
 
-type JsResult<T> = Result<T, JsValue>;
-
-#[wasm_bindgen]
-pub(crate) struct Core(Rc<Driver<Host>>);
-
-#[wasm_bindgen]
-#[expect(unreachable_pub, reason = "wasm-bindgen exports only public methods")]
-impl Core {
-    #[wasm_bindgen(constructor)]
-    pub fn new(options: JsValue, host: &Host) -> JsResult<Core> {
-        let driver = options::read(options).and_then(|(config, endpoint)| Driver::new(config, endpoint, host.clone()));
-        driver.map(Self).map_err(|error| host.to_js(&error))
-    }
-
-    pub fn state(&self) -> String {
-        let name = match self.0.with(|connection| connection.state()) {
-            State::Connecting => "connecting",
-            State::Open => "open",
-            _ => "closed",
-        };
-        name.to_owned()
-    }
-
-    #[wasm_bindgen(js_name = littleEndian)]
-    pub fn little_endian(&self) -> bool {
-        self.0.with(|connection| connection.config().format.encoding().endian == Endian::Little)
-    }
-
-    pub fn connect(&self, ticket: Ticket) {
-        let now = now();
-        self.0.update(|connection| connection.connect(now, ticket));
-    }
-
-    pub fn close(&self, code: JsValue, reason: JsValue) -> JsResult<()> {
-        self.throwing(|| {
-            // What is no close code at all is refused as one out of range.
-            let number = || to_integer(&code).and_then(|code| u16::try_from(code).ok()).unwrap_or(0);
-            let code = (!code.is_undefined()).then(number);
-            let reason = if reason.is_undefined() { Some(String::new()) } else { reason.as_string() };
-            let reason = reason.ok_or_else(|| error!(BadArgument, "a close reason must be a string"))?;
-            self.0.update(|connection| connection.close(code, &reason))
-        })
-    }
-
-    pub fn destroy(&self) {
-        self.0.update(Connection::destroy);
-    }
-
-    pub fn send(&self, cmd: JsValue, body: Vec<u8>, options: JsValue) -> JsResult<bool> {
-        self.throwing(|| {
-            let packet = Outgoing::new(to_cmd(&cmd)?, body);
-            if !options.is_undefined() {
-                Fields::new("send's options", options)?.finish()?;
-            }
-            self.0.update(|connection| connection.send(packet))
-        })
-    }
-
-    pub fn handle(&self, cmd: JsValue, id: HandlerId, receiver: Option<ReceiverId>) -> JsResult<()> {
-        let cmd = self.throwing(|| to_cmd(&cmd))?;
-        self.0.update(|connection| connection.change_registry(|registry| registry.handle(cmd, id, receiver)));
-        Ok(())
-    }
-
-    pub fn unhandle(&self, cmd: JsValue, receiver: Option<ReceiverId>) -> JsResult<Option<HandlerId>> {
-        let cmd = self.throwing(|| to_cmd(&cmd))?;
-        Ok(self.0.update(|connection| connection.change_registry(|registry| registry.unhandle(&cmd, receiver))))
-    }
-
-    pub fn observe(&self, cmd: JsValue, id: HandlerId) -> JsResult<()> {
-        let cmd = self.throwing(|| to_cmd(&cmd))?;
-        self.0.update(|connection| connection.registry().observe(cmd, id));
-        Ok(())
-    }
-
-    pub fn unobserve(&self, id: HandlerId) {
-        self.0.update(|connection| connection.registry().unobserve(id));
-    }
-
-    #[wasm_bindgen(js_name = addReceiver)]
-    pub fn add_receiver(&self, id: ReceiverId, name: &str, cmds: Array, handlers: &[HandlerId]) -> JsResult<()> {
-        let mut routes = Vec::new();
-        for (index, handler) in (0..).zip(handlers) {
-            routes.push((self.throwing(|| to_cmd(&cmds.get(index)))?, *handler));
-        }
-        self.0.update(|connection| connection.add_receiver(id, name, routes));
-        Ok(())
-    }
-
-    #[wasm_bindgen(js_name = removeReceiver)]
-    pub fn remove_receiver(&self, id: ReceiverId, name: &str) {
-        self.0.update(|connection| connection.change_registry(|registry| registry.remove_receiver(id, name)));
-    }
-
-    pub fn hold(&self) {
-        self.0.update(Connection::hold);
-    }
-
-    pub fn release(&self) {
-        self.0.update(Connection::release);
-    }
+thread_local! {
+    static CLIENTS: RefCell<Vec<Rc<Driver<Host>>>> = const { RefCell::new(Vec::new()) };
 }
 
-impl Core {
-    fn throwing<T>(&self, work: impl FnOnce() -> Result<T>) -> JsResult<T> {
-        work().map_err(|error| self.0.game.to_js(&error))
+/// What a client can be asked. The arguments are those that [`operate`] pulls.
+#[wasm_bindgen]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Create,
+    Destroy,
+    State,
+    Connect,
+    Close,
+    Send,
+    Request,
+    Abort,
+    Handle,
+    Unhandle,
+    Observe,
+    Unobserve,
+    AddReceiver,
+    RemoveReceiver,
+    Hold,
+    Release,
+}
+
+/// The one way in. It returns the operation's result as a number, or NaN after pushing an error.
+#[wasm_bindgen]
+#[expect(unreachable_pub, reason = "wasm-bindgen exports only what is public")]
+pub fn perform(client: u32, operation: Operation) -> f64 {
+    try_perform(client, operation).map_or_else(
+        |error| {
+            push_error(Some(&error));
+            f64::NAN
+        },
+        f64::from,
+    )
+}
+
+fn try_perform(client: u32, operation: Operation) -> Result<u32> {
+    if operation == Operation::Create {
+        let endpoint = options::pull_endpoint(client);
+        let driver = Driver::new(options::pull_config()?, endpoint, Host(client))?;
+        CLIENTS.with_borrow_mut(|clients| clients.push(driver));
     }
+    let driver = CLIENTS.with_borrow_mut(|clients| {
+        let index = clients.iter().position(|driver| driver.game.0 == client)?;
+        Some(if operation == Operation::Destroy { clients.swap_remove(index) } else { Rc::clone(&clients[index]) })
+    });
+    driver.ok_or_else(Connection::destroyed)?.update(|connection| operate(connection, operation))
+}
+
+fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
+    match operation {
+        // What TypeScript needs of the format, a decimal digit each: its kind, its strings, and its byte order.
+        Operation::Create => {
+            let (kind, encoding) = (connection.config().format.kind(), connection.config().format.encoding());
+            return Ok(kind as u32 * 100 + encoding.strings as u32 * 10 + u32::from(encoding.endian == Endian::Little));
+        }
+        Operation::Destroy => connection.destroy(),
+        Operation::State => return Ok(connection.state() as u32),
+        Operation::Connect => connection.connect(now(), pull_u32()),
+        Operation::Close => connection.close(pull_option().map(|code| code as u16), &pull_text())?,
+        Operation::Send => return connection.send(pull_packet()).map(u32::from),
+        Operation::Request => {
+            let (ticket, owner) = (pull_u32(), pull_receiver());
+            connection.request(now(), ticket, pull_packet(), pull_expectation(owner));
+        }
+        Operation::Abort => connection.abort_request(pull_u32()),
+        Operation::Handle => {
+            let (cmd, id, receiver) = (connection.routable(pull_cmd())?, pull_u32(), pull_receiver());
+            connection.change_registry(|registry| registry.handle(cmd, id, receiver));
+        }
+        Operation::Unhandle => {
+            let (cmd, receiver) = (connection.config().format.command(pull_cmd()), pull_receiver());
+            return Ok(connection.change_registry(|registry| registry.unhandle(&cmd, receiver)).unwrap_or(0));
+        }
+        Operation::Observe => {
+            let cmd = connection.routable(pull_cmd())?;
+            connection.registry().observe(cmd, pull_u32());
+        }
+        Operation::Unobserve => connection.registry().unobserve(pull_u32()),
+        Operation::AddReceiver => {
+            let mut routes = Vec::new();
+            for _ in 0..pull_u32() {
+                routes.push((connection.routable(pull_cmd())?, pull_u32()));
+            }
+            connection.add_receiver(pull_u32(), &pull_text(), routes);
+        }
+        Operation::RemoveReceiver => connection.remove_receiver(pull_u32(), &pull_text()),
+        Operation::Hold => connection.hold(),
+        Operation::Release => connection.release(),
+    }
+    Ok(0)
+}
+
+fn pull_receiver() -> Option<ReceiverId> {
+    Some(pull_u32()).filter(|id| *id != 0)
+}
+
+fn pull_expectation(owner: Option<ReceiverId>) -> Expectation {
+    let mut expects = Expectation { seq: pull_string(), timeout: pull_option(), replies: Vec::new(), owner };
+    for _ in 0..pull_u32() {
+        expects.replies.push(pull_cmd());
+    }
+    expects
 }

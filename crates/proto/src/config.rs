@@ -14,6 +14,12 @@ pub struct Config {
     pub max_inbox: usize,
     /// How many bytes of sent packets may wait for the socket.
     pub max_outbox: usize,
+    /// How long a request waits for its reply.
+    pub request_timeout: Millis,
+    /// How many requests may wait for their replies.
+    pub max_requests: usize,
+    /// Whether the driver has a transform, through which every packet must pass.
+    pub transforms: bool,
 }
 
 /// What a queue charges for each packet besides its bytes, so that empty packets count.
@@ -21,7 +27,15 @@ pub(crate) const PACKET_OVERHEAD: usize = 32;
 
 impl Default for Config {
     fn default() -> Self {
-        Self { format: Format::short(), connect_timeout: 8000.0, max_inbox: 16 << 20, max_outbox: 2 << 20 }
+        Self {
+            format: Format::short(),
+            connect_timeout: 8000.0,
+            max_inbox: 16 << 20,
+            max_outbox: 2 << 20,
+            request_timeout: 10_000.0,
+            max_requests: 1024,
+            transforms: false,
+        }
     }
 }
 
@@ -31,9 +45,11 @@ impl Config {
             ("connectTimeout", self.connect_timeout),
             ("maxInbox", self.max_inbox as f64),
             ("maxOutbox", self.max_outbox as f64),
+            ("requestTimeout", self.request_timeout),
+            ("maxRequests", self.max_requests as f64),
         ];
         for (name, value) in must_be_positive {
-            if value <= 0.0 {
+            if value.is_nan() || value <= 0.0 {
                 return Err(error!(BadOption, "{name} must be above 0"));
             }
         }

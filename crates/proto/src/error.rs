@@ -80,6 +80,15 @@ error_codes! {
     NotRegistered = "NOT_REGISTERED",
     /// One of the game's handlers or listeners failed.
     HandlerFailed = "HANDLER_FAILED",
+    /// The game's transform failed, or returned no packet.
+    TransformFailed = "TRANSFORM_FAILED",
+
+    /// No reply came in time.
+    RequestTimeout = "REQUEST_TIMEOUT",
+    /// The reply reports a failure.
+    RequestFailed = "REQUEST_FAILED",
+    /// Too many requests wait for their replies.
+    TooManyRequests = "TOO_MANY_REQUESTS",
 
     /// The room has no free seat.
     RoomFull = "ROOM_FULL",
@@ -110,6 +119,8 @@ struct Details {
     message: String,
     cmd: Option<Cmd>,
     cause: Option<Error>,
+    server_code: Option<i64>,
+    reply: Option<Vec<u8>>,
 }
 
 impl Error {
@@ -124,19 +135,25 @@ impl Error {
     #[inline(never)]
     pub fn from_arguments(code: ErrorCode, message: fmt::Arguments<'_>) -> Self {
         let message = fmt::format(message);
-        Self(Box::new(Details { code, message, cmd: None, cause: None }))
+        Self(Box::new(Details { code, message, cmd: None, cause: None, server_code: None, reply: None }))
     }
 
-    /// Reports that the game's handler for `cmd` returned `cause`.
     #[doc(hidden)]
-    pub fn handler_failed(cmd: &Cmd, cause: Error) -> Self {
-        let mut error = crate::error!(HandlerFailed, "the handler for command {cmd} failed: {cause}").about(cmd);
-        error.0.cause = Some(cause);
-        error
+    #[must_use]
+    pub fn caused_by(mut self, cause: Error) -> Self {
+        self.0.cause = Some(cause);
+        self
     }
 
-    pub(crate) fn about(mut self, cmd: &Cmd) -> Self {
+    #[doc(hidden)]
+    #[must_use]
+    pub fn about(mut self, cmd: &Cmd) -> Self {
         self.0.cmd = Some(cmd.clone());
+        self
+    }
+
+    pub(crate) fn with_reply(mut self, server_code: Option<i64>, reply: &[u8]) -> Self {
+        (self.0.server_code, self.0.reply) = (server_code, Some(reply.to_vec()));
         self
     }
 
@@ -153,6 +170,16 @@ impl Error {
     /// The command that this is about, if any.
     pub fn cmd(&self) -> Option<&Cmd> {
         self.0.cmd.as_ref()
+    }
+
+    /// For `REQUEST_FAILED`: the number by which the server reported the failure, if it is a number.
+    pub fn server_code(&self) -> Option<i64> {
+        self.0.server_code
+    }
+
+    /// For `REQUEST_FAILED`: the reply's body.
+    pub fn reply(&self) -> Option<&[u8]> {
+        self.0.reply.as_deref()
     }
 }
 
@@ -181,6 +208,14 @@ macro_rules! error {
 #[derive(Debug)]
 pub struct Quoted<'a>(pub &'a str);
 
+impl<'a> Quoted<'a> {
+    /// Quotes as much of `bytes` as is UTF-8.
+    pub(crate) fn bytes(bytes: &'a [u8]) -> Self {
+        let valid = str::from_utf8(bytes).or_else(|error| str::from_utf8(&bytes[..error.valid_up_to()]));
+        Self(valid.unwrap_or_default())
+    }
+}
+
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MAX_CHARS: usize = 123;
@@ -199,12 +234,16 @@ pub(crate) struct Hex<'a>(pub(crate) &'a [u8]);
 
 impl fmt::Display for Hex<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble & 15)]);
         for (index, byte) in self.0.iter().enumerate() {
-            for char in [if index == 0 { '[' } else { ' ' }, digit(byte >> 4), digit(*byte)] {
+            let [high, low] = hex_digits(*byte);
+            for char in [if index == 0 { b'[' } else { b' ' }, high, low].map(char::from) {
                 f.write_char(char)?;
             }
         }
         f.write_char(']')
     }
+}
+
+pub(crate) fn hex_digits(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)])
 }

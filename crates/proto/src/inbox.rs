@@ -64,7 +64,11 @@ impl Inbox {
     }
 
     pub(crate) fn discard_packets(&mut self) {
-        self.entries.retain(|entry| matches!(entry, Entry::Event(_)));
+        for _ in 0..self.entries.len() {
+            if let Some(Entry::Event(event)) = self.entries.pop_front() {
+                self.push_event(event);
+            }
+        }
         self.bytes = 0;
     }
 }

@@ -13,18 +13,20 @@ mod event;
 mod format;
 mod inbox;
 mod outbox;
-mod outgoing;
 mod packet;
+mod parts;
 mod registry;
+mod requests;
 #[cfg(feature = "serde")]
 mod typed;
 
-pub use bytes::{Encoding, Endian, Reader, Writer};
+pub use bytes::{Encoding, Endian, Reader, Strings, Writer};
 pub use cmd::Cmd;
 pub use error::{Error, ErrorCode, Result};
 pub use event::{Close, State};
-pub use format::{BinaryFormat, Format, HeaderFields, Int, LengthCounts};
+pub use format::{BinaryFormat, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts, TextFormat};
 pub use packet::Packet;
+pub use parts::PacketParts;
 #[cfg(feature = "serde")]
 pub use typed::{TypedMessage, count_u8, count_u32};
 
@@ -33,11 +35,11 @@ pub use typed::{TypedMessage, count_u8, count_u32};
 pub mod internal {
     pub use crate::close_codes::close_frame;
     pub use crate::config::{Config, Millis};
-    pub use crate::connection::{Action, Call, Connection, Run, SocketStatus, Step, Ticket};
+    pub use crate::connection::{Action, Call, Connection, Direction, Run, SocketStatus, Step, Ticket, pop_front};
     pub use crate::error::Quoted;
     pub use crate::event::Event;
-    pub use crate::format::{Deframed, Deframer, Message};
-    pub use crate::outgoing::Outgoing;
+    pub use crate::format::{Deframed, Deframer, Kind, Message};
     pub use crate::packet::Batch;
     pub use crate::registry::{HandlerId, ReceiverId, Registry};
+    pub use crate::requests::Expectation;
 }

@@ -3,7 +3,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::cmd::Word;
-use crate::{Cmd, Format, Reader};
+use crate::connection::Ticket;
+use crate::{Cmd, Format, PacketParts, Reader};
 
 /// Packets that arrived together. They share one buffer, so that a packet costs no allocation.
 #[derive(Debug)]
@@ -17,6 +18,10 @@ pub struct Batch {
     words: Vec<Option<Word>>,
     /// The values of each packet's other header fields, one packet after another.
     fields: Vec<i64>,
+    /// The names of those fields, if a transform chose them in place of the format.
+    names: Option<Vec<String>>,
+    /// The packets that answer requests, in order.
+    pub(crate) replies: Vec<(usize, Ticket)>,
 }
 
 /// One packet of a batch. Plain numbers, since a loop that drops each would cost a tenth of receiving.
@@ -38,7 +43,31 @@ impl Batch {
             spans: Vec::with_capacity(capacity),
             words: Vec::new(),
             fields: Vec::new(),
+            names: None,
+            replies: Vec::new(),
         }
+    }
+
+    /// The one packet that a transform returned.
+    pub(crate) fn of_parts(format: &Format, PacketParts { cmd, header, body }: PacketParts) -> Self {
+        let mut batch = Self::new(format.clone(), 1);
+        batch.push(format.command(cmd), 0..body.len());
+        batch.bytes = body;
+        let mut names = Vec::new();
+        for (name, value) in header {
+            names.push(name);
+            batch.push_field(value);
+        }
+        batch.names = Some(names);
+        batch
+    }
+
+    pub(crate) fn parts(&self, index: usize) -> PacketParts {
+        let mut parts = PacketParts::new(self.cmd(index), self.body(index).to_vec());
+        for (name, value) in self.field_names().iter().zip(self.fields(index..index + 1)) {
+            parts.set_field(name, *value);
+        }
+        parts
     }
 
     pub(crate) fn push(&mut self, cmd: Cmd, body: Range<usize>) {
@@ -73,10 +102,20 @@ impl Batch {
         &self.spans
     }
 
-    /// The values of a packet's other header fields, in the order of [`Format::field_names`].
-    pub fn fields(&self, index: usize) -> &[i64] {
-        let count = self.format.field_names().len();
-        &self.fields[index * count..][..count]
+    /// The names of the header's fields, other than the length and the command.
+    pub fn field_names(&self) -> &[String] {
+        self.names.as_deref().unwrap_or(self.format.field_names())
+    }
+
+    /// The values of those fields, for each of `packets` in turn.
+    pub fn fields(&self, packets: Range<usize>) -> &[i64] {
+        let count = self.field_names().len();
+        &self.fields[packets.start * count..packets.end * count]
+    }
+
+    pub(crate) fn field(&self, index: usize, name: &str) -> Option<i64> {
+        let position = self.field_names().iter().position(|field| field == name)?;
+        Some(self.fields(index..index + 1)[position])
     }
 
     pub(crate) fn set_bytes(&mut self, bytes: Vec<u8>) {
@@ -110,8 +149,9 @@ impl Batch {
         Cmd { key: self.spans[index].key, word: self.word(index).cloned() }
     }
 
+    /// The body of the packet at `index`.
     #[inline]
-    pub(crate) fn body(&self, index: usize) -> &[u8] {
+    pub fn body(&self, index: usize) -> &[u8] {
         let Span { start, end, .. } = self.spans[index];
         &self.bytes[start as usize..end as usize]
     }
@@ -140,6 +180,11 @@ pub struct Packet {
 impl Packet {
     pub(crate) fn new(batch: &Arc<Batch>, index: usize) -> Self {
         Self { batch: Arc::clone(batch), index, cmd: batch.cmd(index) }
+    }
+
+    /// A copy of the packet, taken apart.
+    pub fn to_parts(&self) -> PacketParts {
+        self.batch.parts(self.index)
     }
 
     /// The packet's command.

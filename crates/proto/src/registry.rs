@@ -85,7 +85,7 @@ impl Registry {
     }
 
     /// Removes a receiver with all its handlers.
-    pub fn remove_receiver(&mut self, id: ReceiverId, name: &str) -> Result<()> {
+    pub(crate) fn remove_receiver(&mut self, id: ReceiverId, name: &str) -> Result<()> {
         let Some(index) = self.receivers.iter().position(|(added, _)| *added == id) else {
             return Err(error!(NotRegistered, "receiver {} is not added", Quoted(name)));
         };
@@ -104,6 +104,14 @@ impl Registry {
             }
         }
         &[]
+    }
+
+    pub(crate) fn observers(&self, cmd: &Cmd) -> Vec<HandlerId> {
+        let mut ids = Vec::new();
+        for observer in self.entries.iter().filter(|entry| entry.cmd == *cmd && entry.role == Role::Observer) {
+            ids.push(observer.id);
+        }
+        ids
     }
 
     /// The warning for a packet that resolves to nothing.
@@ -127,12 +135,9 @@ impl Registry {
     }
 
     fn reroute(&mut self, cmd: Cmd) {
-        let mut calls = Vec::new();
+        let mut calls = self.observers(&cmd);
         if let Some(handler) = self.newest_handler(&cmd) {
-            calls.push(handler.id);
-        }
-        for observer in self.entries.iter().filter(|entry| entry.cmd == cmd && entry.role == Role::Observer) {
-            calls.push(observer.id);
+            calls.insert(0, handler.id);
         }
         let routes = &mut self.routes[cmd.key as usize % BUCKETS];
         if let Some(index) = routes.iter().position(|route| route.cmd == cmd) {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use tickwire_proto::{Cmd, Error, ErrorCode, Format, Writer, internal::Outgoing};
+use tickwire_proto::{Cmd, Error, ErrorCode, Format, PacketParts, Writer};
 use tracing::info;
 
 use crate::{PlayerId, outbox::Ending, player::Player};
@@ -115,10 +115,7 @@ impl Context {
     }
 
     fn encode(&self, cmd: Cmd, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<Bytes, Error> {
-        let outgoing = Outgoing::write(&self.format, cmd, fill)?;
-        let mut framed = Vec::new();
-        self.format.frame(&outgoing, &mut framed)?;
-        Ok(framed.into())
+        Ok(self.format.frame(&PacketParts::write(&self.format, cmd, fill)?)?.into())
     }
 
     fn fan_out(&mut self, packet: &Bytes, except: Option<PlayerId>) {

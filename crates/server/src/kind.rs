@@ -31,7 +31,7 @@ impl RoomKind {
 
     /// Sets the wire format, which must be the one that the clients use.
     pub fn format(mut self, format: Format) -> Self {
-        self.format = format;
+        self.format = format.mirrored();
         self
     }
 

@@ -8,7 +8,7 @@ use futures_util::{
     stream::{SplitSink, SplitStream},
 };
 use tickwire_proto::{
-    Error, ErrorCode, Format,
+    Error, ErrorCode, Format, Frames,
     internal::{self, Deframer, close_frame},
 };
 use tokio::{sync::mpsc, time};
@@ -26,10 +26,7 @@ use crate::{
 pub(crate) async fn run(socket: WebSocket, admission: Result<Admission, Error>) {
     let (sink, mut stream) = socket.split();
     let outbox = Arc::new(Outbox::default());
-    let gather = match &admission {
-        Ok(admission) if admission.kind.format.is_self_delimiting() => GATHER_BYTES,
-        _ => 0,
-    };
+    let format = admission.as_ref().map_or_else(|_| Format::short(), |admission| admission.kind.format.clone());
     let reading = async {
         match admission {
             Ok(admission) => play(&mut stream, admission, &outbox).await,
@@ -43,7 +40,7 @@ pub(crate) async fn run(socket: WebSocket, admission: Result<Admission, Error>) 
         time::sleep(CLOSE_GRACE).await;
     };
     tokio::select! {
-        _ = async { tokio::join!(reading, write(sink, &outbox, gather)) } => {}
+        _ = async { tokio::join!(reading, write(sink, &outbox, &format)) } => {}
         () = grace_over => {}
     }
 }
@@ -101,9 +98,13 @@ fn read_failure(error: axum::Error) -> Ending {
     }
 }
 
-async fn write(mut sink: SplitSink<WebSocket, Message>, outbox: &Outbox, gather: usize) -> Result<(), axum::Error> {
+async fn write(mut sink: SplitSink<WebSocket, Message>, outbox: &Outbox, format: &Format) -> Result<(), axum::Error> {
+    let gather = if format.is_self_delimiting() { GATHER_BYTES } else { 0 };
     let ending = loop {
         match outbox.next(gather).await {
+            Next::Message(bytes) if format.frames() == Frames::Text => {
+                sink.send(Message::Text(bytes.try_into().map_err(axum::Error::new)?)).await?;
+            }
             Next::Message(bytes) => sink.send(Message::Binary(bytes)).await?,
             Next::Close(ending) => break ending,
         }

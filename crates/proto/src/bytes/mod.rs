@@ -2,9 +2,11 @@
 //! `tests/vectors`.
 
 mod reader;
+mod strings;
 mod writer;
 
 pub use reader::Reader;
+pub use strings::Strings;
 pub use writer::Writer;
 
 /// The order of a number's bytes.
@@ -23,10 +25,19 @@ pub enum Endian {
 pub struct Encoding {
     /// The byte order of numbers, and of strings' counts.
     pub endian: Endian,
+    /// How strings are counted and encoded.
+    pub strings: Strings,
+}
+
+impl Encoding {
+    /// An encoding with this byte order and these strings.
+    pub fn new(endian: Endian, strings: Strings) -> Self {
+        Self { endian, strings }
+    }
 }
 
 impl From<Endian> for Encoding {
     fn from(endian: Endian) -> Self {
-        Self { endian }
+        Self::new(endian, Strings::default())
     }
 }

@@ -58,6 +58,11 @@ impl<'a> Reader<'a> {
         self.packet.map_or(Cmd::from(0), |(batch, index)| batch.cmd(index))
     }
 
+    /// The value of one of the packet's header fields, other than the length and the command.
+    pub fn header(&self, name: &str) -> Option<i64> {
+        self.packet.and_then(|(batch, index)| batch.field(index, name))
+    }
+
     /// How many bytes have been read.
     pub fn position(&self) -> usize {
         self.body.len() - self.rest.len()
@@ -122,10 +127,7 @@ impl<'a> Reader<'a> {
 
     /// Reads a string that has its byte count in front.
     pub fn read_utf(&mut self) -> Result<String> {
-        self.atomically(|reader| {
-            let count = reader.read_u16()?;
-            reader.read_utf_bytes(count.into())
-        })
+        self.atomically(|reader| reader.encoding.strings.read(reader))
     }
 
     /// Reads a string of `count` bytes.
@@ -136,6 +138,13 @@ impl<'a> Reader<'a> {
             let invalid = |_| error!(BadString, "the {count} bytes at position {position} are not UTF-8");
             text.map(str::to_owned).map_err(invalid)
         })
+    }
+
+    /// Reads all that is left as the words of the text format.
+    pub fn read_words(&mut self) -> Result<Vec<&'a str>> {
+        let text = str::from_utf8(self.rest).map_err(|_| error!(BadString, "the words are not UTF-8"))?;
+        self.rest = &[];
+        Ok(text.split_ascii_whitespace().collect())
     }
 
     fn atomically<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

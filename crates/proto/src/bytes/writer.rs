@@ -1,6 +1,9 @@
+use std::fmt::Display;
+
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::{Encoding, Endian};
+use crate::error::Quoted;
 use crate::{Error, Result, error};
 
 /// Builds a packet's body.
@@ -19,7 +22,7 @@ pub struct Writer {
     bytes: Vec<u8>,
     position: usize,
     encoding: Encoding,
-    first_error: Option<Error>,
+    pub(crate) first_error: Option<Error>,
 }
 
 macro_rules! write_numbers {
@@ -106,10 +109,21 @@ impl Writer {
 
     /// Writes a string with its byte count in front.
     pub fn write_utf(&mut self, text: &str) -> &mut Self {
-        match u16::try_from(text.len()) {
-            Ok(count) => self.write_u16(count).write_utf_bytes(text),
-            Err(_) => self.fail(error!(OutOfRange, "a string of {} bytes is over the limit of 65535", text.len())),
+        match self.encoding.strings.write(text, self) {
+            Ok(()) => self,
+            Err(error) => self.fail(error),
         }
+    }
+
+    /// Writes a word of the text format, after a space if it is not the first. It cannot be empty, or hold ASCII
+    /// white space.
+    pub fn write_word(&mut self, word: impl Display) -> &mut Self {
+        let word = word.to_string();
+        if word.is_empty() || word.bytes().any(|byte| byte.is_ascii_whitespace()) {
+            return self.fail(error!(BadArgument, "{} is not one word", Quoted(&word)));
+        }
+        let space = if self.position > 0 { " " } else { "" };
+        self.write_utf_bytes(space).write_utf_bytes(&word)
     }
 
     /// Writes a string with no count in front.

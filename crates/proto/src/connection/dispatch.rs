@@ -1,12 +1,13 @@
 //! A packet's way from the inbox to the game's functions.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::Connection;
+use super::{Connection, Ticket};
 use crate::event::Event;
 use crate::packet::{Batch, Span};
 use crate::registry::{HandlerId, ReceiverId, Registry};
-use crate::{Cmd, Packet, Result};
+use crate::{Cmd, Packet, Result, error};
 
 // Both bound the work that is thrown away when a handler makes its run stale.
 const MAX_RUN_PACKETS: usize = 256;
@@ -34,6 +35,9 @@ pub enum Step {
     /// Make these calls, stopping between packets once [`Connection::is_run_stale`]; then
     /// [`Connection::finish_run`].
     Run(Run),
+    /// The outcome of a request. Nothing follows until [`Connection::resume_dispatch`], which the driver calls
+    /// once the code that awaits the reply has run.
+    Reply(Ticket, Result<Packet>),
     /// A packet that no function wants.
     Unhandled(Packet),
     /// A change of the connection.
@@ -44,6 +48,10 @@ pub enum Step {
 pub(super) struct Dispatcher {
     registry: Registry,
     holds: usize,
+    /// A reply was the last step.
+    yielding: bool,
+    /// A reply whose observers are being called.
+    observed_reply: Option<(Ticket, Packet)>,
     run: RunState,
     /// The last run's buffer, kept to save an allocation for each message.
     spare_calls: Vec<Call>,
@@ -60,7 +68,14 @@ enum RunState {
 
 impl Dispatcher {
     pub(super) fn new() -> Self {
-        Self { registry: Registry::new(), holds: 0, run: RunState::Discarded, spare_calls: Vec::new() }
+        Self {
+            registry: Registry::new(),
+            holds: 0,
+            yielding: false,
+            observed_reply: None,
+            run: RunState::Discarded,
+            spare_calls: Vec::new(),
+        }
     }
 
     fn interrupt(&mut self) {
@@ -73,6 +88,15 @@ impl Connection {
     pub fn registry(&mut self) -> &mut Registry {
         self.dispatcher.interrupt();
         &mut self.dispatcher.registry
+    }
+
+    /// `cmd` as received packets carry it, or an error if none ever could.
+    pub fn routable(&self, cmd: Cmd) -> Result<Cmd> {
+        let cmd = self.config.format.command(cmd);
+        if !self.config.transforms && !self.config.format.can_receive(&cmd) {
+            return Err(error!(OutOfRange, "no packet of this format can have command {cmd}").about(&cmd));
+        }
+        Ok(cmd)
     }
 
     /// Makes a change whose error is only a warning.
@@ -89,6 +113,13 @@ impl Connection {
         }
     }
 
+    /// Removes a receiver with its handlers, and cancels the requests made through it.
+    pub fn remove_receiver(&mut self, id: ReceiverId, name: &str) {
+        self.change_registry(|registry| registry.remove_receiver(id, name));
+        let cause = error!(Aborted, "its receiver was removed");
+        self.abandon_requests(&|request| request.expects.owner == Some(id), &cause);
+    }
+
     /// Keeps packets in the inbox, from the next one until each hold is released.
     pub fn hold(&mut self) {
         self.dispatcher.interrupt();
@@ -101,34 +132,70 @@ impl Connection {
     }
 
     pub(super) fn is_held(&self) -> bool {
-        self.dispatcher.holds > 0
+        self.dispatcher.holds > 0 || self.dispatcher.yielding
     }
 
     pub(super) fn discard_received(&mut self) {
         self.inbox.discard_packets();
+        self.dispatcher.yielding = false;
         self.dispatcher.run = RunState::Discarded;
+    }
+
+    /// Ends the pause after a [`Step::Reply`].
+    pub fn resume_dispatch(&mut self) {
+        self.dispatcher.yielding = false;
     }
 
     /// What the game gets next. A hold stops packets; an event waits only behind them.
     pub fn poll_step(&mut self) -> Option<Step> {
-        if let Some(event) = self.inbox.pop_event() {
-            return Some(Step::Event(event));
-        }
-        if self.is_held() {
-            return None;
-        }
-        let (batch, first) = self.inbox.front_packets()?;
-        let mut calls = std::mem::take(&mut self.dispatcher.spare_calls);
-        calls.clear();
-        resolve_run(&self.dispatcher.registry, batch, first, &mut calls);
-        if calls.is_empty() {
-            let packet = Packet::new(batch, first);
+        loop {
+            if let Some(step) = self.settle_observed_reply() {
+                return Some(step);
+            }
+            if self.dispatcher.yielding {
+                return None;
+            }
+            if let Some(event) = self.inbox.pop_event() {
+                return Some(Step::Event(event));
+            }
+            let (batch, first) = self.inbox.front_packets().filter(|_| !self.is_held())?;
+            let batch = Arc::clone(batch);
+            let mut calls = std::mem::take(&mut self.dispatcher.spare_calls);
+            calls.clear();
+
+            let registry = &self.dispatcher.registry;
+            let next_reply = batch.replies.iter().find(|(index, _)| *index >= first);
+            let mut is_reply = false;
+            if let Some(&(_, ticket)) = next_reply.filter(|(index, _)| *index == first) {
+                // A reply belongs to its request and to observers, but not to the command's handler.
+                let Span { start, end, .. } = batch.spans()[first];
+                push_all(&mut calls, &registry.observers(&batch.cmd(first)), [first as u32, start, end]);
+                self.dispatcher.observed_reply = Some((ticket, Packet::new(&batch, first)));
+                is_reply = true;
+            } else {
+                let end = next_reply.map_or(batch.len(), |(index, _)| *index);
+                resolve_run(registry, &batch, first..end.min(first + MAX_RUN_PACKETS), &mut calls);
+            }
+
+            if !calls.is_empty() {
+                self.dispatcher.run = RunState::Valid;
+                let in_last_message = self.newest_is_last_message && self.inbox.is_front_newest();
+                return Some(Step::Run(Run { batch, calls, in_last_message }));
+            }
             self.inbox.advance_to(first + 1);
-            return Some(Step::Unhandled(packet));
+            if !is_reply {
+                return Some(Step::Unhandled(Packet::new(&batch, first)));
+            }
         }
-        self.dispatcher.run = RunState::Valid;
-        let in_last_message = self.newest_is_last_message && self.inbox.is_front_newest();
-        Some(Step::Run(Run { batch: Arc::clone(batch), calls, in_last_message }))
+    }
+
+    fn settle_observed_reply(&mut self) -> Option<Step> {
+        let (ticket, packet) = self.dispatcher.observed_reply.take()?;
+        // The game may have given up on the request since the reply arrived.
+        self.requests.all.remove(self.requests.position(ticket)?);
+        self.dispatcher.yielding = true;
+        let failure = self.config.format.failure(packet.cmd(), packet.body());
+        Some(Step::Reply(ticket, failure.map_or(Ok(packet), Err)))
     }
 
     /// Whether the game has changed something that the current run was resolved with.
@@ -145,16 +212,15 @@ impl Connection {
     }
 }
 
-/// Resolves the packets from `first`, up to one that no function wants.
+/// Resolves `packets`, up to one that no function wants.
 #[inline(never)]
-fn resolve_run(registry: &Registry, batch: &Batch, first: usize, calls: &mut Vec<Call>) {
-    let spans = &batch.spans()[first..batch.len().min(first + MAX_RUN_PACKETS)];
+fn resolve_run(registry: &Registry, batch: &Batch, packets: Range<usize>, calls: &mut Vec<Call>) {
+    let (first, spans) = (packets.start, &batch.spans()[packets]);
     let byte_limit = spans[0].end + MAX_RUN_BYTES;
     let has_words = batch.has_words();
-    let mut index = first;
     // Packets come in runs of one command, which one look-up serves.
     let mut last: (i64, &[HandlerId]) = (spans[0].key, registry.resolve(spans[0].key, batch.word(first)));
-    for &Span { key, start, end } in spans {
+    for (index, &Span { key, start, end }) in (first..).zip(spans) {
         if has_words {
             last = (key, registry.resolve(key, batch.word(index)));
         } else if key != last.0 {
@@ -166,7 +232,6 @@ fn resolve_run(registry: &Registry, batch: &Batch, first: usize, calls: &mut Vec
             &[id] => calls.push([id, index as u32, start, end]),
             ids => push_all(calls, ids, [index as u32, start, end]),
         }
-        index += 1;
     }
 }
 

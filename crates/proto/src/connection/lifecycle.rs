@@ -1,6 +1,6 @@
 //! Opening and closing.
 
-use super::{Action, Connection, Phase, Ticket};
+use super::{Action, Connection, Link, Phase, Ticket};
 use crate::close_codes::{self, ABNORMAL, NORMAL};
 use crate::config::Millis;
 use crate::event::Event;
@@ -13,13 +13,19 @@ impl Connection {
     pub fn connect(&mut self, now: Millis, ticket: Ticket) {
         match &mut self.phase {
             Phase::Closed => {
+                // Or else they, and the "close" behind them, would reach the game over the new connection.
+                if self.inbox.bytes() > 0 {
+                    let dropped = error!(Aborted, "connecting again dropped the last connection's waiting packets");
+                    self.walk_away(&dropped);
+                    self.warn(dropped);
+                }
                 let deadline = now + self.config.connect_timeout;
                 self.phase = Phase::Connecting { deadline, failure: None, waiting: vec![ticket] };
-                self.actions.push_back(Action::OpenSocket);
+                self.actions.push(Action::OpenSocket);
             }
             Phase::Connecting { waiting, .. } => waiting.push(ticket),
-            Phase::Open { .. } => self.actions.push_back(Action::Settle(ticket, Ok(()))),
-            Phase::Destroyed => self.actions.push_back(Action::Settle(ticket, Err(Self::destroyed()))),
+            Phase::Open(_) => self.actions.push(Action::Settle(ticket, Ok(()))),
+            Phase::Destroyed => self.actions.push(Action::Settle(ticket, Err(Self::destroyed()))),
         }
     }
 
@@ -27,16 +33,14 @@ impl Connection {
     pub fn close(&mut self, code: Option<u16>, reason: &str) -> Result<()> {
         let code = code.unwrap_or(NORMAL);
         close_codes::check_own_close(code, reason)?;
-        self.discard_received();
-        self.settle_connect(Err(error!(Aborted, "the game closed the client while it was connecting")));
+        self.walk_away(&error!(Aborted, "the game closed the client"));
         self.end(code, reason, None);
         Ok(())
     }
 
     /// Closes for good, and tells the game nothing more.
     pub fn destroy(&mut self) {
-        self.discard_received();
-        self.settle_connect(Err(Self::destroyed()));
+        self.walk_away(&Self::destroyed());
         self.end(NORMAL, "", None);
         self.inbox = Inbox::default();
         self.phase = Phase::Destroyed;
@@ -56,7 +60,11 @@ impl Connection {
     pub fn handle_open(&mut self) {
         if let Phase::Connecting { .. } = self.phase {
             self.settle_connect(Ok(()));
-            self.phase = Phase::Open { deframer: Deframer::new(self.config.format.clone()) };
+            let deframer = Deframer::new(self.config.format.clone());
+            self.phase = Phase::Open(Box::new(Link { deframer, untransformed: None, fault: None, must_wait: false }));
+            if self.config.transforms {
+                self.actions.push(Action::StartTransform);
+            }
             self.inbox.push_event(Event::Open);
         }
     }
@@ -77,8 +85,10 @@ impl Connection {
         let error = match &self.phase {
             Phase::Closed | Phase::Destroyed => return,
             Phase::Connecting { .. } => Some(error!(ConnectFailed, "the server is unreachable, or refused to connect")),
-            Phase::Open { deframer } => close_codes::close_error(code, reason).or_else(|| {
-                deframer.is_mid_packet().then(|| error!(ConnectionLost, "the server closed in the middle of a packet"))
+            Phase::Open(link) => close_codes::close_error(code, reason).or_else(|| {
+                link.deframer
+                    .is_mid_packet()
+                    .then(|| error!(ConnectionLost, "the server closed in the middle of a packet"))
             }),
         };
         self.end(code, reason, error);
@@ -86,10 +96,8 @@ impl Connection {
 
     /// When [`handle_timeout`](Self::handle_timeout) is next due.
     pub fn deadline(&self) -> Option<Millis> {
-        match self.phase {
-            Phase::Connecting { deadline, .. } => Some(deadline),
-            _ => None,
-        }
+        let connect = if let Phase::Connecting { deadline, .. } = self.phase { deadline } else { Millis::INFINITY };
+        Some(connect.min(self.request_deadline())).filter(|deadline| deadline.is_finite())
     }
 
     /// Does what is due at `now`. Calling early does no harm.
@@ -101,6 +109,7 @@ impl Connection {
             let error = failure.take().unwrap_or_else(|| error!(ConnectTimeout, "no connection after {millis} ms"));
             self.fail(error);
         }
+        self.time_out_requests(now);
     }
 
     /// Ends the connection for a cause found on this side.
@@ -117,15 +126,26 @@ impl Connection {
         }
         self.phase = Phase::Closed;
         let own_code = if close_codes::check_own_close(code, reason).is_ok() { (code, reason) } else { (NORMAL, "") };
-        self.actions.push_back(Action::CloseSocket { code: own_code.0, reason: own_code.1.to_owned() });
+        self.actions.push(Action::CloseSocket { code: own_code.0, reason: own_code.1.to_owned() });
         let unsent = self.outbox.clear();
+        self.reject_unanswered(&match &error {
+            Some(error) => error!(ConnectionLost, "the connection ended: {error}"),
+            None => error!(ConnectionLost, "the server closed the connection"),
+        });
         self.inbox.push_event(Event::Close(Close { code, reason: reason.to_owned(), error, unsent }));
+    }
+
+    /// The game wants nothing more of this connection: not what arrived, and not what it waited for.
+    fn walk_away(&mut self, cause: &Error) {
+        self.discard_received();
+        self.settle_connect(Err(cause.clone()));
+        self.abandon_requests(&|_| true, cause);
     }
 
     fn settle_connect(&mut self, result: Result<()>) {
         if let Phase::Connecting { waiting, .. } = &mut self.phase {
             for ticket in std::mem::take(waiting) {
-                self.actions.push_back(Action::Settle(ticket, result.clone()));
+                self.actions.push(Action::Settle(ticket, result.clone()));
             }
         }
     }

@@ -1,12 +1,11 @@
 //! The client's logic. A driver feeds it the game's calls and the socket's events through `handle_*`, and
-//! does what the `poll_*` methods return.
+//! does what the `poll_*` methods return. It hands over a socket's event only when no action is left to do.
 
 mod dispatch;
 mod lifecycle;
 mod receive;
+mod request;
 mod transmit;
-
-use std::collections::VecDeque;
 
 pub use dispatch::{Call, Run, Step};
 pub use transmit::SocketStatus;
@@ -15,7 +14,9 @@ use crate::config::{Config, Millis};
 use crate::format::{Deframer, Message};
 use crate::inbox::Inbox;
 use crate::outbox::Outbox;
-use crate::{Error, Result, State};
+use crate::packet::Batch;
+use crate::requests::Requests;
+use crate::{Error, PacketParts, Result, State};
 
 /// Stands for a promise or a future of the game. The driver chooses it.
 pub type Ticket = u32;
@@ -30,8 +31,10 @@ pub struct Connection {
     newest_is_last_message: bool,
     outbox: Outbox,
     dispatcher: dispatch::Dispatcher,
-    actions: VecDeque<Action>,
-    warnings: VecDeque<Error>,
+    requests: Requests,
+    // Both stay short, and a `VecDeque` for each would add to the download.
+    actions: Vec<Action>,
+    warnings: Vec<Error>,
 }
 
 #[derive(Debug)]
@@ -44,9 +47,28 @@ enum Phase {
         failure: Option<Error>,
         waiting: Vec<Ticket>,
     },
-    Open {
-        deframer: Deframer,
-    },
+    Open(Box<Link>),
+}
+
+/// What lasts only as long as one open socket.
+#[derive(Debug)]
+struct Link {
+    deframer: Deframer,
+    /// The last message's packets, and the next of them that the transform must see.
+    untransformed: Option<(Batch, usize)>,
+    /// What ends the connection once the last message's packets are in the inbox.
+    fault: Option<Error>,
+    /// Whether the last message could not be dispatched at once.
+    must_wait: bool,
+}
+
+/// Which way a packet is going.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the server.
+    Incoming,
+    /// To the server.
+    Outgoing,
 }
 
 /// What the driver must do.
@@ -63,8 +85,12 @@ pub enum Action {
     },
     /// Hand a message to the socket.
     Transmit(Message),
-    /// Tell a caller of `connect` how it went.
+    /// Tell a caller of `connect` how it went, or one of `request` that it failed.
     Settle(Ticket, Result<()>),
+    /// Make the transform for a new connection.
+    StartTransform,
+    /// Run the transform, and pass the outcome to [`Connection::handle_transformed`].
+    Transform(Direction, PacketParts),
 }
 
 impl Connection {
@@ -77,8 +103,9 @@ impl Connection {
             newest_is_last_message: false,
             outbox: Outbox::new(config.max_outbox),
             dispatcher: dispatch::Dispatcher::new(),
-            actions: VecDeque::new(),
-            warnings: VecDeque::new(),
+            requests: Requests::default(),
+            actions: Vec::new(),
+            warnings: Vec::new(),
             config,
         })
     }
@@ -93,22 +120,30 @@ impl Connection {
         match self.phase {
             Phase::Closed | Phase::Destroyed => State::Closed,
             Phase::Connecting { .. } => State::Connecting,
-            Phase::Open { .. } => State::Open,
+            Phase::Open(_) => State::Open,
         }
     }
 
     /// The next thing to do, other than to transmit.
     pub fn poll_action(&mut self) -> Option<Action> {
-        self.actions.pop_front()
+        if self.actions.is_empty() {
+            self.advance_receiving();
+        }
+        pop_front(&mut self.actions)
     }
 
     /// Queues a warning for the game.
     pub fn warn(&mut self, warning: Error) {
-        self.warnings.push_back(warning);
+        self.warnings.push(warning);
     }
 
     /// The next warning. Warnings wait for no packet and no hold.
     pub fn poll_warning(&mut self) -> Option<Error> {
-        self.warnings.pop_front()
+        pop_front(&mut self.warnings)
     }
+}
+
+/// Takes the oldest item of a queue that stays short.
+pub fn pop_front<T>(queue: &mut Vec<T>) -> Option<T> {
+    (!queue.is_empty()).then(|| queue.remove(0))
 }

@@ -1,7 +1,7 @@
 use super::header::{Field, Header, Int, LengthCounts, Slot};
-use super::{DEFAULT_MAX_PACKET, Format};
+use super::{Description, Format, Kind};
 use crate::error::Quoted;
-use crate::{Encoding, Endian, Result, error};
+use crate::{Encoding, Endian, Result, Strings, error};
 
 /// The fields of a binary header, in the order in which they lie.
 ///
@@ -54,13 +54,19 @@ pub struct BinaryFormat {
 impl BinaryFormat {
     /// A big-endian format with this header in both directions.
     pub fn new(header: HeaderFields) -> Self {
-        let (encoding, max_packet) = (Encoding::default(), DEFAULT_MAX_PACKET);
+        let (encoding, max_packet) = (Encoding::default(), Format::DEFAULT_MAX_PACKET);
         Self { header, send_header: None, length_counts: None, encoding, max_packet }
     }
 
     /// The byte order of the header and of the bodies.
     pub fn endian(mut self, endian: Endian) -> Self {
         self.encoding.endian = endian;
+        self
+    }
+
+    /// How the bodies' strings are counted and encoded.
+    pub fn strings(mut self, strings: Strings) -> Self {
+        self.encoding.strings = strings;
         self
     }
 
@@ -89,7 +95,10 @@ impl BinaryFormat {
         if self.length_counts.is_some() && receive.length.or(send.length).is_none() {
             return Err(error!(BadOption, "lengthCounts is set, but no field is named \"length\""));
         }
-        Format::new(receive, send, self.encoding, self.max_packet)
+        let mut description = Description::new(Kind::Binary);
+        (description.receive, description.send) = (receive, send);
+        (description.encoding, description.max_packet) = (self.encoding, self.max_packet);
+        description.build()
     }
 
     fn lay_out(&self, HeaderFields(fields): &HeaderFields) -> Result<Header> {
@@ -106,7 +115,10 @@ impl BinaryFormat {
                 ("length", _) => header.length = Some(slot),
                 ("cmd", _) => header.cmd = Some(slot),
                 (_, Some(default)) if !int.holds(*default) => return refuse("has a default that does not fit"),
-                _ => header.fields.push(Field { name: name.clone(), slot, default: default.unwrap_or(0) }),
+                _ => {
+                    header.fields.push(Field { slot, default: default.unwrap_or(0) });
+                    header.names.push(name.clone());
+                }
             }
         }
         if let Some(length) = header.length {

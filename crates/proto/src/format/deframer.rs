@@ -1,7 +1,10 @@
-use super::header::{Header, Slot};
-use super::{Format, Message};
-use crate::packet::{Batch, Span};
-use crate::{Cmd, Error, Result, error};
+use std::ops::Range;
+
+use super::json_scan::Scan;
+use super::{Description, Format, Kind, Message, json, text};
+use crate::error::Quoted;
+use crate::packet::Batch;
+use crate::{Error, Result, error};
 
 /// Cuts a stream of messages into packets. One message may hold several packets, or part of one.
 #[derive(Debug)]
@@ -9,6 +12,8 @@ pub struct Deframer {
     format: Format,
     /// The start of a packet whose end has not arrived.
     partial: Vec<u8>,
+    /// How far `partial` has been searched for that end, so that a packet in many pieces takes linear time.
+    scan: Scan,
     /// How many packets the last message had, as a guess at the room that the next one needs.
     last_count: usize,
 }
@@ -24,10 +29,22 @@ pub struct Deframed {
     pub fault: Option<Error>,
 }
 
+/// One pass of a format over the bytes at hand.
+pub(super) struct Split<'a> {
+    pub(super) format: &'a Description,
+    pub(super) bytes: &'a [u8],
+    pub(super) scan: &'a mut Scan,
+    pub(super) batch: &'a mut Batch,
+    /// How many of `bytes` are done with.
+    pub(super) taken: usize,
+    skipped: Option<Error>,
+    more_skipped: usize,
+}
+
 impl Deframer {
     /// A deframer at the start of a stream.
     pub fn new(format: Format) -> Self {
-        Self { format, partial: Vec::new(), last_count: 0 }
+        Self { format, partial: Vec::new(), scan: Scan::default(), last_count: 0 }
     }
 
     /// Whether the stream so far ends inside a packet.
@@ -37,11 +54,14 @@ impl Deframer {
 
     /// Takes the next message.
     pub fn push(&mut self, message: Message) -> Deframed {
-        let Message::Binary(bytes) = message else {
-            let skipped = Some(error!(BadMessage, "skipped a text message: the format is binary"));
-            return Deframed { batch: Batch::new(self.format.clone(), 0), skipped, fault: None };
-        };
+        let format = &*self.format.0;
+        let is_text = matches!(message, Message::Text(_));
+        let (Message::Binary(bytes) | Message::Text(bytes)) = message;
         let mut batch = Batch::new(self.format.clone(), self.last_count.min(bytes.len()));
+        if is_text && format.kind == Kind::Binary {
+            let skipped = error!(BadMessage, "skipped {}: it is text, and the format is binary", Quoted::bytes(&bytes));
+            return Deframed { batch, skipped: Some(skipped), fault: None };
+        }
         batch.is_message = self.partial.is_empty();
         if batch.is_message {
             self.partial = bytes;
@@ -49,81 +69,44 @@ impl Deframer {
             self.partial.extend_from_slice(&bytes);
         }
 
-        let (header, max_packet) = (&self.format.0.receive, self.format.0.max_packet);
-        let mut taken = 0;
-        let fault = match header.length {
-            Some(length) => split_by_length(header, length, max_packet, &self.partial, &mut taken, &mut batch),
-            None => take_whole(header, max_packet, &self.partial, &mut taken, &mut batch),
+        let (bytes, scan) = (&self.partial, &mut self.scan);
+        let mut split = Split { format, bytes, scan, batch: &mut batch, taken: 0, skipped: None, more_skipped: 0 };
+        let outcome = match format.kind {
+            Kind::Binary => format.receive.split(&mut split),
+            Kind::Json => json::split(&mut split),
+            Kind::Text => text::split(&mut split),
         };
+        let Split { taken, mut skipped, more_skipped, .. } = split;
+        if let (Some(first), 1..) = (&skipped, more_skipped) {
+            skipped = Some(error!(BadMessage, "{}; and {more_skipped} more in that message", first.message()));
+        }
+
         if taken > 0 {
             // The packets keep the buffer; only the unfinished tail is copied.
             let tail = self.partial[taken..].to_vec();
             self.partial.truncate(taken);
             batch.set_bytes(std::mem::replace(&mut self.partial, tail));
+            self.scan.at = self.scan.at.saturating_sub(taken);
         }
         self.last_count = batch.len();
-        Deframed { batch, skipped: None, fault: fault.err() }
+        Deframed { batch, skipped, fault: outcome.err() }
     }
 }
 
-fn split_by_length(
-    header: &Header,
-    length: Slot,
-    max_packet: usize,
-    bytes: &[u8],
-    taken: &mut usize,
-    batch: &mut Batch,
-) -> Result<()> {
-    if header.is_short && max_packet >= usize::from(u16::MAX) {
-        *taken = split_short(bytes, batch.spans_mut());
-    }
-    while let Some(head) = bytes.get(*taken..*taken + header.size) {
-        let declared = length.read(head);
-        if declared < header.counted as i64 || declared > max_packet as i64 {
-            return Err(header.length_error(declared, head, max_packet));
+impl Split<'_> {
+    pub(super) fn skip(&mut self, range: Range<usize>, why: std::fmt::Arguments<'_>) {
+        match self.skipped {
+            Some(_) => self.more_skipped += 1,
+            None => self.skipped = Some(error!(BadMessage, "skipped {}: {why}", Quoted::bytes(&self.bytes[range]))),
         }
-        let body_start = *taken + header.size;
-        let body_size = declared as usize - header.counted;
-        if body_size > bytes.len() - body_start {
-            break;
+    }
+
+    /// Bounds a packet that declares no length, whether it is finished or not.
+    pub(super) fn check_size(&self, size: usize) -> Result<()> {
+        let limit = self.format.max_packet;
+        if size > limit {
+            return Err(error!(PacketTooLarge, "received {size} bytes of one packet, over maxPacket {limit}"));
         }
-        *taken = body_start + body_size;
-        push(header, head, body_start, *taken, batch);
-    }
-    Ok(())
-}
-
-/// A shortcut through the whole, valid packets of the default header; the general loop does the rest.
-#[inline(never)]
-fn split_short(bytes: &[u8], spans: &mut Vec<Span>) -> usize {
-    let mut taken = 0;
-    while let Some(&[a, b, c, d]) = bytes.get(taken..taken + 4) {
-        let end = taken + usize::from(u16::from_be_bytes([a, b]));
-        if end < taken + 4 || end > bytes.len() {
-            break;
-        }
-        spans.push(Span { key: u16::from_be_bytes([c, d]).into(), start: taken as u32 + 4, end: end as u32 });
-        taken = end;
-    }
-    taken
-}
-
-fn take_whole(header: &Header, max_packet: usize, bytes: &[u8], taken: &mut usize, batch: &mut Batch) -> Result<()> {
-    let size = bytes.len();
-    if size > max_packet {
-        return Err(error!(PacketTooLarge, "a message of {size} bytes is over maxPacket {max_packet}"));
-    }
-    if size < header.size {
-        return Err(error!(BadLength, "a message of {size} bytes is shorter than the header"));
-    }
-    *taken = size;
-    push(header, bytes, header.size, size, batch);
-    Ok(())
-}
-
-fn push(header: &Header, head: &[u8], body_start: usize, body_end: usize, batch: &mut Batch) {
-    batch.push(Cmd::from(header.cmd.map_or(0, |slot| slot.read(head))), body_start..body_end);
-    for field in &header.fields {
-        batch.push_field(field.slot.read(head));
+        Ok(())
     }
 }

@@ -2,9 +2,10 @@
 
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
+use super::deframer::Split;
 use crate::error::{Hex, Quoted};
-use crate::outgoing::Outgoing;
-use crate::{Endian, Error, Result, error};
+use crate::packet::Span;
+use crate::{Cmd, Endian, Error, PacketParts, Result, error};
 
 /// The type of a header's field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,16 +22,7 @@ pub enum Int {
 }
 
 impl Int {
-    #[doc(hidden)]
-    pub const NAMES: [(&str, Self); 7] = [
-        ("u8", Self::U8),
-        ("u16", Self::U16),
-        ("u24", Self::U24),
-        ("u32", Self::U32),
-        ("i8", Self::I8),
-        ("i16", Self::I16),
-        ("i32", Self::I32),
-    ];
+    const NAMES: [&str; 7] = ["u8", "u16", "u24", "u32", "i8", "i16", "i32"];
 
     fn size(self) -> usize {
         [1, 2, 3, 4, 1, 2, 4][self as usize]
@@ -83,25 +75,26 @@ impl Slot {
         if unsigned > self.int.max() { unsigned - (1 << (8 * size)) } else { unsigned }
     }
 
-    fn write(self, value: i64, header: &mut [u8]) {
+    fn write(self, name: &str, value: i64, header: &mut [u8]) -> Result<()> {
+        if !self.int.holds(value) {
+            return Err(error!(
+                OutOfRange,
+                "{name} {value} does not fit the header's {}",
+                Int::NAMES[self.int as usize]
+            ));
+        }
         let bytes = &mut header[self.offset..self.end()];
         bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
         if self.endian == Endian::Big {
             bytes.reverse();
         }
-    }
-
-    fn check(self, name: &str, value: i64) -> Result<i64> {
-        let int = Int::NAMES[self.int as usize].0;
-        let misfit = || error!(OutOfRange, "{name} {value} does not fit the header's {int}");
-        self.int.holds(value).then_some(value).ok_or_else(misfit)
+        Ok(())
     }
 }
 
 /// A field other than the length and the command.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Field {
-    pub(super) name: String,
     pub(super) slot: Slot,
     pub(super) default: i64,
 }
@@ -114,23 +107,13 @@ pub(super) struct Header {
     pub(super) counted: usize,
     pub(super) cmd: Option<Slot>,
     pub(super) fields: Vec<Field>,
-    /// Whether it lies as the default format's does, for which the deframer has a shortcut.
+    /// The name of each of `fields`.
+    pub(super) names: Vec<String>,
+    /// Whether it lies as the default format's does, for which there is a shortcut.
     pub(super) is_short: bool,
 }
 
 impl Header {
-    /// Why `length`, read from `header`, cannot be a packet's. The usual cause is a wrong description, so it
-    /// shows the bytes.
-    #[cold]
-    pub(super) fn length_error(&self, length: i64, header: &[u8], max_packet: usize) -> Error {
-        let (hex, hint) = (Hex(header), "check the format's endian and lengthCounts");
-        if length < self.counted as i64 {
-            error!(BadLength, "the header {hex} declares an impossible length, {length}: {hint}")
-        } else {
-            error!(PacketTooLarge, "the header {hex} declares {length} bytes, over maxPacket {max_packet}: {hint}")
-        }
-    }
-
     pub(super) fn max_body(&self, max_packet: usize) -> usize {
         match self.length {
             Some(slot) => slot.int.max().min(max_packet as i64) as usize - self.counted,
@@ -138,34 +121,89 @@ impl Header {
         }
     }
 
-    pub(super) fn field(&self, name: &str) -> Result<&Field> {
-        let unknown = || error!(BadArgument, "the header has no field {} to set", Quoted(name));
-        self.fields.iter().find(|field| field.name == name).ok_or_else(unknown)
+    pub(super) fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.get(self.names.iter().position(|field| field == name)?)
     }
 
-    /// Hands `put` each value of the packet's header, once it is known to fit.
-    pub(super) fn each_value(&self, packet: &Outgoing, put: &mut dyn FnMut(Slot, i64)) -> Result<()> {
+    pub(super) fn frame(&self, packet: &PacketParts) -> Result<Vec<u8>> {
+        let mut framed = Vec::with_capacity(self.size + packet.body.len());
+        framed.resize(self.size, 0);
         match (self.cmd, packet.cmd.number()) {
-            (Some(slot), Some(number)) => put(slot, slot.check("command", number)?),
+            (Some(slot), Some(number)) => slot.write("command", number, &mut framed)?,
             (None, Some(0)) => {}
             _ => return Err(error!(OutOfRange, "the header has no place for command {}", packet.cmd)),
         }
         if let Some(slot) = self.length {
-            put(slot, (self.counted + packet.body.len()) as i64);
+            slot.write("length", (self.counted + packet.body.len()) as i64, &mut framed)?;
         }
-        for field in &self.fields {
-            put(field.slot, field.default);
+        for (name, field) in self.names.iter().zip(&self.fields) {
+            field.slot.write(name, packet.field(name).unwrap_or(field.default), &mut framed)?;
         }
-        for (name, value) in &packet.header {
-            let slot = self.field(name)?.slot;
-            put(slot, slot.check(name, *value)?);
+        if let Some((name, _)) = packet.header.iter().find(|(name, _)| self.field(name).is_none()) {
+            return Err(error!(BadArgument, "the header has no field {} to set", Quoted(name)));
+        }
+        framed.extend_from_slice(&packet.body);
+        Ok(framed)
+    }
+
+    pub(super) fn split(&self, split: &mut Split<'_>) -> Result<()> {
+        let (bytes, max_packet) = (split.bytes, split.format.max_packet);
+        let Some(length) = self.length else {
+            split.check_size(bytes.len())?;
+            if bytes.len() < self.size {
+                return Err(error!(BadLength, "a message of {} bytes is shorter than the header", bytes.len()));
+            }
+            self.take(split, bytes.len());
+            return Ok(());
+        };
+        if self.is_short && max_packet >= usize::from(u16::MAX) {
+            split.taken = split_short(bytes, split.batch.spans_mut());
+        }
+        while let Some(head) = bytes.get(split.taken..split.taken + self.size) {
+            let declared = length.read(head);
+            if declared < self.counted as i64 || declared > max_packet as i64 {
+                return Err(self.length_error(declared, head, max_packet));
+            }
+            let size = self.size + declared as usize - self.counted;
+            if size > bytes.len() - split.taken {
+                break;
+            }
+            self.take(split, split.taken + size);
         }
         Ok(())
     }
 
-    pub(super) fn write(&self, packet: &Outgoing, message: &mut Vec<u8>) -> Result<()> {
-        let start = message.len();
-        message.resize(start + self.size, 0);
-        self.each_value(packet, &mut |slot, value| slot.write(value, &mut message[start..]))
+    fn take(&self, split: &mut Split<'_>, end: usize) {
+        let head = &split.bytes[split.taken..];
+        split.batch.push(Cmd::from(self.cmd.map_or(0, |slot| slot.read(head))), split.taken + self.size..end);
+        for field in &self.fields {
+            split.batch.push_field(field.slot.read(head));
+        }
+        split.taken = end;
     }
+
+    /// The usual cause is a wrong description, so it shows the bytes.
+    fn length_error(&self, length: i64, header: &[u8], max_packet: usize) -> Error {
+        let (hex, hint) = (Hex(header), "check the format's endian and lengthCounts");
+        if length < self.counted as i64 {
+            error!(BadLength, "the header {hex} declares an impossible length, {length}: {hint}")
+        } else {
+            error!(PacketTooLarge, "the header {hex} declares {length} bytes, over maxPacket {max_packet}: {hint}")
+        }
+    }
+}
+
+/// A shortcut through the whole, valid packets of the default header; the general loop does the rest.
+#[inline(never)]
+fn split_short(bytes: &[u8], spans: &mut Vec<Span>) -> usize {
+    let mut taken = 0;
+    while let Some(&[a, b, c, d]) = bytes.get(taken..taken + 4) {
+        let end = taken + usize::from(u16::from_be_bytes([a, b]));
+        if end < taken + 4 || end > bytes.len() {
+            break;
+        }
+        spans.push(Span { key: u16::from_be_bytes([c, d]).into(), start: taken as u32 + 4, end: end as u32 });
+        taken = end;
+    }
+    taken
 }

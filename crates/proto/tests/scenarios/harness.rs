@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use std::mem::take;
 
 use tickwire_proto::internal::{
-    Action, Config, Connection, Event, HandlerId, Message, Millis, Outgoing, ReceiverId, Run, SocketStatus, Step,
-    Ticket,
+    Action, Config, Connection, Event, HandlerId, Message, Millis, ReceiverId, Run, SocketStatus, Step, Ticket,
 };
-use tickwire_proto::{Close, Cmd, ErrorCode, Result, State};
+use tickwire_proto::{Close, Cmd, ErrorCode, PacketParts, Result, State};
 
 /// What the socket was told to do.
 #[derive(Debug, PartialEq)]
@@ -120,7 +119,7 @@ impl Harness {
     }
 
     pub(crate) fn send(&mut self, cmd: impl Into<Cmd>, body: &[u8]) -> Result<bool, ErrorCode> {
-        self.update(|connection| connection.send(Outgoing::new(cmd, body.to_vec()))).map_err(|error| error.code())
+        self.update(|connection| connection.send(PacketParts::new(cmd, body.to_vec()))).map_err(|error| error.code())
     }
 
     pub(crate) fn hold(&mut self) {
@@ -153,7 +152,7 @@ impl Harness {
     }
 
     pub(crate) fn remove_receiver(&mut self, id: ReceiverId) {
-        self.update(|connection| connection.change_registry(|registry| registry.remove_receiver(id, "module")));
+        self.update(|connection| connection.remove_receiver(id, "module"));
     }
 }
 
@@ -259,6 +258,7 @@ impl Harness {
                 Action::CloseSocket { code, reason } => self.socket.push(Socket::Closed(code, reason)),
                 Action::Transmit(Message::Binary(bytes)) => self.socket.push(Socket::Sent(bytes)),
                 Action::Transmit(text) => panic!("a binary format sent {text:?}"),
+                Action::StartTransform | Action::Transform(..) => panic!("no transform was set"),
                 Action::Settle(ticket, result) => {
                     let earlier = self.outcomes.insert(ticket, result.map_err(|error| error.code()));
                     assert_eq!(earlier, None, "ticket {ticket} was settled twice");
@@ -271,6 +271,7 @@ impl Harness {
         while let Some(step) = self.connection.poll_step() {
             match step {
                 Step::Run(run) => self.deliver(run),
+                Step::Reply(..) => panic!("no request was made"),
                 Step::Unhandled(packet) => self.game.push(Game::Unhandled(packet.cmd().clone())),
                 Step::Event(Event::Open) => self.game.push(Game::Open),
                 Step::Event(Event::Close(close)) => {

@@ -1,0 +1,118 @@
+//! Matches replies to the requests that wait for them.
+
+use crate::config::Millis;
+use crate::connection::Ticket;
+use crate::packet::Batch;
+use crate::registry::ReceiverId;
+use crate::{Cmd, Format, Result, error};
+
+/// How a request knows its reply, and how long it waits.
+#[derive(Clone, Debug, Default)]
+pub struct Expectation {
+    /// The commands that answer it. If empty: its own, or with `seq` any.
+    pub replies: Vec<Cmd>,
+    /// The header field that numbers it.
+    pub seq: Option<String>,
+    /// In place of the client's own.
+    pub timeout: Option<Millis>,
+    /// The receiver whose removal cancels it.
+    pub owner: Option<ReceiverId>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Request {
+    pub(crate) ticket: Ticket,
+    pub(crate) cmd: Cmd,
+    pub(crate) expects: Expectation,
+    /// Its number in the field `expects.seq`.
+    pub(crate) number: i64,
+    pub(crate) deadline: Millis,
+    pub(crate) stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// In the outbox.
+    Queued,
+    Sent,
+    /// Its reply is in the inbox.
+    Answered,
+    /// The game has its rejection, but the reply may still come and must not answer another.
+    Abandoned,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Requests {
+    /// Oldest first.
+    pub(crate) all: Vec<Request>,
+    last_number: i64,
+}
+
+impl Requests {
+    pub(crate) fn position(&self, ticket: Ticket) -> Option<usize> {
+        self.all.iter().position(|request| request.ticket == ticket)
+    }
+
+    /// Makes room for one more among at most `limit`, and returns its number, from 1 to `max_number`.
+    /// 0 is left out, since servers give it to what is no reply.
+    pub(crate) fn admit(&mut self, limit: usize, max_number: Option<i64>) -> Result<i64> {
+        let numbered = self.all.iter().filter(|request| request.number != 0).count();
+        if self.all.len() >= limit || max_number.is_some_and(|max| numbered as i64 >= max) {
+            let full = || error!(TooManyRequests, "{} requests already wait for their replies", self.all.len());
+            let is_spare = |request: &Request| request.stage == Stage::Abandoned && request.number != 0;
+            self.all.remove(self.all.iter().position(is_spare).ok_or_else(full)?);
+        }
+        let Some(max) = max_number else { return Ok(0) };
+        for _ in 0..=self.all.len() {
+            self.last_number = self.last_number % max + 1;
+            if self.all.iter().all(|request| request.number != self.last_number) {
+                return Ok(self.last_number);
+            }
+        }
+        Err(error!(TooManyRequests, "every number of the field is taken"))
+    }
+
+    /// Marks the packets of `batch` that are replies. This happens on arrival, so that a timeout stops then.
+    pub(crate) fn match_replies(&mut self, format: &Format, batch: &mut Batch) {
+        if self.all.is_empty() {
+            return;
+        }
+        for index in 0..batch.len() {
+            let Some(position) = self.answered_by(format, batch, index) else { continue };
+            let request = &mut self.all[position];
+            batch.replies.push((index, request.ticket));
+            if request.stage == Stage::Abandoned {
+                self.all.remove(position);
+            } else {
+                (request.stage, request.deadline) = (Stage::Answered, Millis::INFINITY);
+            }
+        }
+    }
+
+    /// The request whose number the packet has, or else the oldest that waits for its command.
+    fn answered_by(&self, format: &Format, batch: &Batch, index: usize) -> Option<usize> {
+        let cmd = batch.cmd(index);
+        let mut oldest = None;
+        // Finding a number can mean reading a whole JSON object, so it is done once for a field.
+        let (mut field, mut number) = (None, None);
+        for (position, request) in self.all.iter().enumerate() {
+            let Expectation { replies, seq, .. } = &request.expects;
+            if !matches!(request.stage, Stage::Sent | Stage::Abandoned)
+                || !(replies.is_empty() || replies.contains(&cmd))
+            {
+                continue;
+            }
+            let Some(seq) = seq else {
+                oldest.get_or_insert(position);
+                continue;
+            };
+            if field.replace(seq) != Some(seq) {
+                number = format.seq(batch, index, seq);
+            }
+            if number == Some(request.number) {
+                return Some(position);
+            }
+        }
+        oldest
+    }
+}

@@ -1,0 +1,15 @@
+// A class cannot say "binary unless the format is JSON or text" of its own type parameter; overloads can.
+import { Client as ClientClass } from "./client.ts";
+import type { FormatKind } from "./formats.ts";
+import type { ClientOptions, TextualOptions } from "./options.ts";
+
+/** A connection to a game server. It lives until `destroy()`. */
+export type Client<Kind extends FormatKind = "binary"> = ClientClass<Kind>;
+
+/** Makes clients, and keeps the shared one. */
+export const Client: Pick<typeof ClientClass, "shared" | "destroyShared"> & {
+  /** A closed client. `init()` must have finished. */
+  new (options: ClientOptions): Client;
+  new <Kind extends "json" | "text">(options: TextualOptions<Kind>): Client<Kind>;
+  readonly prototype: Client;
+} = ClientClass;

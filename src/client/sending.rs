@@ -1,0 +1,127 @@
+//! The methods of [`Client`] that send, and their options.
+
+use std::time::Duration;
+
+use tickwire_proto::internal::Expectation;
+use tickwire_proto::{Cmd, Packet, PacketParts, Result, Writer};
+
+use super::options::millis;
+use super::{Client, Guard, Pending};
+use crate::driver::now;
+
+/// What [`Client::send_with`] can set.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct SendOptions {
+    header: Vec<(String, i64)>,
+}
+
+impl SendOptions {
+    /// Nothing set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a field of the header.
+    pub fn header(mut self, name: impl Into<String>, value: i64) -> Self {
+        self.header.push((name.into(), value));
+        self
+    }
+}
+
+/// What [`Client::request_with`] can set.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct RequestOptions {
+    header: Vec<(String, i64)>,
+    pub(super) expects: Expectation,
+}
+
+impl RequestOptions {
+    /// Nothing set: the reply is the next packet with the request's own command.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names a command that answers the request. Call it again for others, such as one that reports failure.
+    pub fn reply(mut self, cmd: impl Into<Cmd>) -> Self {
+        self.expects.replies.push(cmd.into());
+        self
+    }
+
+    /// Numbers the request in this header field, and takes the packet with the same number as its reply.
+    pub fn seq(mut self, field: impl Into<String>) -> Self {
+        self.expects.seq = Some(field.into());
+        self
+    }
+
+    /// How long to wait, in place of [`Options::request_timeout`](crate::Options::request_timeout).
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.expects.timeout = Some(millis(timeout));
+        self
+    }
+
+    /// Sets a field of the header.
+    pub fn header(mut self, name: impl Into<String>, value: i64) -> Self {
+        self.header.push((name.into(), value));
+        self
+    }
+}
+
+impl Client {
+    /// Sends a packet whose body `fill` writes; `|w| w` is an empty one.
+    ///
+    /// An error is a mistake in the packet. `Ok(false)`, with a warning, means that the client is closed or its
+    /// outbox full.
+    pub fn send(&self, cmd: impl Into<Cmd>, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<bool> {
+        self.send_with(cmd, SendOptions::new(), fill)
+    }
+
+    /// [`send`](Self::send), with options.
+    pub fn send_with(
+        &self,
+        cmd: impl Into<Cmd>,
+        options: SendOptions,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<bool> {
+        let packet = self.write_packet(cmd.into(), options.header, fill)?;
+        self.driver.update(|connection| connection.send(packet))
+    }
+
+    /// Sends a packet at once, and resolves to the next one with the same command.
+    ///
+    /// The code after the `await` runs before the next packet is dispatched. Dropping the future aborts the request.
+    #[must_use = "dropping the future aborts the request"]
+    pub fn request(&self, cmd: impl Into<Cmd>, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Pending<Packet> {
+        self.request_with(cmd, RequestOptions::new(), fill)
+    }
+
+    /// [`request`](Self::request), with options.
+    #[must_use = "dropping the future aborts the request"]
+    pub fn request_with(
+        &self,
+        cmd: impl Into<Cmd>,
+        options: RequestOptions,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Pending<Packet> {
+        let packet = match self.write_packet(cmd.into(), options.header, fill) {
+            Ok(packet) => packet,
+            Err(error) => return Pending::failed(error),
+        };
+        let ((ticket, reply), now) = (self.driver.game.replies.promise(), now());
+        self.driver.update(|connection| connection.request(now, ticket, packet, options.expects));
+        reply.or_else_undo(Guard::new(self, move |client| client.driver.update(|c| c.abort_request(ticket))))
+    }
+
+    fn write_packet(
+        &self,
+        cmd: Cmd,
+        header: Vec<(String, i64)>,
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<PacketParts> {
+        let format = self.driver.with(|connection| connection.config().format.clone());
+        let mut packet = PacketParts::write(&format, cmd, fill)?;
+        header.iter().for_each(|(name, value)| packet.set_field(name, *value));
+        Ok(packet)
+    }
+}

@@ -37,6 +37,11 @@ export class FakeSocket {
     this.onmessage?.({ data: new Uint8Array(Buffer.concat(parts)).buffer });
   }
 
+  /** Delivers a text message. */
+  receiveText(data: string) {
+    this.onmessage?.({ data });
+  }
+
   end(code: number, reason = "") {
     this.readyState = 3;
     this.onclose?.({ code, reason, wasClean: code !== 1006 });
@@ -71,4 +76,11 @@ export async function openClient(t: TestContext, options: Partial<ClientOptions>
   socket.open();
   await connected;
   return { ...rig, socket };
+}
+
+/** What the handlers of `cmds` get from now on, each passed through `view`. */
+export function record(client: Client, cmds: (number | string)[], view = (payload, cmd): unknown => [cmd, payload]) {
+  const seen: unknown[] = [];
+  for (const cmd of new Set(cmds)) client.handle(cmd, (payload) => void seen.push(view(payload, cmd)));
+  return seen;
 }

@@ -11,3 +11,10 @@ export function packet(cmd: number, body: ArrayLike<number> = []): Buffer {
 
 /** Bytes as lower-case hex. */
 export const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
+
+/** The bytes that hex spells, with spaces for the eye. */
+export const unhex = (text: string) => Buffer.from(text.replaceAll(" ", ""), "hex");
+
+/** `bytes` in pieces of `size`. */
+export const pieces = (bytes: Uint8Array, size: number) =>
+  Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.subarray(i * size, (i + 1) * size));

@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { openClient, record } from "../support/fake-socket.ts";
+import { pieces, unhex } from "../support/packets.ts";
+
+async function openJson(t, options = {}) {
+  const rig = await openClient(t, { format: { type: "json", frames: "text", ...options } });
+  return { ...rig, seen: record(rig.client, [1, -2, "a/é😀"], (object) => object) };
+}
+
+test("the key goes first, in a binary message by default", async (t) => {
+  const { client, socket } = await openClient(t, { format: "json" });
+  client.send(1, { uid: "a" });
+  client.send(2);
+  client.send('a"b', {});
+  client.send(3, { pid: 3, inner: { pid: 4 } });
+  assert.deepEqual(
+    socket.sent.map((sent) => unhex(sent).toString()),
+    ['{"pid":1,"uid":"a"}', '{"pid":2}', '{"pid":"a\\"b"}', '{"pid":3,"inner":{"pid":4}}'],
+  );
+});
+
+test("key, frames and delimiter are options", async (t) => {
+  const { client, socket, seen } = await openJson(t, { key: "type", delimiter: "\n" });
+  client.send("say", { text: "a\nb" });
+  assert.deepEqual(socket.sent, ['{"type":"say","text":"a\\nb"}\n']);
+  socket.receiveText('{"pid":9,"type":1}\n');
+  assert.deepEqual(seen, [{ pid: 9, type: 1 }]);
+});
+
+test("a body that is no object, or contradicts the command, is refused", async (t) => {
+  const { client, socket } = await openJson(t);
+  for (const body of [[1], "hi", 5, null, { pid: 2 }, { id: 1n }]) {
+    assert.throws(() => client.send(1, body), { code: "BAD_ARGUMENT" });
+  }
+  assert.deepEqual(socket.sent, []);
+});
+
+test("objects arrive as servers write them, however the stream is cut", async (t) => {
+  const texts = [
+    '{"pid":1,"name":"世界😀"}',
+    '{"text":"}{\\"pid\\":9 \\\\","list":[{"pid":9},[]],"pid":-2}',
+    '{\r\n\t"pid" : 1 ,\r\n\t"a" : { }\r\n}',
+    '{"pid": 1.0, "x": 1e-7}',
+    '{"p\\u0069d": "a\\/\\u00e9\\ud83d\\ude00"}',
+    '{"pid":9,"pid":1}',
+  ];
+  const { socket, seen, warnings } = await openJson(t);
+  for (const between of ["", "\n", "\r\n", "\0"]) {
+    const stream = Buffer.from(`\ufeff${texts.join(between)}${between}`);
+    for (let size = 1; size <= stream.length; size++) {
+      for (const piece of pieces(stream, size)) socket.receive(piece);
+      assert.deepEqual(
+        seen.splice(0),
+        texts.map((text) => JSON.parse(text)),
+      );
+    }
+  }
+  assert.deepEqual(warnings, []);
+});
+
+for (const stray of [
+  "Hello!",
+  'Say "hi',
+  "[INFO] ready",
+  "Welcome :-{",
+  "[1,2]",
+  "[]",
+  '{"other":1}',
+  '{"pid":null}',
+  '{"pid":1,}',
+  "{'pid': 1}",
+  "[2024-01-01 12:00] it's up",
+]) {
+  test(`a stray ${stray} is a warning, and the next object arrives`, async (t) => {
+    const { socket, seen, warnings } = await openJson(t);
+    socket.receiveText(stray);
+    socket.receiveText('{"pid":1}');
+    assert.deepEqual([seen, new Set(warnings)], [[{ pid: 1 }], new Set(["BAD_MESSAGE"])]);
+  });
+}
+
+test("a broken line does not swallow the lines after it", async (t) => {
+  const { socket, seen, warnings } = await openJson(t, { delimiter: "\n" });
+  // What a server makes of the name a"b when it builds JSON by hand.
+  socket.receiveText('{"pid":1,"name":"a"b"}\n');
+  socket.receiveText('{"pid":1}\n');
+  assert.deepEqual([seen, warnings], [[{ pid: 1 }], ["BAD_MESSAGE"]]);
+});
+
+test("an object that is not UTF-8 is a warning", async (t) => {
+  const { socket, seen, warnings } = await openJson(t);
+  socket.receive(Buffer.from('{"pid":1,"name":"é"}{"pid":1}', "latin1"));
+  assert.deepEqual([seen, warnings], [[{ pid: 1 }], ["BAD_MESSAGE"]]);
+});
+
+test("maxPacket bounds each object, finished or not, but not a message of many", async (t) => {
+  for (const large of [`{"pid":1,"a":"${"x".repeat(20)}`, `{"pid":1,"a":"${"x".repeat(20)}"}`]) {
+    const { client, socket, seen, closes } = await openJson(t, { maxPacket: 20 });
+    assert.throws(() => client.send(1, { a: "x".repeat(10) }), { code: "PACKET_TOO_LARGE" });
+    socket.receiveText('{"pid":1}'.repeat(5) + large);
+    assert.deepEqual([seen.length, closes[0].error.code], [5, "PACKET_TOO_LARGE"]);
+  }
+});
+
+test("a non-zero retCode rejects a request with that code", async (t) => {
+  const { client, socket, seen } = await openJson(t);
+  const [failed, passed] = [client.request(1), client.request(1)];
+  socket.receiveText('{"pid":1,"retCode":-7,"why":"no"}{"pid":1,"retCode":0}');
+  await assert.rejects(failed, { code: "REQUEST_FAILED", serverCode: -7, reply: { pid: 1, retCode: -7, why: "no" } });
+  assert.deepEqual([await passed, seen], [{ pid: 1, retCode: 0 }, []]);
+});
+
+test("seq numbers a member, and errorKey names another", async (t) => {
+  const { client, socket } = await openJson(t, { errorKey: "err" });
+  const [first, second] = [client.request(1, { a: 1 }, { seq: "id" }), client.request(1, {}, { seq: "id" })];
+  assert.deepEqual(socket.sent, ['{"pid":1,"id":1,"a":1}', '{"pid":1,"id":2}']);
+  socket.receiveText('{"pid":5,"id":2,"retCode":1}{"pid":5,"id":1,"err":"banned"}');
+  assert.equal((await second).id, 2);
+  await assert.rejects(first, { code: "REQUEST_FAILED", message: /banned/ });
+});
+
+test("an unclosed bracket in a stray line does not swallow the objects after it", async (t) => {
+  const { socket, seen, warnings } = await openJson(t);
+  socket.receiveText("\x1b[32mWelcome\x1b[0m\n");
+  socket.receiveText('{"pid":1}');
+  assert.deepEqual([seen, new Set(warnings)], [[{ pid: 1 }], new Set(["BAD_MESSAGE"])]);
+});

@@ -1,0 +1,36 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Reader, Writer } from "tickwire";
+import { hex, unhex } from "../support/packets.ts";
+import vectors from "../vectors/strings.json" with { type: "json" };
+
+test("every encoding writes and reads its vectors", () => {
+  for (const { text, hex: bytes, ...options } of vectors.values) {
+    assert.equal(hex(new Writer(options).writeUTF(text).toBytes()), bytes);
+    const reader = new Reader(unhex(bytes), options);
+    assert.deepEqual([reader.readUTF(), reader.bytesAvailable], [text, 0]);
+  }
+});
+
+test("counts are right at their boundaries", () => {
+  for (const { strings, length, count } of vectors.counts) {
+    const text = "a".repeat(length);
+    const bytes = new Writer({ strings }).writeUTF(text).toBytes();
+    assert.equal(hex(bytes.subarray(0, -length)), count);
+    assert.equal(new Reader(bytes, { strings }).readUTF(), text);
+  }
+});
+
+test("an invalid string is refused, and nothing is read", () => {
+  for (const { strings, hex: bytes, code } of vectors.invalid) {
+    const reader = new Reader(unhex(bytes), { strings });
+    assert.throws(() => reader.readUTF(), { code }, bytes);
+    assert.equal(reader.position, 0);
+  }
+});
+
+test("Java's limit counts its own, longer bytes", () => {
+  const writer = new Writer({ strings: "java" });
+  assert.throws(() => writer.writeUTF("😀".repeat(10_923)), { code: "OUT_OF_RANGE" });
+  assert.equal(writer.writeUTF("😀".repeat(10_922)).length, 65_534);
+});

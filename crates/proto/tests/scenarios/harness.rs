@@ -5,15 +5,17 @@ use std::collections::HashMap;
 use std::mem::take;
 
 use tickwire_proto::internal::{
-    Action, Config, Connection, Event, HandlerId, Message, Millis, ReceiverId, Run, SocketStatus, Step, Ticket,
+    Action, Config, Connection, Direction, Event, Expectation, HandlerId, Message, Millis, ReceiverId, Run,
+    SocketStatus, Step, Ticket,
 };
-use tickwire_proto::{Close, Cmd, ErrorCode, PacketParts, Result, State};
+use tickwire_proto::{Close, Cmd, Error, ErrorCode, PacketParts, Result, State};
 
 /// What the socket was told to do.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Socket {
     Opened,
     Sent(Vec<u8>),
+    SentText(String),
     Closed(u16, String),
 }
 
@@ -24,6 +26,7 @@ pub(crate) enum Game {
     Close(Option<ErrorCode>),
     Called(HandlerId, Vec<u8>),
     Unhandled(Cmd),
+    Reply(Ticket, Vec<u8>),
 }
 
 /// A call with an empty body.
@@ -32,6 +35,7 @@ pub(crate) fn called(id: HandlerId) -> Game {
 }
 
 type Reaction = Box<dyn FnOnce(&mut Harness)>;
+pub(crate) type Transform = Box<dyn FnMut(Direction, &mut PacketParts) -> Result<()>>;
 
 pub(crate) struct Harness {
     connection: Connection,
@@ -40,7 +44,9 @@ pub(crate) struct Harness {
     dispatching: bool,
     socket_closing: bool,
     reactions: HashMap<HandlerId, Reaction>,
-    outcomes: HashMap<Ticket, Result<(), ErrorCode>>,
+    outcomes: HashMap<Ticket, Result<()>>,
+    make_transform: Option<Box<dyn Fn() -> Result<Transform>>>,
+    transform: Option<Transform>,
     socket: Vec<Socket>,
     game: Vec<Game>,
     warnings: Vec<ErrorCode>,
@@ -61,6 +67,8 @@ impl Harness {
             socket_closing: false,
             reactions: HashMap::new(),
             outcomes: HashMap::new(),
+            make_transform: None,
+            transform: None,
             socket: Vec::new(),
             game: Vec::new(),
             warnings: Vec::new(),
@@ -74,6 +82,10 @@ impl Harness {
 
     pub(crate) fn new() -> Self {
         Self::with(|_| {})
+    }
+
+    pub(crate) fn transforming(make: impl Fn() -> Result<Transform> + 'static) -> Self {
+        Self { make_transform: Some(Box::new(make)), ..Self::with(|config| config.transforms = true) }
     }
 
     /// Connects and opens, and forgets what was seen so far.
@@ -120,6 +132,22 @@ impl Harness {
 
     pub(crate) fn send(&mut self, cmd: impl Into<Cmd>, body: &[u8]) -> Result<bool, ErrorCode> {
         self.update(|connection| connection.send(PacketParts::new(cmd, body.to_vec()))).map_err(|error| error.code())
+    }
+
+    pub(crate) fn request(&mut self, cmd: impl Into<Cmd>, body: &[u8], expects: Expectation) -> Ticket {
+        self.last_ticket += 1;
+        let (now, ticket, packet) = (self.now, self.last_ticket, PacketParts::new(cmd, body.to_vec()));
+        self.update(|connection| connection.request(now, ticket, packet, expects));
+        ticket
+    }
+
+    pub(crate) fn abort(&mut self, ticket: Ticket) {
+        self.update(|connection| connection.abort_request(ticket));
+    }
+
+    /// The code that awaited a reply has run.
+    pub(crate) fn next_task(&mut self) {
+        self.update(Connection::resume_dispatch);
     }
 
     pub(crate) fn hold(&mut self) {
@@ -217,7 +245,15 @@ impl Harness {
     }
 
     pub(crate) fn outcome(&self, ticket: Ticket) -> Option<Result<(), ErrorCode>> {
-        self.outcomes.get(&ticket).copied()
+        self.outcomes.get(&ticket).map(|outcome| outcome.as_ref().copied().map_err(Error::code))
+    }
+
+    pub(crate) fn rejection(&self, ticket: Ticket) -> &Error {
+        self.outcomes[&ticket].as_ref().unwrap_err()
+    }
+
+    pub(crate) fn last_ticket(&self) -> Ticket {
+        self.last_ticket
     }
 
     pub(crate) fn last_close(&self) -> &Close {
@@ -257,21 +293,32 @@ impl Harness {
                 Action::OpenSocket => self.socket.push(Socket::Opened),
                 Action::CloseSocket { code, reason } => self.socket.push(Socket::Closed(code, reason)),
                 Action::Transmit(Message::Binary(bytes)) => self.socket.push(Socket::Sent(bytes)),
-                Action::Transmit(text) => panic!("a binary format sent {text:?}"),
-                Action::StartTransform | Action::Transform(..) => panic!("no transform was set"),
-                Action::Settle(ticket, result) => {
-                    let earlier = self.outcomes.insert(ticket, result.map_err(|error| error.code()));
-                    assert_eq!(earlier, None, "ticket {ticket} was settled twice");
+                Action::Transmit(Message::Text(text)) => self.socket.push(Socket::SentText(text.try_into().unwrap())),
+                Action::StartTransform => match self.make_transform.as_ref().expect("a transform")() {
+                    Ok(transform) => self.transform = Some(transform),
+                    Err(error) => self.connection.handle_transformed(Direction::Incoming, Err(error)),
+                },
+                Action::Transform(direction, mut packet) => {
+                    let result = self.transform.as_mut().expect("a started transform")(direction, &mut packet);
+                    self.connection.handle_transformed(direction, result.map(|()| packet));
                 }
+                Action::Settle(ticket, result) => self.settle(ticket, result),
             }
         }
+    }
+
+    fn settle(&mut self, ticket: Ticket, result: Result<()>) {
+        assert_eq!(self.outcomes.insert(ticket, result), None, "ticket {ticket} was settled twice");
     }
 
     fn dispatch(&mut self) {
         while let Some(step) = self.connection.poll_step() {
             match step {
                 Step::Run(run) => self.deliver(run),
-                Step::Reply(..) => panic!("no request was made"),
+                Step::Reply(ticket, reply) => {
+                    let result = reply.map(|packet| self.game.push(Game::Reply(ticket, packet.body().to_vec())));
+                    self.settle(ticket, result);
+                }
                 Step::Unhandled(packet) => self.game.push(Game::Unhandled(packet.cmd().clone())),
                 Step::Event(Event::Open) => self.game.push(Game::Open),
                 Step::Event(Event::Close(close)) => {

@@ -9,7 +9,7 @@ fn vectors() -> Value {
     serde_json::from_str(include_str!("../../../../tests/vectors/byte-array.json")).unwrap()
 }
 
-fn bytes(hex: &Value) -> Vec<u8> {
+pub(crate) fn bytes(hex: &Value) -> Vec<u8> {
     hex::decode(hex.as_str().unwrap()).unwrap()
 }
 

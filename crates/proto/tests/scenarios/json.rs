@@ -1,0 +1,112 @@
+//! The JSON format, against serde_json.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+use tickwire_proto::{Cmd, ErrorCode, Format, JsonFormat, PacketParts};
+
+use crate::streams::{Read, assert_survives_single_bytes, for_seeds, jumble, pick, read, read_any_way};
+
+fn string(rng: &mut Rng) -> String {
+    jumble(rng, &["pid", "\"", "\\", "/", "{", "}", "[", "]", ":", ",", " ", "\n", "\0", "\u{8}", "é", "中", "😀"], 5)
+}
+
+fn value(rng: &mut Rng, depth: u8) -> Value {
+    match rng.u8(..if depth == 0 { 3 } else { 5 }) {
+        0 => pick(rng, &[json!(null), json!(true), json!(-1.5), json!(7)]),
+        1 | 2 => string(rng).into(),
+        3 => (0..rng.u8(..3)).map(|_| value(rng, depth - 1)).collect(),
+        _ => object(rng, depth - 1),
+    }
+}
+
+/// Its members are often named `pid`, as decoys.
+fn object(rng: &mut Rng, depth: u8) -> Value {
+    (0..rng.u8(..4)).map(|_| (if rng.bool() { "pid".to_owned() } else { string(rng) }, value(rng, depth))).collect()
+}
+
+fn routed_object(rng: &mut Rng) -> (Cmd, Value) {
+    let (mut object, word, number) = (object(rng, 3), string(rng), rng.i64(-(1 << 40)..1 << 40));
+    let (cmd, pid) = if rng.bool() { (number.into(), json!(number)) } else { (word.as_str().into(), json!(word)) };
+    object["pid"] = pid;
+    (cmd, object)
+}
+
+/// Compact or indented, and at times escaped as Python and PHP do it.
+fn spell(rng: &mut Rng, object: &Value) -> String {
+    let text = if rng.bool() { format!("{object}") } else { format!("{object:#}") };
+    if rng.bool() {
+        return text;
+    }
+    let escape = |unit| match u8::try_from(unit) {
+        Ok(b'/') => "\\/".to_owned(),
+        Ok(ascii @ ..0x80) if ascii != b'p' => char::from(ascii).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    text.encode_utf16().map(escape).collect()
+}
+
+#[test]
+fn objects_are_found_and_routed_among_stray_text_however_they_are_cut() {
+    for_seeds(1500, |rng| {
+        let (mut stream, mut expected) = (String::new(), Read::default());
+        for _ in 0..rng.u8(1..5) {
+            if rng.u8(..4) == 0 {
+                let strays =
+                    ["Hello!", "[INFO] it's \"up", "{name}", "}", "[]", "[1,{\"pid\":2}]", "{}", "{\"pid\":1.5}"];
+                stream += pick(rng, &strays);
+                expected.skipped = true;
+            }
+            let (cmd, object) = routed_object(rng);
+            let text = spell(rng, &object);
+            stream += &(jumble(rng, &[" ", "\r\n", "\0", "\u{feff}"], 2) + &text);
+            expected.packets.push(PacketParts::new(cmd, text.into()));
+        }
+        assert_eq!(read_any_way(rng, &Format::json(), stream.as_bytes()), expected, "{stream}");
+    });
+}
+
+#[test]
+fn a_framed_object_is_the_body_with_its_command() {
+    for_seeds(1500, |rng| {
+        let (cmd, expected) = routed_object(rng);
+        let mut body = expected.clone();
+        if rng.bool() {
+            body.as_object_mut().unwrap().remove("pid");
+        }
+        let framed = Format::json().frame(&PacketParts::new(&cmd, spell(rng, &body).into())).unwrap();
+        assert_eq!(serde_json::from_slice::<Value>(&framed).unwrap(), expected);
+        assert_eq!(read(&Format::json(), [&framed]), Read::clean(vec![PacketParts::new(cmd, framed)]));
+    });
+}
+
+#[test]
+fn garbage_reads_the_same_however_it_is_cut() {
+    let pieces = ["{", "}", "[", "]", "\"", "\\", "\\u", "d83d", ":", ",", " ", "1", "é", "\"pid\"", "{\"pid\":", "1}"];
+    for_seeds(5000, |rng| {
+        let format = JsonFormat::new().max_packet(pick(rng, &[12, 1000])).build().unwrap();
+        let garbage = jumble(rng, &pieces, 30);
+        let (whole, bytewise) = (read(&format, [&garbage]), read(&format, garbage.as_bytes().chunks(1)));
+        assert_eq!((whole.packets, whole.fault), (bytewise.packets, bytewise.fault), "{garbage}");
+    });
+}
+
+#[test]
+fn a_large_object_in_single_bytes_takes_linear_work() {
+    let object = json!({ "pid": 1, "text": "\\{é".repeat(205_000) });
+    assert_survives_single_bytes(&Format::json(), &PacketParts::new(1, object.to_string().into()));
+}
+
+#[test]
+fn max_packet_bounds_an_object_finished_or_not() {
+    let format = JsonFormat::new().max_packet(9).build().unwrap();
+    let faults = [r#"{"pid":1}"#, r#"{"pid":12}"#, r#"{"pid":123"#].map(|text| read(&format, [text]).fault);
+    assert_eq!(faults, [None, Some(ErrorCode::PacketTooLarge), Some(ErrorCode::PacketTooLarge)]);
+}
+
+#[test]
+fn a_body_that_is_no_object_or_has_another_command_is_refused() {
+    for body in ["[1]", "7", "{", r#"{"pid":2}"#, r#"{"pid":"1"}"#] {
+        let refusal = Format::json().frame(&PacketParts::new(1, body.into())).unwrap_err();
+        assert_eq!(refusal.code(), ErrorCode::BadArgument, "{body}");
+    }
+}

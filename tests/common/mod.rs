@@ -123,7 +123,11 @@ pub(crate) fn open(client: &Client, network: &Network) -> FakeSocket {
 
 /// An open client on a fake socket, with an empty log.
 pub(crate) fn open_client() -> (Client, FakeSocket, Log) {
-    let (client, network, log) = closed_client(|options| options);
+    open_client_with(|options| options)
+}
+
+pub(crate) fn open_client_with(configure: impl FnOnce(Options) -> Options) -> (Client, FakeSocket, Log) {
+    let (client, network, log) = closed_client(configure);
     let socket = open(&client, &network);
     assert_eq!(log.take(), "open");
     (client, socket, log)

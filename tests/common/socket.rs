@@ -13,6 +13,7 @@ export class FakeSocket {
   hasListeners() { return Boolean(this.onopen || this.onmessage || this.onclose); }
   opens() { this.readyState = 1; this.onopen?.({}); }
   delivers(bytes) { this.onmessage?.({ data: bytes.slice().buffer }); }
+  deliversText(data) { this.onmessage?.({ data }); }
   closes(code) { this.readyState = 3; this.onclose?.({ code, reason: '' }); }
   fails() { this.readyState = 3; this.onerror?.({}); this.closes(1006); }
 }")]
@@ -23,6 +24,11 @@ extern "C" {
     pub(super) fn new() -> FakeSocket;
     #[wasm_bindgen(method, js_name = takeSent)]
     fn take_sent(this: &FakeSocket) -> Vec<Uint8Array>;
+    /// The messages that the client sent since the last call, which must all be text.
+    #[wasm_bindgen(method, js_name = takeSent)]
+    pub(crate) fn sent_text(this: &FakeSocket) -> Vec<String>;
+    #[wasm_bindgen(method, js_name = deliversText)]
+    pub(crate) fn delivers_text(this: &FakeSocket, text: &str);
     #[wasm_bindgen(method, getter, js_name = binaryType)]
     pub(crate) fn binary_type(this: &FakeSocket) -> String;
     /// The code and reason with which the client closed it.

@@ -38,6 +38,17 @@ impl Context {
         self.multicast([to], cmd, fill)
     }
 
+    /// [`send`](Self::send), with some fields of the header set, such as the `seq` of the request that it answers.
+    pub fn send_with(
+        &mut self,
+        to: PlayerId,
+        cmd: impl Into<Cmd>,
+        header: &[(&str, i64)],
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<(), Error> {
+        self.multicast_with([to], cmd, header, fill)
+    }
+
     /// Sends a packet, encoded once, to some players: a team, or those near an event.
     pub fn multicast(
         &mut self,
@@ -45,7 +56,18 @@ impl Context {
         cmd: impl Into<Cmd>,
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let packet = self.encode(cmd.into(), fill)?;
+        self.multicast_with(to, cmd, &[], fill)
+    }
+
+    /// [`multicast`](Self::multicast), with some fields of the header set.
+    pub fn multicast_with(
+        &mut self,
+        to: impl IntoIterator<Item = PlayerId>,
+        cmd: impl Into<Cmd>,
+        header: &[(&str, i64)],
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<(), Error> {
+        let packet = self.encode(cmd.into(), header, fill)?;
         for id in to {
             if let Some(player) = self.players.get(&id)
                 && let Err(error) = player.outbox.push(packet.clone())
@@ -62,7 +84,7 @@ impl Context {
         cmd: impl Into<Cmd>,
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let packet = self.encode(cmd.into(), fill)?;
+        let packet = self.encode(cmd.into(), &[], fill)?;
         self.fan_out(&packet, None);
         Ok(())
     }
@@ -74,7 +96,7 @@ impl Context {
         cmd: impl Into<Cmd>,
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let packet = self.encode(cmd.into(), fill)?;
+        let packet = self.encode(cmd.into(), &[], fill)?;
         self.fan_out(&packet, Some(except));
         Ok(())
     }
@@ -114,8 +136,15 @@ impl Context {
         self.departed.pop_front()
     }
 
-    fn encode(&self, cmd: Cmd, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<Bytes, Error> {
-        Ok(self.format.frame(&PacketParts::write(&self.format, cmd, fill)?)?.into())
+    fn encode(
+        &self,
+        cmd: Cmd,
+        header: &[(&str, i64)],
+        fill: impl FnOnce(&mut Writer) -> &mut Writer,
+    ) -> Result<Bytes, Error> {
+        let mut packet = PacketParts::write(&self.format, cmd, fill)?;
+        header.iter().for_each(|(name, value)| packet.set_field(name, *value));
+        Ok(self.format.frame(&packet)?.into())
     }
 
     fn fan_out(&mut self, packet: &Bytes, except: Option<PlayerId>) {

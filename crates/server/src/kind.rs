@@ -29,7 +29,7 @@ impl RoomKind {
         }
     }
 
-    /// Sets the wire format, which must be the one that the clients use.
+    /// Sets the wire format, described as the clients describe it: a room receives its send header.
     pub fn format(mut self, format: Format) -> Self {
         self.format = format.mirrored();
         self

@@ -39,4 +39,9 @@ pub use kind::RoomKind;
 pub use relay::Relay;
 pub use room::{PlayerId, Room};
 pub use server::Server;
-pub use tickwire_proto::{Cmd, Encoding, Endian, Error, ErrorCode, Format, Packet, Reader, Writer};
+pub use tickwire_proto::{
+    BinaryFormat, Cmd, Encoding, Endian, Error, ErrorCode, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts,
+    Packet, PacketParts, Reader, Strings, TextFormat, Writer,
+};
+#[cfg(feature = "serde")]
+pub use tickwire_proto::{TypedMessage, count_u8, count_u32};

@@ -10,7 +10,7 @@ const JOINED: u16 = 0xFF01;
 const LEFT: u16 = 0xFF02;
 
 /// Forwards each packet to the other players under the same command, with the sender's `u32` id
-/// before the body.
+/// before the body. It is made for the default format.
 ///
 /// | command | sent to | body |
 /// |---|---|---|

@@ -3,7 +3,7 @@ export { Client } from "./client-constructor.ts";
 export type { ClientState } from "./client.ts";
 export type { Bytes, EncodingOptions, Strings } from "./encoding.ts";
 export { TickwireError, type Cmd, type ErrorCode } from "./error.ts";
-export type { ClientEvents, CloseInfo } from "./events.ts";
+export type { ClientEvents, CloseInfo, ReconnectingInfo } from "./events.ts";
 export { array, bytes, optional, type Count, type Field, type Fields, type FieldType, type Infer } from "./fields.ts";
 export type {
   BinaryFormat,
@@ -17,7 +17,17 @@ export type {
   TextFormat,
 } from "./formats.ts";
 export { message, type Codec, type MessageType } from "./message.ts";
-export type { ClientOptions, SendOptions, SocketLike } from "./options.ts";
+export type {
+  Budget,
+  ClientOptions,
+  Heartbeat,
+  Link,
+  ReconnectOptions,
+  SendOptions,
+  Signal,
+  SocketLike,
+} from "./options.ts";
+export type { QueueDepth, Stats, Traffic } from "./stats.ts";
 export { Reader } from "./reader.ts";
 export { Receiver } from "./receiver.ts";
 export type { Replies, Reply, RequestOptions } from "./request.ts";

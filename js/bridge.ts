@@ -60,13 +60,15 @@ export const bridge = {
 
   tell(client: number, method: string): boolean {
     const values = takePushed();
-    const host = hosts.get(client) as Record<string, (...values: unknown[]) => unknown> | undefined;
-    return Boolean(host?.[method]?.(...values));
+    const host = hosts.get(client);
+    const owner = (host && method in host ? host : host?.hooks) as
+      Record<string, (...values: unknown[]) => unknown> | undefined;
+    return Boolean(owner?.[method]?.(...values));
   },
 
   deliver: (client: number, offset: number, address: number, count: number): number | undefined =>
     hosts.get(client)?.router.run(takePushed(), offset, address, count),
 
   makeSocket: (client: number, url: string, protocols: string[]): SocketLike | undefined =>
-    hosts.get(client)?.options.socket?.(url, protocols),
+    hosts.get(client)?.hooks.options.socket?.(url, protocols),
 };

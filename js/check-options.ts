@@ -20,6 +20,9 @@ const integer: Check = (value, name) => (Number.isSafeInteger(value) ? value : m
 const amount: Check = (value, name) =>
   typeof value === "number" && value >= 0 ? value : mustBe(name, "a number that is not negative");
 
+/** For an option that stays in TypeScript. */
+const kept: Check = () => [];
+
 function oneOf(...names: string[]): Check {
   return (value, name) =>
     names.includes(value as string) ? names.indexOf(value as string) : mustBe(name, `one of: ${names.join(" ")}`);
@@ -84,22 +87,44 @@ const format: Check = (value, name) => {
   return formats[oneOf(...KINDS)(type, "type") as number]?.({ ...value, type }, name);
 };
 
+const signal = { cmd: kept, body: kept };
+const backoff = shape({ minDelay: amount, maxDelay: amount, stableAfter: amount, attempts: amount });
+
+/** @internal */
+export const heartbeatOptions = shape({ interval: amount, timeout: amount, reply: kept, ...signal });
+
+const forRust = {
+  protocols: (value, name) => listOf(string)([value].flat(), name),
+  socket: callback,
+  connectTimeout: amount,
+  requestTimeout: amount,
+  maxInbox: amount,
+  maxOutbox: amount,
+  maxRequests: amount,
+  maxBuffered: amount,
+  maxBatch: amount,
+  dispatch: oneOf("immediate", "manual", "manualWhileVisible"),
+  flush: oneOf("immediate", "microtask", "manual"),
+  transform: callback,
+  goodbye: (value, name) => Boolean(shape(signal)(value, name)),
+  reconnect: (value, name) => value !== false && [true, ...backoff(value === true ? {} : value, name)],
+  format,
+} satisfies Record<string, Check>;
+
 /** @internal */
 export const clientOptions = shape(
   {
-    url: string,
-    protocols: (value, name) => listOf(string)([value].flat(), name),
-    socket: callback,
-    connectTimeout: amount,
-    requestTimeout: amount,
-    maxInbox: amount,
-    maxOutbox: amount,
-    maxRequests: amount,
-    transform: callback,
-    format,
+    ...forRust,
+    url: (value, name) => value instanceof URL || typeof value === "function" || string(value, name),
+    heartbeat: kept,
+    onConnect: callback,
+    shouldReconnect: callback,
   },
   "url",
 );
+
+/** @internal */
+export const pumpBudget = shape({ maxMillis: amount, maxPackets: amount });
 
 /** @internal */
 export const headerValues: Check = (value, name) => {
@@ -118,7 +143,11 @@ export function checkCmd(cmd: unknown): Cmd {
 }
 
 /** @internal */
-export const sendOptions = shape({ header: headerValues });
+export const sendOptions = shape({
+  header: headerValues,
+  ttl: amount,
+  latest: (key, name) => [1, typeof key === "string" ? key : integer(key, name)],
+});
 
 /** @internal */
 export const requestOptions = shape({

@@ -1,21 +1,24 @@
-import { sendOptions } from "./check-options.ts";
-import { fail, TickwireError, type Cmd } from "./error.ts";
+import { takePushed } from "./bridge.ts";
+import { pumpBudget } from "./check-options.ts";
+import { fail, type Cmd } from "./error.ts";
 import type { ClientEvents } from "./events.ts";
 import type { Body, FormatKind } from "./formats.ts";
 import { Operation } from "./generated/tickwire.js";
 import { Host } from "./host.ts";
 import type { MessageType } from "./message.ts";
-import type { ClientOptions, SendOptions, TextualOptions } from "./options.ts";
-import { cmdOf, encodeBody, newWriter, type Target } from "./payload.ts";
+import type { Budget, ClientOptions, Heartbeat, SendOptions, TextualOptions } from "./options.ts";
+import { cmdOf, newWriter, type Target } from "./payload.ts";
 import { groupOf, type Membership, type Receiver } from "./receiver.ts";
 import { request, type Replies, type Reply, type RequestArguments, type RequestOptions } from "./request.ts";
 import { newRoute, type Handler, type Route } from "./route.ts";
+import { send, type SendArguments } from "./send.ts";
+import { toStats, type Stats } from "./stats.ts";
 import type { Writer } from "./writer.ts";
 
 /** Where a client stands. */
-export type ClientState = "closed" | "connecting" | "open";
+export type ClientState = "closed" | "connecting" | "open" | "reconnecting";
 
-const STATES = ["closed", "connecting", "open"] as const;
+const STATES = ["closed", "connecting", "open", "reconnecting"] as const;
 
 let shared: Pick<Client, "destroy"> | undefined;
 
@@ -23,7 +26,7 @@ let shared: Pick<Client, "destroy"> | undefined;
 export class Client<Kind extends FormatKind = "binary"> {
   readonly #host: Host;
   readonly #receivers = new Set<Receiver<Kind>>();
-  #destroyed = false;
+  #lastStats: Stats | undefined;
 
   /** A closed client. `init()` must have finished. */
   constructor(options: ClientOptions<Kind>) {
@@ -49,6 +52,12 @@ export class Client<Kind extends FormatKind = "binary"> {
     return STATES[this.#ifAlive(Operation.State)] as ClientState;
   }
 
+  /** The traffic so far, and the queues' depths now. */
+  get stats(): Stats {
+    this.#ifAlive(Operation.Stats);
+    return this.#lastStats ?? toStats(takePushed());
+  }
+
   /** The receivers that are added, oldest first. */
   get receivers(): Receiver<Kind>[] {
     return [...this.#receivers];
@@ -69,8 +78,8 @@ export class Client<Kind extends FormatKind = "binary"> {
   }
 
   /**
-   * Closes with 1000, or a code from 3000 to 4999, and a reason of at most 123 bytes. Packets that the game has
-   * not seen yet are dropped. The client can connect again.
+   * Closes with 1000, or a code from 3000 to 4999, and a reason of at most 123 bytes. What was sent leaves first;
+   * packets that the game has not seen yet are dropped. The client can connect again.
    */
   close(code?: number, reason?: string): void {
     if (reason !== undefined && typeof reason !== "string") fail("BAD_ARGUMENT", "a close reason must be a string");
@@ -80,26 +89,19 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Closes for good, with no event, and releases every socket, timer, handler and listener. */
   destroy(): void {
-    if (this.#destroyed) return;
-    this.#destroyed = true;
+    if (this.#host.destroyed) return;
+    this.#lastStats = this.stats;
     if (shared === this) shared = undefined;
     for (const receiver of this.#receivers) groupOf(receiver).membership = undefined;
     this.#receivers.clear();
-    this.#host.events.clear();
-    this.#host.router.clear();
-    this.#host.perform(Operation.Destroy);
+    this.#host.destroy();
   }
 
   /** Sends a packet. A mistake in it throws; if the client is closed or its outbox full, it warns and is false. */
   send(cmd: Cmd, body?: Body<Kind>, options?: SendOptions): boolean;
   send<T>(type: MessageType<T>, value: NoInfer<T>, options?: SendOptions): boolean;
-  send(target: Target, body?: unknown, options?: SendOptions): boolean {
-    const cmd = cmdOf(target);
-    const bytes = encodeBody(this.#host.format, target, body);
-    const values = options === undefined ? [cmd, bytes] : [cmd, bytes, ...sendOptions(options, "send's options")];
-    if (!this.#destroyed) return this.#host.perform(Operation.Send, values) === 1;
-    console.warn(new TickwireError("NOT_CONNECTED", "a packet was not sent: the client is destroyed", { cmd }));
-    return false;
+  send(...args: SendArguments): boolean {
+    return send(this.#host, args);
   }
 
   /** Sends a packet, and resolves to its reply. The code after the `await` runs before the next packet's handler. */
@@ -114,7 +116,25 @@ export class Client<Kind extends FormatKind = "binary"> {
     options?: RequestOptions<R>,
   ): Promise<Reply<R, Kind>>;
   request(...args: RequestArguments): Promise<unknown> {
-    return request(this.#host, undefined, args);
+    return request(this.#host, args);
+  }
+
+  /**
+   * With manual dispatch: runs handlers and listeners for what waits, and returns how many packets that was. It
+   * stops after a reply, so that the code which awaits it runs before the next packet.
+   */
+  pump(budget?: Budget): number {
+    return this.#host.ifAlive(Operation.Pump, budget === undefined ? [] : pumpBudget(budget, "pump's budget"));
+  }
+
+  /** Lets what was sent so far leave, as one message if the format allows. */
+  flush(): void {
+    this.#ifAlive(Operation.Flush);
+  }
+
+  /** Starts or replaces the heartbeat; without a `cmd`, changes the one there is; with `null`, stops it. */
+  setHeartbeat(heartbeat: Partial<Heartbeat<Kind>> | null): void {
+    this.#host.hooks.setHeartbeat(heartbeat);
   }
 
   /** An empty writer in the format's encoding. */
@@ -208,7 +228,7 @@ export class Client<Kind extends FormatKind = "binary"> {
       removeRoute: (cmd) => {
         if (isIn()) this.#host.router.remove(this.#ifAlive(Operation.Unhandle, cmd, id));
       },
-      request: (args) => request(this.#host, id, args),
+      request: (args) => request(this.#host, args, id),
     };
   }
 
@@ -228,12 +248,11 @@ export class Client<Kind extends FormatKind = "binary"> {
     }
   }
 
-  /** For what a game does while it tears down, which is no mistake after `destroy`. */
   #ifAlive(operation: Operation, ...values: unknown[]): number {
-    return this.#destroyed ? 0 : this.#host.perform(operation, values);
+    return this.#host.ifAlive(operation, values);
   }
 
   #checkAlive(): void {
-    if (this.#destroyed) fail("DESTROYED", "the client is destroyed");
+    if (this.#host.destroyed) fail("DESTROYED", "the client is destroyed");
   }
 }

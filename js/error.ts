@@ -19,6 +19,7 @@ export type ErrorCode =
   | "ABORTED"
   | "CONNECTION_LOST"
   | "CLOSED_BY_SERVER"
+  | "HEARTBEAT_TIMEOUT"
   | "NOT_CONNECTED"
   | "QUEUE_FULL"
   | "INBOX_FULL"

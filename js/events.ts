@@ -1,22 +1,36 @@
 import { describe, expectFunction, fail, TickwireError, type Cmd } from "./error.ts";
 
-/** How a connection, or an attempt at one, ended. */
-export interface CloseInfo {
+/** How a socket, or an attempt to open one, ended. */
+export interface Ending {
   /** The WebSocket close code; 1006 where neither side gave one. */
   readonly code: number;
   /** The close reason, often empty. */
   readonly reason: string;
   /** The cause, unless the game or the server closed in the ordinary way. */
   readonly error: TickwireError | undefined;
-  /** How many packets `send` accepted that never reached the socket. */
+}
+
+/** How a connection ended for good. */
+export interface CloseInfo extends Ending {
+  /** How many packets `send` accepted that never reached the socket, other than those marked `latest` or `ttl`. */
   readonly unsent: number;
+}
+
+/** An attempt to reconnect that is about to be made, and the ending that caused it. */
+export interface ReconnectingInfo extends Ending {
+  /** Its number, from 1. The count starts again once a connection has proved stable. */
+  readonly attempt: number;
+  /** The wait before it, in milliseconds. */
+  readonly delay: number;
 }
 
 /** A client's events, and what their listeners get. */
 export interface ClientEvents {
-  /** The connection opened. */
+  /** The connection opened, for the first time or again. */
   open: undefined;
-  /** The connection, or an attempt at one, ended. */
+  /** The connection was lost, or an attempt failed, and another follows. */
+  reconnecting: ReconnectingInfo;
+  /** The connection has ended, and no attempt follows. */
   close: CloseInfo;
   /** Something is amiss, but the client goes on. Goes to the console while nothing listens. */
   warning: TickwireError;
@@ -32,7 +46,7 @@ type EventName = keyof ClientEvents;
  */
 export class Events {
   readonly #listeners = new Map<EventName, Set<{ call: (value: never) => unknown }>>(
-    (["open", "close", "warning", "error"] as const).map((name) => [name, new Set()]),
+    (["open", "reconnecting", "close", "warning", "error"] as const).map((name) => [name, new Set()]),
   );
 
   on(name: EventName, call: (value: never) => unknown): () => void {

@@ -1,43 +1,46 @@
 import { hosts, lineUp, takePushed } from "./bridge.ts";
-import { checkCmd, clientOptions, headerValues } from "./check-options.ts";
-import { describe, type Cmd, type TickwireError } from "./error.ts";
+import { clientOptions } from "./check-options.ts";
+import { TickwireError } from "./error.ts";
 import { Events } from "./events.ts";
-import type { FormatKind, Header } from "./formats.ts";
+import type { FormatKind } from "./formats.ts";
 import { Operation, perform } from "./generated/tickwire.js";
+import { Hooks } from "./hooks.ts";
 import type { ClientOptions } from "./options.ts";
 import { toBodyFormat, type BodyFormat } from "./payload.ts";
 import { Reader } from "./reader.ts";
 import { uniqueId } from "./route.ts";
 import { Router } from "./router.ts";
-import { applyTransform, checkTransform, type PacketParts, type Transform } from "./transform.ts";
+import { toParts, type Pushed } from "./transform.ts";
 import { checkLoaded } from "./wasm.ts";
 
 type Outcome = (error: Error | undefined, reply?: Reader) => void;
-/** A packet as Rust pushes it. */
-type Pushed = [cmd: Cmd, body: Uint8Array, ...fields: (string | number)[]];
 
 /**
- * One client's end of the boundary: it asks Rust to `perform`, and has the methods that `src/js/host.rs` names.
- * Those must not throw, which would unwind through wasm.
+ * One client's end of the boundary: it asks Rust to `perform`, and with its hooks has the methods that
+ * `src/js/host.rs` names. Those must not throw, which would unwind through wasm.
  * @internal
  */
 export class Host {
   readonly events = new Events();
   readonly router = new Router(this.events);
-  readonly options: ClientOptions<FormatKind>;
+  readonly hooks: Hooks;
   readonly format: BodyFormat;
+  destroyed = false;
   readonly #id = uniqueId();
   readonly #outcomes = new Map<number, Outcome>();
-  #transform: Transform = {};
-  /** What the transform threw, for the "close" event that follows. */
-  #thrown: unknown;
 
   constructor(options: ClientOptions<FormatKind>) {
     checkLoaded();
-    const values = clientOptions(options, "the client's options");
-    this.options = { ...options };
-    this.format = toBodyFormat(this.perform(Operation.Create, values));
+    this.format = toBodyFormat(this.perform(Operation.Create, clientOptions(options, "the client's options")));
+    this.hooks = new Hooks(this, options);
     hosts.set(this.#id, this);
+    try {
+      this.hooks.setHeartbeat(options.heartbeat);
+      if (options.goodbye) this.hooks.checkSignal(options.goodbye);
+    } catch (error) {
+      this.destroy();
+      throw error;
+    }
   }
 
   perform(operation: Operation, values: unknown[] = []): number {
@@ -45,6 +48,20 @@ export class Host {
     const result = perform(this.#id, operation);
     if (Number.isNaN(result)) throw takePushed()[0];
     return result;
+  }
+
+  /** For what a game does while it tears down, which is no mistake after `destroy`. */
+  ifAlive(operation: Operation, values?: unknown[]): number {
+    if (!this.destroyed) return this.perform(operation, values);
+    if (operation === Operation.Send) console.warn(new TickwireError("NOT_CONNECTED", "the client is destroyed"));
+    return 0;
+  }
+
+  destroy(): void {
+    this.destroyed = true;
+    this.events.clear();
+    this.router.clear();
+    this.perform(Operation.Destroy);
   }
 
   /** Returns a ticket, through which Rust calls `outcome` once. */
@@ -62,9 +79,12 @@ export class Host {
     this.events.emit("open", undefined);
   }
 
+  reconnecting(code: number, reason: string, error: TickwireError | undefined, attempt: number, delay: number): void {
+    this.events.emit("reconnecting", { code, reason, error: this.hooks.blame(error), attempt, delay });
+  }
+
   closed(code: number, reason: string, error: TickwireError | undefined, unsent: number): void {
-    if (error?.code === "TRANSFORM_FAILED") error.cause = this.#thrown;
-    this.events.emit("close", { code, reason, error, unsent });
+    this.events.emit("close", { code, reason, error: this.hooks.blame(error), unsent });
   }
 
   warned(warning: TickwireError): boolean {
@@ -74,41 +94,12 @@ export class Host {
   settled(ticket: number, error: Error | undefined, ...reply: Pushed | []): void {
     const outcome = this.#outcomes.get(ticket);
     this.#outcomes.delete(ticket);
-    if (reply.length === 0) return outcome?.(error);
+    if (reply.length === 0) return outcome?.(this.hooks.blame(error));
     const { cmd, header, body } = toParts(reply as Pushed);
     outcome?.(error, new Reader(new DataView(body.buffer), { ...this.format, cmd, header }, 0, body.length));
-  }
-
-  startTransform(): boolean {
-    return this.#transforming(() => {
-      this.#transform = checkTransform(this.options.transform?.());
-    });
-  }
-
-  transform(outgoing: number, ...packet: Pushed): boolean {
-    return this.#transforming(() => {
-      const { cmd, header, body } = applyTransform(this.#transform, outgoing === 1, toParts(packet));
-      lineUp([checkCmd(cmd), body, headerValues(header, "header")].flat());
-    });
   }
 
   dropped(): void {
     hosts.delete(this.#id);
   }
-
-  #transforming(work: () => void): boolean {
-    try {
-      work();
-      return true;
-    } catch (thrown) {
-      lineUp([describe((this.#thrown = thrown))]);
-      return false;
-    }
-  }
-}
-
-function toParts([cmd, body, ...fields]: Pushed): PacketParts {
-  const header: Header = {};
-  for (let at = 0; at < fields.length; at += 2) header[fields[at] as string] = fields[at + 1] as number;
-  return { cmd, header, body };
 }

@@ -1,17 +1,74 @@
-import type { Format, FormatKind, Header } from "./formats.ts";
+import type { Client } from "./client.ts";
+import type { Cmd } from "./error.ts";
+import type { ReconnectingInfo } from "./events.ts";
+import type { Body, Format, FormatKind, Header } from "./formats.ts";
+import type { MessageType } from "./message.ts";
 import type { Transform } from "./transform.ts";
 
-/** The part of a WebSocket that a client uses. It also sets the four `on…` properties, and `binaryType`. */
+/** The part of a WebSocket that a client uses. It also sets the four `on…` properties, and `binaryType`, and reads `readyState` and `bufferedAmount` if it has them. */
 export interface SocketLike {
   send(data: Uint8Array<ArrayBuffer> | string): void;
   close(code?: number, reason?: string): void;
 }
 
+/** A packet that the client sends by itself. A body that is a function is called each time. */
+export type Signal<Kind extends FormatKind = "binary"> =
+  { cmd: Cmd; body?: Body<Kind> } | { cmd: MessageType<unknown>; body: unknown };
+
+/** A command that the client sends at a steady pace while it is open. */
+export type Heartbeat<Kind extends FormatKind = "binary"> = Signal<Kind> & {
+  /** The time between heartbeats: 2,000 by default. */
+  interval?: number;
+  /** Ends the connection with `HEARTBEAT_TIMEOUT` when nothing at all arrives for this long. Off by default. */
+  timeout?: number;
+  /** The command of the server's answers, if it is not the heartbeat's own. */
+  reply?: Cmd | MessageType<unknown>;
+};
+
+/** How attempts to reconnect are spaced. The waits double, with jitter. */
+export interface ReconnectOptions {
+  /** The shortest wait: 250 by default. */
+  minDelay?: number;
+  /** The longest wait: 10,000 by default. */
+  maxDelay?: number;
+  /** How many attempts in a row are made before the client closes: no limit by default. */
+  attempts?: number;
+  /** How long a connection must stay open for the count of attempts to start again: 5,000 by default. */
+  stableAfter?: number;
+}
+
+/** One socket, to log in on. What it sends passes the outbox and needs no flush; its replies need no pump. */
+export type Link<Kind extends FormatKind = "binary"> = Pick<Client<Kind>, "send" | "request">;
+
 /** What a client is made with. Times are in milliseconds, and sizes in bytes. */
 export interface ClientOptions<Kind extends FormatKind = "binary"> {
-  /** The server's address. */
-  url: string;
-  /** How long connecting may take: 8,000 by default. */
+  /** The server's address, or a function that finds it before each attempt, such as with a fresh token. */
+  url: string | URL | (() => string | URL | PromiseLike<string | URL>);
+  /** Logs in on each new socket, before the client counts as open and before anything else is sent. */
+  onConnect?: (link: Link<Kind>) => unknown;
+  /** Makes a connection that has been open again when it is lost. Off by default. */
+  reconnect?: boolean | ReconnectOptions;
+  /** Is asked before each attempt to reconnect. `false` closes the client. */
+  shouldReconnect?: (info: Omit<ReconnectingInfo, "delay">) => boolean;
+  /** Off by default. */
+  heartbeat?: Heartbeat<Kind>;
+  /** Sent last when the game closes an open client, and if it can be when the page is left. */
+  goodbye?: Signal<Kind>;
+  /**
+   * When handlers run: as packets arrive (`"immediate"`, the default), or in `pump()`. `"manualWhileVisible"` is
+   * immediate while the page is hidden, since no frames run then.
+   */
+  dispatch?: "immediate" | "manual" | "manualWhileVisible";
+  /**
+   * When sent packets leave: each at once (`"immediate"`, the default), or together, either once the code that
+   * sent them has returned or in `flush()`.
+   */
+  flush?: "immediate" | "microtask" | "manual";
+  /** The size at which a batch of packets is split: 16 KiB by default. */
+  maxBatch?: number;
+  /** How much the socket may hold before packets wait in the outbox: 64 KiB by default. */
+  maxBuffered?: number;
+  /** How long an attempt to connect may take, with `url()` and `onConnect`: 8,000 by default. */
   connectTimeout?: number;
   /** The wire format: `"short"` by default. */
   format?: Format<Kind>;
@@ -35,6 +92,18 @@ export interface ClientOptions<Kind extends FormatKind = "binary"> {
 export interface SendOptions {
   /** Values for the header's other fields. */
   header?: Readonly<Header>;
+  /** While the packet waits, a newer one with the same key removes it. */
+  latest?: string | number;
+  /** Drops the packet if it has waited for more milliseconds than this. */
+  ttl?: number;
+}
+
+/** How much one `pump()` may do. By default, all that waits. */
+export interface Budget {
+  /** Stops after this many packets. */
+  maxPackets?: number;
+  /** Stops after the packet during which this much time runs out. */
+  maxMillis?: number;
 }
 
 /** Options that name a JSON or text format, from which the client's type follows. */

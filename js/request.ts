@@ -47,8 +47,9 @@ export type RequestArguments = [target: Target, body?: unknown, options?: Reques
  */
 export function request(
   host: Host,
-  owner: number | undefined,
   [target, body, options = {}]: RequestArguments,
+  owner?: number,
+  link?: number,
 ): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const values = requestOptions(options, "request's options");
@@ -74,7 +75,7 @@ export function request(
     });
     signal?.addEventListener("abort", abort);
     try {
-      host.perform(Operation.Request, [ticket, owner, ...packet, ...values]);
+      host.perform(Operation.Request, [ticket, owner, link, ...packet, ...values]);
     } catch (error) {
       host.settled(ticket, error as Error);
     }

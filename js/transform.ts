@@ -25,6 +25,19 @@ export interface Transform {
   outgoing?(packet: PacketParts): Partial<PacketParts> | void;
 }
 
+/**
+ * A packet as Rust pushes it.
+ * @internal
+ */
+export type Pushed = [cmd: Cmd, body: Uint8Array, ...fields: (string | number)[]];
+
+/** @internal */
+export function toParts([cmd, body, ...fields]: Pushed): PacketParts {
+  const header: Header = {};
+  for (let at = 0; at < fields.length; at += 2) header[fields[at] as string] = fields[at + 1] as number;
+  return { cmd, header, body };
+}
+
 /** @internal */
 export function checkTransform(transform: Transform | undefined): Transform {
   if (!transform?.incoming && !transform?.outgoing) fail("BAD_OPTION", "expected { incoming, outgoing }");
@@ -34,10 +47,10 @@ export function checkTransform(transform: Transform | undefined): Transform {
 /** @internal */
 export function applyTransform(transform: Transform, outgoing: boolean, packet: PacketParts): PacketParts {
   const changed: unknown = transform[outgoing ? "outgoing" : "incoming"]?.(packet);
-  // Spreading any of these would pass the packet on unchanged, without a word.
-  if (changed !== undefined && (Object(changed) !== changed || changed instanceof Promise || asBytes(changed))) {
-    fail("BAD_ARGUMENT", "expected { cmd, header, body }, synchronously");
-  }
-  const { cmd, header, body } = { ...packet, ...(changed as Partial<PacketParts> | undefined) };
+  const { cmd, header, body, ...misspelt } = { ...packet, ...(changed as Partial<PacketParts> | undefined) };
+  // Each of these would pass the packet on unchanged, without a word.
+  const isOdd =
+    changed !== undefined && (Object(changed) !== changed || changed instanceof Promise || asBytes(changed));
+  if (isOdd || Object.keys(misspelt).length) fail("BAD_ARGUMENT", "expected { cmd, header, body }, synchronously");
   return { cmd, header, body: asBytes(body) ?? fail("BAD_ARGUMENT", "the body must be bytes") };
 }

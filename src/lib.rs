@@ -22,10 +22,14 @@ mod driver;
 #[cfg(feature = "js")]
 mod js;
 
-pub use client::{Client, Guard, Options, Pending, Receiver, RequestOptions, SendOptions, Transform};
+pub use client::{
+    Budget, Client, Event, Guard, Heartbeat, Link, Options, Pending, Receiver, Reconnect, RequestOptions, SendOptions,
+    Transform,
+};
 pub use tickwire_proto::{
-    BinaryFormat, Close, Cmd, Encoding, Endian, Error, ErrorCode, Format, Frames, HeaderFields, Int, JsonFormat,
-    LengthCounts, Packet, PacketParts, Reader, Result, State, Strings, TextFormat, Writer,
+    BinaryFormat, Close, Cmd, Dispatch, Encoding, Endian, Error, ErrorCode, Flush, Format, Frames, HeaderFields, Int,
+    JsonFormat, LengthCounts, Packet, PacketParts, QueueDepth, Reader, Reconnecting, Result, State, Stats, Strings,
+    TextFormat, Traffic, Writer,
 };
 #[cfg(feature = "serde")]
 pub use tickwire_proto::{TypedMessage, count_u8, count_u32};

@@ -4,12 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tickwire_proto::internal::{Direction, Event, HandlerId, Run, Ticket};
-use tickwire_proto::{Close, Cmd, Error, Packet, PacketParts, Reader, Result, error};
+use tickwire_proto::internal::{Attempt, Direction, Event, HandlerId, Run, Signal, Ticket};
+use tickwire_proto::{Close, Cmd, Error, Packet, PacketParts, Reader, Reconnecting, Result, error};
 
+use super::hooks::{self, Hooks, Template, Url};
 use super::pending::Promises;
-use super::transform::TransformFactory;
-use super::{Client, Receiver, Transform};
+use super::{Client, Link, Receiver, Transform};
 use crate::driver::{Driver, Game};
 
 /// A number that nothing else on this thread has.
@@ -72,6 +72,7 @@ impl<T> Listeners<T> {
 
 #[derive(Default)]
 pub(super) struct Callbacks {
+    pub(super) reconnecting: Listeners<Reconnecting>,
     pub(super) open: Listeners<()>,
     pub(super) close: Listeners<Close>,
     pub(super) warning: Listeners<Error>,
@@ -80,14 +81,20 @@ pub(super) struct Callbacks {
     handlers: RefCell<BTreeMap<HandlerId, Rc<Handler>>>,
     pub(super) connects: Promises<()>,
     pub(super) replies: Promises<Packet>,
-    make_transform: Option<TransformFactory>,
+    /// `None` once the client is destroyed.
+    hooks: RefCell<Option<Rc<Hooks>>>,
+    pub(super) heartbeat: RefCell<Option<Template>>,
     transform: Cell<Option<Box<dyn Transform>>>,
     interrupted: Cell<bool>,
 }
 
 impl Callbacks {
-    pub(super) fn new(make_transform: Option<TransformFactory>) -> Self {
-        Self { make_transform, ..Self::default() }
+    pub(super) fn new(hooks: Hooks) -> Self {
+        Self { hooks: RefCell::new(Some(Rc::new(hooks))), ..Self::default() }
+    }
+
+    fn hooks(&self) -> Option<Rc<Hooks>> {
+        self.hooks.borrow().clone()
     }
 
     pub(super) fn insert(&self, handler: &Rc<Handler>) {
@@ -100,7 +107,8 @@ impl Callbacks {
 
     pub(super) fn clear(&self) {
         self.receivers.take().iter().for_each(|receiver| receiver.set_client(None));
-        drop((self.handlers.take(), self.transform.take()));
+        drop((self.handlers.take(), self.transform.take(), self.hooks.take(), self.heartbeat.take()));
+        drop(self.reconnecting.0.take());
         drop((self.open.0.take(), self.close.0.take(), self.warning.0.take(), self.error.0.take()));
     }
 }
@@ -153,11 +161,12 @@ impl Game for Callbacks {
         self.interrupted.set(true);
     }
 
-    fn emit(driver: &Driver<Self>, event: Event) {
+    fn emit(driver: &Driver<Self>, event: &Event) {
         let Some(client) = client_of(driver) else { return };
         match event {
             Event::Open => driver.game.open.emit(&client, &()),
-            Event::Close(close) => driver.game.close.emit(&client, &close),
+            Event::Close(close) => driver.game.close.emit(&client, close),
+            Event::Reconnecting(attempt) => driver.game.reconnecting.emit(&client, attempt),
         };
     }
 
@@ -176,8 +185,39 @@ impl Game for Callbacks {
         }
     }
 
+    fn find_url(driver: &Driver<Self>, attempt: Attempt) {
+        match driver.game.hooks().map(|hooks| hooks.url.clone()) {
+            Some(Url::Fixed(url)) => driver.with(|connection| connection.handle_url(attempt, Ok(url))),
+            Some(Url::Hook(hook)) => hooks::finish(driver, "url", hook(), move |c, url| c.handle_url(attempt, url)),
+            None => {}
+        }
+    }
+
+    fn log_in(driver: &Driver<Self>, attempt: Attempt) {
+        let Some(hook) = driver.game.hooks().and_then(|hooks| hooks.on_connect.clone()) else {
+            return driver.with(|connection| connection.handle_login(attempt, Ok(())));
+        };
+        let login = hook(Link { driver: driver.weak.clone(), attempt });
+        hooks::finish(driver, "on_connect", login, move |connection, outcome| {
+            connection.handle_login(attempt, outcome)
+        });
+    }
+
+    fn should_reconnect(&self, cause: &Close, attempt: usize) -> bool {
+        self.hooks().and_then(|hooks| hooks.should_reconnect.clone()).is_none_or(|hook| hook(cause, attempt))
+    }
+
+    fn compose(driver: &Driver<Self>, signal: Signal) -> Option<PacketParts> {
+        let template = match signal {
+            Signal::Heartbeat => driver.game.heartbeat.borrow().clone(),
+            Signal::Goodbye => driver.game.hooks()?.goodbye.clone(),
+        };
+        let packet = template?.write(&driver.with(|connection| connection.config().format.clone()));
+        packet.map_err(|warning| driver.with(|connection| connection.warn(warning))).ok()
+    }
+
     fn start_transform(&self) -> Result<()> {
-        self.transform.set(self.make_transform.as_ref().map(|make| make()));
+        self.transform.set(self.hooks().and_then(|hooks| Some(hooks.transform.as_ref()?())));
         Ok(())
     }
 

@@ -1,7 +1,9 @@
 //! The API for games written in Rust.
 
 mod callbacks;
+mod game_loop;
 mod guard;
+mod hooks;
 mod options;
 mod pending;
 mod receiver;
@@ -16,16 +18,19 @@ use std::fmt;
 use std::rc::Rc;
 
 use callbacks::{Callbacks, Listeners};
+pub use game_loop::{Budget, Event};
 pub use guard::Guard;
+use hooks::Template;
+pub use hooks::{Heartbeat, Link, Reconnect};
 pub use options::Options;
 pub use pending::Pending;
 pub use receiver::Receiver;
 pub use sending::{RequestOptions, SendOptions};
 use tickwire_proto::internal::Connection;
-use tickwire_proto::{Close, Error, Result, State, error};
+use tickwire_proto::{Close, Error, Reconnecting, Result, State, error};
 pub use transform::Transform;
 
-use crate::driver::{Driver, now};
+use crate::driver::Driver;
 
 thread_local! {
     static SHARED: RefCell<Option<Client>> = const { RefCell::new(None) };
@@ -43,7 +48,12 @@ pub struct Client {
 impl Client {
     /// A closed client.
     pub fn new(options: Options) -> Result<Self> {
-        Ok(Self { driver: Driver::new(options.config, options.endpoint, Callbacks::new(options.transform))? })
+        let Options { config, endpoint, hooks, heartbeat } = options;
+        let goodbye = hooks.goodbye.clone();
+        let client = Self { driver: Driver::new(config, endpoint, Callbacks::new(hooks))? };
+        goodbye.map_or(Ok(()), |goodbye| client.check_signal(&goodbye))?;
+        client.set_heartbeat(heartbeat)?;
+        Ok(client)
     }
 
     /// Makes the one client that most games want, for [`shared`](Self::shared) to return.
@@ -76,12 +86,11 @@ impl Client {
     /// Connects, or joins the attempt under way. It starts when called, awaited or not.
     pub fn connect(&self) -> Pending<()> {
         let (ticket, pending) = self.driver.game.connects.promise();
-        let now = now();
-        self.driver.update(|connection| connection.connect(now, ticket));
+        self.driver.update(|connection| connection.connect(ticket));
         pending
     }
 
-    /// Closes with code 1000. Packets that the game has not seen yet are dropped. It can connect again.
+    /// Closes with code 1000, after what was sent. Packets that the game has not seen yet are dropped. It can connect again.
     pub fn close(&self) {
         self.driver.update(|connection| connection.close(None, "")).expect("the default close code is valid");
     }
@@ -97,12 +106,31 @@ impl Client {
         self.driver.game.clear();
     }
 
-    /// Calls `listener` whenever the connection opens.
+    /// Starts, changes or stops the heartbeat.
+    pub fn set_heartbeat(&self, heartbeat: Option<Heartbeat>) -> Result<()> {
+        let (packet, pulse) = heartbeat.map(|Heartbeat { packet, pulse }| (packet, pulse)).unzip();
+        packet.as_ref().map_or(Ok(()), |packet| self.check_signal(packet))?;
+        self.driver.update(|connection| connection.set_heartbeat(pulse))?;
+        self.driver.game.heartbeat.replace(packet);
+        Ok(())
+    }
+
+    fn check_signal(&self, template: &Template) -> Result<()> {
+        let packet = template.write(&self.driver.with(|connection| connection.config().format.clone()))?;
+        self.driver.with(|connection| connection.check_signal(&packet))
+    }
+
+    /// Calls `listener` before each wait for an attempt to reconnect.
+    pub fn on_reconnecting(&self, listener: impl FnMut(&Client, &Reconnecting) + 'static) -> Guard {
+        self.listen(|game| &game.reconnecting, listener)
+    }
+
+    /// Calls `listener` whenever the connection opens, for the first time or again.
     pub fn on_open(&self, mut listener: impl FnMut(&Client) + 'static) -> Guard {
         self.listen(|game| &game.open, move |client, ()| listener(client))
     }
 
-    /// Calls `listener` whenever the connection, or an attempt at one, ends.
+    /// Calls `listener` when the connection has ended, and no attempt follows.
     pub fn on_close(&self, listener: impl FnMut(&Client, &Close) + 'static) -> Guard {
         self.listen(|game| &game.close, listener)
     }

@@ -2,12 +2,12 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tickwire_proto::Format;
 use tickwire_proto::internal::{Config, Millis};
+use tickwire_proto::{Close, Cmd, Dispatch, Flush, Format, Writer};
 use wasm_bindgen::JsValue;
 
-use super::Transform;
-use super::transform::TransformFactory;
+use super::hooks::{Hooks, Template, Url};
+use super::{Heartbeat, Link, Reconnect, Transform};
 use crate::driver::Endpoint;
 
 /// What a [`Client`](crate::Client) is made with.
@@ -16,20 +16,88 @@ use crate::driver::Endpoint;
 pub struct Options {
     pub(super) config: Config,
     pub(super) endpoint: Endpoint,
-    pub(super) transform: Option<TransformFactory>,
+    pub(super) hooks: Hooks,
+    pub(super) heartbeat: Option<Heartbeat>,
 }
 
 impl Options {
     /// The defaults, for the server at `url`.
     pub fn new(url: impl Into<String>) -> Self {
-        Self {
-            config: Config::default(),
-            endpoint: Endpoint { url: url.into(), ..Endpoint::default() },
-            transform: None,
-        }
+        Self::with_url(Url::Fixed(url.into()))
     }
 
-    /// How long connecting may take: 8 seconds by default.
+    /// The defaults, with a function that finds the address before each attempt, such as with a fresh token.
+    pub fn with_url_from<F>(find: impl Fn() -> F + 'static) -> Self
+    where
+        F: Future<Output = crate::Result<String>> + 'static,
+    {
+        Self::with_url(Url::Hook(Rc::new(move || Box::pin(find()))))
+    }
+
+    fn with_url(url: Url) -> Self {
+        let hooks = Hooks { url, on_connect: None, should_reconnect: None, transform: None, goodbye: None };
+        Self { config: Config::default(), endpoint: Endpoint::default(), hooks, heartbeat: None }
+    }
+
+    /// Logs in on each new socket, before the client counts as open and before anything else is sent.
+    pub fn on_connect<F>(mut self, hook: impl Fn(Link) -> F + 'static) -> Self
+    where
+        F: Future<Output = crate::Result<()>> + 'static,
+    {
+        self.hooks.on_connect = Some(Rc::new(move |link| Box::pin(hook(link))));
+        self
+    }
+
+    /// Makes a connection that has been open again when it is lost.
+    pub fn reconnect(mut self, reconnect: Reconnect) -> Self {
+        self.config.reconnect = Some(reconnect.0);
+        self
+    }
+
+    /// Is asked, with the cause and the attempt's number, before each attempt to reconnect. `false` closes.
+    pub fn should_reconnect(mut self, hook: impl Fn(&Close, usize) -> bool + 'static) -> Self {
+        self.hooks.should_reconnect = Some(Rc::new(hook));
+        self
+    }
+
+    /// Sends a heartbeat while the client is open.
+    pub fn heartbeat(mut self, heartbeat: Heartbeat) -> Self {
+        self.heartbeat = Some(heartbeat);
+        self
+    }
+
+    /// Sends this packet last when the game closes an open client, and if it can when the page is left.
+    pub fn goodbye(mut self, cmd: impl Into<Cmd>, fill: impl Fn(&mut Writer) -> &mut Writer + 'static) -> Self {
+        self.config.says_goodbye = true;
+        self.hooks.goodbye = Some(Template { cmd: cmd.into(), fill: Rc::new(fill) });
+        self
+    }
+
+    /// When handlers run: as packets arrive by default.
+    pub fn dispatch(mut self, dispatch: Dispatch) -> Self {
+        self.config.dispatch = dispatch;
+        self
+    }
+
+    /// When sent packets leave: at once by default.
+    pub fn flush(mut self, flush: Flush) -> Self {
+        self.config.flush = flush;
+        self
+    }
+
+    /// The size in bytes at which a batch of packets is split: 16 KiB by default.
+    pub fn max_batch(mut self, bytes: usize) -> Self {
+        self.config.max_batch = bytes;
+        self
+    }
+
+    /// How many bytes the socket may hold before packets wait in the outbox: 64 KiB by default.
+    pub fn max_buffered(mut self, bytes: usize) -> Self {
+        self.config.max_buffered = bytes;
+        self
+    }
+
+    /// How long an attempt to connect may take, with its hooks: 8 seconds by default.
     pub fn connect_timeout(mut self, timeout: Duration) -> Self {
         self.config.connect_timeout = millis(timeout);
         self
@@ -68,7 +136,7 @@ impl Options {
     /// Makes the [`Transform`] of each connection.
     pub fn transform<T: Transform + 'static>(mut self, make: impl Fn() -> T + 'static) -> Self {
         self.config.transforms = true;
-        self.transform = Some(Rc::new(move || Box::new(make())));
+        self.hooks.transform = Some(Rc::new(move || Box::new(make())));
         self
     }
 

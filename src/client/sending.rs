@@ -2,24 +2,36 @@
 
 use std::time::Duration;
 
-use tickwire_proto::internal::Expectation;
+use tickwire_proto::internal::{Expectation, Marks};
 use tickwire_proto::{Cmd, Packet, PacketParts, Result, Writer};
 
 use super::options::millis;
 use super::{Client, Guard, Pending};
-use crate::driver::now;
 
 /// What [`Client::send_with`] can set.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct SendOptions {
     header: Vec<(String, i64)>,
+    pub(super) marks: Marks,
 }
 
 impl SendOptions {
     /// Nothing set.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// While the packet waits, a newer one with the same key, a number or a word, removes it.
+    pub fn latest(mut self, key: impl Into<Cmd>) -> Self {
+        self.marks.latest = Some(key.into());
+        self
+    }
+
+    /// Drops the packet if it has waited longer than this.
+    pub fn ttl(mut self, ttl: Duration) -> Self {
+        self.marks.ttl = Some(millis(ttl));
+        self
     }
 
     /// Sets a field of the header.
@@ -85,7 +97,7 @@ impl Client {
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<bool> {
         let packet = self.write_packet(cmd.into(), options.header, fill)?;
-        self.driver.update(|connection| connection.send(packet))
+        self.driver.update(|connection| connection.send(packet, options.marks))
     }
 
     /// Sends a packet at once, and resolves to the next one with the same command.
@@ -108,8 +120,8 @@ impl Client {
             Ok(packet) => packet,
             Err(error) => return Pending::failed(error),
         };
-        let ((ticket, reply), now) = (self.driver.game.replies.promise(), now());
-        self.driver.update(|connection| connection.request(now, ticket, packet, options.expects));
+        let (ticket, reply) = self.driver.game.replies.promise();
+        self.driver.update(|connection| connection.request(ticket, packet, options.expects));
         reply.or_else_undo(Guard::new(self, move |client| client.driver.update(|c| c.abort_request(ticket))))
     }
 

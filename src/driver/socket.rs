@@ -1,7 +1,8 @@
 use std::rc::Rc;
 
-use js_sys::{Array, ArrayBuffer, Function, Object, Uint8Array};
+use js_sys::{Array, ArrayBuffer, Object, Uint8Array};
 use tickwire_proto::internal::{Message, SocketStatus};
+use tickwire_proto::{Error, error};
 use wasm_bindgen::prelude::*;
 use web_sys::{BinaryType, MessageEvent, WebSocket};
 
@@ -23,7 +24,7 @@ pub(super) type Listener = Closure<dyn Fn(JsValue)>;
 /// A WebSocket in binary mode, or any object of that shape. Dropping it detaches its listeners.
 pub(super) struct Socket {
     raw: WebSocket,
-    _listeners: [Listener; 4],
+    listeners: [Listener; 4],
 }
 
 // web-sys would throw through the wasm stack if a look-alike left out what a real event always has.
@@ -34,6 +35,8 @@ extern "C" {
     fn code(this: &Loose) -> Option<u16>;
     #[wasm_bindgen(method, getter)]
     fn reason(this: &Loose) -> JsValue;
+    #[wasm_bindgen(method, getter, js_name = send)]
+    fn send_method(this: &Loose) -> JsValue;
     #[wasm_bindgen(method, getter, js_name = byteLength)]
     fn byte_length(this: &Loose) -> Option<u32>;
     /// `Object(x)` is `x`, which wasm-bindgen then copies in with one call where `to_vec` takes three.
@@ -44,45 +47,42 @@ extern "C" {
 }
 
 impl Socket {
-    /// The error is the cause in words.
+    /// `listeners` are for the events `open`, `message`, `close` and `error`.
     pub(super) fn open(
         url: &str,
         protocols: &[String],
         factory: Option<&SocketFactory>,
-        report: Rc<dyn Fn(SocketEvent)>,
-    ) -> Result<Self, String> {
+        listeners: [Listener; 4],
+    ) -> Result<Box<Self>, Error> {
         let made = match factory {
             Some(factory) => factory(url, protocols),
             None => WebSocket::new_with_str_sequence(url, &to_array(protocols)).map(JsValue::from),
         };
-        let raw = made.map_err(|thrown| describe(&thrown).unwrap_or_default())?;
-        if !raw.is_object() || !js_sys::Reflect::has(&raw, &"send".into()).unwrap_or(false) {
-            return Err("the socket option returned no WebSocket".to_owned());
+        let raw =
+            made.map_err(|thrown| error!(ConnectFailed, "no socket: {}", describe(&thrown).unwrap_or_default()))?;
+        if !raw.is_object() || raw.unchecked_ref::<Loose>().send_method().is_undefined() {
+            return Err(error!(ConnectFailed, "the socket option returned no WebSocket"));
         }
-        let raw: WebSocket = raw.unchecked_into();
-        raw.set_binary_type(BinaryType::Arraybuffer);
+        let socket = Box::new(Self { raw: raw.unchecked_into(), listeners });
+        socket.raw.set_binary_type(BinaryType::Arraybuffer);
+        socket.attach(true);
+        Ok(socket)
+    }
 
-        let listen = |read: fn(JsValue) -> SocketEvent, attach: fn(&WebSocket, Option<&Function>)| {
-            let report = Rc::clone(&report);
-            let listener = Listener::new(move |event| report(read(event)));
-            attach(&raw, Some(listener.as_ref().unchecked_ref()));
-            listener
-        };
-        let _listeners = [
-            listen(|_| SocketEvent::Open, WebSocket::set_onopen),
-            listen(read_message, WebSocket::set_onmessage),
-            listen(read_close, WebSocket::set_onclose),
-            // An error is always the end, and Node 22 sends no close after it.
-            listen(|_| SocketEvent::Close(None, String::new()), WebSocket::set_onerror),
-        ];
-        if raw.ready_state() == WebSocket::OPEN {
-            report(SocketEvent::Open);
+    fn attach(&self, attached: bool) {
+        let setters = [WebSocket::set_onopen, WebSocket::set_onmessage, WebSocket::set_onclose, WebSocket::set_onerror];
+        for (set, listener) in setters.iter().zip(&self.listeners) {
+            set(&self.raw, attached.then(|| listener.as_ref().unchecked_ref()));
         }
-        Ok(Self { raw, _listeners })
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.raw.ready_state() == WebSocket::OPEN
     }
 
     pub(super) fn status(&self) -> SocketStatus {
-        SocketStatus { closing: self.raw.ready_state() >= WebSocket::CLOSING }
+        let (closing, buffered) = (self.raw.ready_state() >= WebSocket::CLOSING, self.raw.buffered_amount() as usize);
+        SocketStatus { closing, buffered }
     }
 
     pub(super) fn send(&self, message: &Message) -> Result<(), JsValue> {
@@ -94,7 +94,7 @@ impl Socket {
     }
 
     /// Closes without waiting for the answer, which a dead link takes up to a minute to not give.
-    pub(super) fn close(self, code: u16, reason: &str) {
+    pub(super) fn close(self: Box<Self>, code: u16, reason: &str) {
         let raw = self.raw.clone();
         drop(self);
         if raw.ready_state() == WebSocket::CONNECTING {
@@ -109,10 +109,7 @@ impl Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        self.raw.set_onopen(None);
-        self.raw.set_onmessage(None);
-        self.raw.set_onclose(None);
-        self.raw.set_onerror(None);
+        self.attach(false);
     }
 }
 
@@ -120,7 +117,7 @@ pub(crate) fn to_array(protocols: &[String]) -> Array {
     protocols.iter().map(JsValue::from).collect()
 }
 
-fn read_message(event: JsValue) -> SocketEvent {
+pub(super) fn read_message(event: JsValue) -> SocketEvent {
     let data = if event.is_object() { event.unchecked_ref::<MessageEvent>().data() } else { JsValue::NULL };
     if !data.is_object() {
         let text = data.as_string().map(|text| Message::Text(text.into_bytes()));
@@ -136,7 +133,7 @@ fn read_message(event: JsValue) -> SocketEvent {
     SocketEvent::Message(Message::Binary(copy_in(&Uint8Array::new(&data))), Some(data))
 }
 
-fn read_close(event: JsValue) -> SocketEvent {
+pub(super) fn read_close(event: &JsValue) -> SocketEvent {
     if !event.is_object() {
         return SocketEvent::Close(None, String::new());
     }

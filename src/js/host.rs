@@ -1,7 +1,7 @@
 //! The driver's calls into TypeScript, which `js/host.ts` answers. None of them throws.
 
-use tickwire_proto::internal::{Direction, Event, Run, Ticket};
-use tickwire_proto::{Error, Packet, PacketParts, Result, error};
+use tickwire_proto::internal::{Attempt, Direction, Event, Run, Signal, Ticket};
+use tickwire_proto::{Close, Error, Packet, PacketParts, Result, error};
 
 use super::bridge::{self, pull_packet, pull_text, push_error, push_number, push_packet, push_string};
 use crate::driver::{Driver, Game};
@@ -48,15 +48,17 @@ impl Game for Host {
         self.tell("interrupt");
     }
 
-    fn emit(driver: &Driver<Self>, event: Event) {
-        driver.game.tell(match &event {
+    fn emit(driver: &Driver<Self>, event: &Event) {
+        driver.game.tell(match event {
             Event::Open => "opened",
             Event::Close(close) => {
-                push_number(close.code.into());
-                push_string(&close.reason);
-                push_error(close.error.as_ref());
-                push_number(close.unsent as f64);
+                push_close(close, close.unsent);
                 "closed"
+            }
+            Event::Reconnecting(next) => {
+                push_close(&next.cause, next.attempt);
+                push_number(next.delay_millis);
+                "reconnecting"
             }
         });
     }
@@ -75,6 +77,26 @@ impl Game for Host {
         self.tell("settled");
     }
 
+    fn find_url(driver: &Driver<Self>, attempt: Attempt) {
+        push_number(attempt.into());
+        driver.game.tell("findUrl");
+    }
+
+    fn log_in(driver: &Driver<Self>, attempt: Attempt) {
+        push_number(attempt.into());
+        driver.game.tell("logIn");
+    }
+
+    fn should_reconnect(&self, cause: &Close, attempt: usize) -> bool {
+        push_close(cause, attempt);
+        self.tell("shouldReconnect")
+    }
+
+    fn compose(driver: &Driver<Self>, signal: Signal) -> Option<PacketParts> {
+        push_number(f64::from(signal as u8));
+        driver.game.tell("compose").then(pull_packet)
+    }
+
     fn start_transform(&self) -> Result<()> {
         self.tell_transform("startTransform")
     }
@@ -84,4 +106,11 @@ impl Game for Host {
         push_packet(&packet);
         self.tell_transform("transform").map(|()| pull_packet())
     }
+}
+
+fn push_close(close: &Close, count: usize) {
+    push_number(close.code.into());
+    push_string(&close.reason);
+    push_error(close.error.as_ref());
+    push_number(count as f64);
 }

@@ -7,13 +7,13 @@ mod options;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use bridge::{pull_cmd, pull_option, pull_packet, pull_string, pull_text, pull_u32, push_error};
+use bridge::{pull_cmd, pull_option, pull_packet, pull_string, pull_text, pull_u32, push_error, push_number};
 use host::Host;
-use tickwire_proto::internal::{Connection, Expectation, ReceiverId};
-use tickwire_proto::{Endian, Result};
+use tickwire_proto::internal::{Connection, Expectation, Marks};
+use tickwire_proto::{Endian, Result, Stats, error};
 use wasm_bindgen::prelude::*;
 
-use crate::driver::{Driver, now};
+use crate::driver::{Budget, Driver};
 
 /// A quarter the size of the default allocator.
 #[cfg(target_arch = "wasm32")]
@@ -31,7 +31,14 @@ pub enum Operation {
     Create,
     Destroy,
     State,
+    Stats,
     Connect,
+    Url,
+    LoggedIn,
+    CheckSignal,
+    Heartbeat,
+    Pump,
+    Flush,
     Close,
     Send,
     Request,
@@ -65,11 +72,24 @@ fn try_perform(client: u32, operation: Operation) -> Result<u32> {
         let driver = Driver::new(options::pull_config()?, endpoint, Host(client))?;
         CLIENTS.with_borrow_mut(|clients| clients.push(driver));
     }
-    let driver = CLIENTS.with_borrow_mut(|clients| {
-        let index = clients.iter().position(|driver| driver.game.0 == client)?;
-        Some(if operation == Operation::Destroy { clients.swap_remove(index) } else { Rc::clone(&clients[index]) })
-    });
-    driver.ok_or_else(Connection::destroyed)?.update(|connection| operate(connection, operation))
+    let position = |clients: &[Rc<Driver<Host>>]| clients.iter().position(|driver| driver.game.0 == client);
+    let driver = CLIENTS.with_borrow(|clients| Some(Rc::clone(&clients[position(clients)?])));
+    let driver = driver.ok_or_else(Connection::destroyed)?;
+    match operation {
+        Operation::Destroy => drop(CLIENTS.with_borrow_mut(|clients| Some(clients.swap_remove(position(clients)?)))),
+        Operation::State => return Ok(driver.with(|connection| connection.state()) as u32),
+        Operation::Stats => {
+            push_stats(&driver.with(|connection| connection.stats()));
+            return Ok(0);
+        }
+        Operation::Pump => {
+            let mut budget = Budget { millis: pull_option(), ..Budget::ALL };
+            options::pull_size(&mut budget.packets);
+            return Ok(driver.dispatch(budget) as u32);
+        }
+        _ => {}
+    }
+    driver.update(|connection| operate(connection, operation))
 }
 
 fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
@@ -80,21 +100,35 @@ fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
             return Ok(kind as u32 * 100 + encoding.strings as u32 * 10 + u32::from(encoding.endian == Endian::Little));
         }
         Operation::Destroy => connection.destroy(),
-        Operation::State => return Ok(connection.state() as u32),
-        Operation::Connect => connection.connect(now(), pull_u32()),
+        Operation::State | Operation::Stats | Operation::Pump => {}
+        Operation::Connect => connection.connect(pull_u32()),
+        Operation::Url => connection.handle_url(pull_u32(), pull_hook_outcome().map(|()| pull_text())),
+        Operation::LoggedIn => connection.handle_login(pull_u32(), pull_hook_outcome()),
+        Operation::CheckSignal => connection.check_signal(&pull_packet())?,
+        Operation::Heartbeat => connection.set_heartbeat(pull_id().map(|_| options::pull_pulse()))?,
+        Operation::Flush => connection.flush(),
         Operation::Close => connection.close(pull_option().map(|code| code as u16), &pull_text())?,
-        Operation::Send => return connection.send(pull_packet()).map(u32::from),
+        Operation::Send => {
+            let (link, packet) = (pull_id(), pull_packet());
+            let marks = Marks { link, ttl: pull_option(), latest: pull_id().map(|_| pull_cmd()) };
+            return connection.send(packet, marks).map(u32::from);
+        }
         Operation::Request => {
-            let (ticket, owner) = (pull_u32(), pull_receiver());
-            connection.request(now(), ticket, pull_packet(), pull_expectation(owner));
+            let (ticket, owner, link, packet) = (pull_u32(), pull_id(), pull_id(), pull_packet());
+            let mut expects =
+                Expectation { seq: pull_string(), timeout: pull_option(), replies: Vec::new(), owner, link };
+            for _ in 0..pull_u32() {
+                expects.replies.push(pull_cmd());
+            }
+            connection.request(ticket, packet, expects);
         }
         Operation::Abort => connection.abort_request(pull_u32()),
         Operation::Handle => {
-            let (cmd, id, receiver) = (connection.routable(pull_cmd())?, pull_u32(), pull_receiver());
+            let (cmd, id, receiver) = (connection.routable(pull_cmd())?, pull_u32(), pull_id());
             connection.change_registry(|registry| registry.handle(cmd, id, receiver));
         }
         Operation::Unhandle => {
-            let (cmd, receiver) = (connection.config().format.command(pull_cmd()), pull_receiver());
+            let (cmd, receiver) = (connection.config().format.command(pull_cmd()), pull_id());
             return Ok(connection.change_registry(|registry| registry.unhandle(&cmd, receiver)).unwrap_or(0));
         }
         Operation::Observe => {
@@ -116,14 +150,20 @@ fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
     Ok(0)
 }
 
-fn pull_receiver() -> Option<ReceiverId> {
+/// No id is 0.
+fn pull_id() -> Option<u32> {
     Some(pull_u32()).filter(|id| *id != 0)
 }
 
-fn pull_expectation(owner: Option<ReceiverId>) -> Expectation {
-    let mut expects = Expectation { seq: pull_string(), timeout: pull_option(), replies: Vec::new(), owner };
-    for _ in 0..pull_u32() {
-        expects.replies.push(pull_cmd());
+/// What went wrong with a hook, if anything.
+fn pull_hook_outcome() -> Result<()> {
+    pull_string().map_or(Ok(()), |cause| Err(error!(ConnectFailed, "{cause}")))
+}
+
+fn push_stats(Stats { received, sent, inbox, outbox, reconnects, drops, round_trip_millis, .. }: &Stats) {
+    for traffic in [received, sent] {
+        [traffic.bytes, traffic.packets, traffic.messages].iter().for_each(|count| push_number(*count as f64));
     }
-    expects
+    [inbox.packets, inbox.bytes, outbox.packets, outbox.bytes].iter().for_each(|size| push_number(*size as f64));
+    [*reconnects as f64, *drops as f64, round_trip_millis.unwrap_or(f64::NAN)].into_iter().for_each(push_number);
 }

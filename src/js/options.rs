@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
-use tickwire_proto::internal::{Config, Kind};
+use tickwire_proto::internal::{Backoff, Config, Kind, Pulse};
 use tickwire_proto::{
-    BinaryFormat, Endian, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts, Result, Strings, TextFormat,
+    BinaryFormat, Dispatch, Endian, Flush, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts, Result,
+    Strings, TextFormat,
 };
 
-use super::bridge::{make_socket, pull_number, pull_option, pull_string, pull_text, pull_u32};
+use super::bridge::{make_socket, pull_cmd, pull_number, pull_option, pull_string, pull_text, pull_u32};
 use crate::driver::{Endpoint, to_array};
 
 pub(super) fn pull_endpoint(client: u32) -> Endpoint {
-    let mut endpoint = Endpoint { url: pull_text(), ..Endpoint::default() };
+    let mut endpoint = Endpoint::default();
     for _ in 0..pull_u32() {
         endpoint.protocols.push(pull_text());
     }
@@ -28,7 +29,18 @@ pub(super) fn pull_config() -> Result<Config> {
     pull_size(&mut config.max_inbox);
     pull_size(&mut config.max_outbox);
     pull_size(&mut config.max_requests);
-    config.transforms = pull_u32() != 0;
+    pull_size(&mut config.max_buffered);
+    pull_size(&mut config.max_batch);
+    config.dispatch = [Dispatch::Immediate, Dispatch::Manual, Dispatch::ManualWhileVisible][pull_u32() as usize];
+    config.flush = [Flush::Immediate, Flush::Microtask, Flush::Manual][pull_u32() as usize];
+    (config.transforms, config.says_goodbye) = (pull_u32() != 0, pull_u32() != 0);
+    if pull_u32() != 0 {
+        let backoff = config.reconnect.insert(Backoff::default());
+        pull_millis(&mut backoff.min_delay);
+        pull_millis(&mut backoff.max_delay);
+        pull_millis(&mut backoff.stable_after);
+        pull_size(&mut backoff.attempts);
+    }
     match pull_u32() {
         0 => {}
         1 => config.format = Format::int32le(),
@@ -37,13 +49,20 @@ pub(super) fn pull_config() -> Result<Config> {
     Ok(config)
 }
 
+pub(super) fn pull_pulse() -> Pulse {
+    let mut pulse = Pulse::new(pull_cmd());
+    pull_millis(&mut pulse.interval);
+    pull_millis(&mut pulse.timeout);
+    pulse
+}
+
 #[inline(never)]
 fn pull_millis(option: &mut f64) {
     *option = pull_option().unwrap_or(*option);
 }
 
 #[inline(never)]
-fn pull_size(option: &mut usize) {
+pub(super) fn pull_size(option: &mut usize) {
     *option = pull_option().map_or(*option, |size| size as usize);
 }
 

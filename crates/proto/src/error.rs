@@ -63,6 +63,8 @@ error_codes! {
     ConnectionLost = "CONNECTION_LOST",
     /// The server closed the connection with a code other than 1000.
     ClosedByServer = "CLOSED_BY_SERVER",
+    /// The server was silent for longer than the heartbeat's timeout.
+    HeartbeatTimeout = "HEARTBEAT_TIMEOUT",
     /// A packet was not sent because the client is closed.
     NotConnected = "NOT_CONNECTED",
     /// A packet was not sent because too many are waiting to leave.

@@ -1,4 +1,7 @@
+use std::time::Duration;
+
 use crate::Error;
+use crate::config::Millis;
 
 /// Where a client stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -6,10 +9,12 @@ use crate::Error;
 pub enum State {
     /// Not connected, and not trying.
     Closed,
-    /// Waiting for the socket to open.
+    /// Making the first attempt.
     Connecting,
     /// Packets flow.
     Open,
+    /// The connection was lost, and is being made again.
+    Reconnecting,
 }
 
 /// How a connection, or an attempt at one, ended.
@@ -22,15 +27,42 @@ pub struct Close {
     pub reason: String,
     /// The cause, unless the game or the server closed in the ordinary way.
     pub error: Option<Error>,
-    /// How many packets `send` accepted that never reached the socket.
+    /// How many packets `send` accepted that never reached the socket, other than those marked `latest` or `ttl`.
     pub unsent: usize,
 }
 
+impl Close {
+    pub(crate) fn new(code: u16, reason: &str, error: Option<Error>) -> Box<Self> {
+        Box::new(Self { code, reason: reason.to_owned(), error, unsent: 0 })
+    }
+}
+
+/// An attempt to reconnect that is about to be made.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reconnecting {
+    /// Its number, from 1. The count starts again once a connection has proved stable.
+    pub attempt: usize,
+    #[doc(hidden)]
+    pub delay_millis: Millis,
+    /// How the last socket, or the last attempt, ended.
+    pub cause: Close,
+}
+
+impl Reconnecting {
+    /// The wait before it.
+    pub fn delay(&self) -> Duration {
+        Duration::from_secs_f64(self.delay_millis / 1000.0)
+    }
+}
+
 /// A change of the connection, which the game sees in order with its packets.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     /// The connection opened.
     Open,
     /// The connection ended.
-    Close(Close),
+    Close(Box<Close>),
+    /// The connection was lost, or an attempt failed, and another follows.
+    Reconnecting(Box<Reconnecting>),
 }

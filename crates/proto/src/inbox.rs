@@ -4,12 +4,14 @@ use std::sync::Arc;
 use crate::config::PACKET_OVERHEAD;
 use crate::event::Event;
 use crate::packet::Batch;
+use crate::stats::QueueDepth;
 
 /// Whole packets and connection events, in order of arrival, until the game takes them.
 #[derive(Debug, Default)]
 pub(crate) struct Inbox {
     entries: VecDeque<Entry>,
-    bytes: usize,
+    depth: QueueDepth,
+    events: usize,
 }
 
 #[derive(Debug)]
@@ -19,15 +21,20 @@ enum Entry {
 }
 
 impl Inbox {
-    /// The memory that waiting packets are charged for.
-    pub(crate) fn bytes(&self) -> usize {
-        self.bytes
+    pub(crate) fn depth(&self) -> QueueDepth {
+        self.depth
     }
 
-    pub(crate) fn push_packets(&mut self, batch: Batch) {
+    /// Events count too, since a client that reconnects while nobody pumps adds them without end.
+    pub(crate) fn is_over(&self, limit: usize) -> bool {
+        self.depth.bytes + self.events * PACKET_OVERHEAD > limit
+    }
+
+    pub(crate) fn push_packets(&mut self, batch: Arc<Batch>) {
         if !batch.is_empty() {
-            self.bytes += charge(&batch);
-            self.entries.push_back(Entry::Packets { batch: Arc::new(batch), next: 0 });
+            self.depth.bytes += charge(&batch);
+            self.depth.packets += batch.len();
+            self.entries.push_back(Entry::Packets { batch, next: 0 });
         }
     }
 
@@ -37,6 +44,7 @@ impl Inbox {
     }
 
     pub(crate) fn push_event(&mut self, event: Event) {
+        self.events += 1;
         self.entries.push_back(Entry::Event(event));
     }
 
@@ -44,6 +52,7 @@ impl Inbox {
     pub(crate) fn pop_event(&mut self) -> Option<Event> {
         let Entry::Event(_) = self.entries.front()? else { return None };
         let Entry::Event(event) = self.entries.pop_front()? else { return None };
+        self.events -= 1;
         Some(event)
     }
 
@@ -56,20 +65,22 @@ impl Inbox {
     /// Removes the front batch's packets before `index`.
     pub(crate) fn advance_to(&mut self, index: usize) {
         let Some(Entry::Packets { batch, next }) = self.entries.front_mut() else { return };
+        self.depth.packets -= index - *next;
         *next = index;
         if index == batch.len() {
-            self.bytes -= charge(batch);
+            self.depth.bytes -= charge(batch);
             self.entries.pop_front();
         }
     }
 
     pub(crate) fn discard_packets(&mut self) {
+        self.events = 0;
         for _ in 0..self.entries.len() {
             if let Some(Entry::Event(event)) = self.entries.pop_front() {
                 self.push_event(event);
             }
         }
-        self.bytes = 0;
+        self.depth = QueueDepth::default();
     }
 }
 

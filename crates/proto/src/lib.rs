@@ -11,22 +11,26 @@ mod connection;
 mod error;
 mod event;
 mod format;
+mod heartbeat;
 mod inbox;
 mod outbox;
 mod packet;
 mod parts;
 mod registry;
 mod requests;
+mod stats;
 #[cfg(feature = "serde")]
 mod typed;
 
 pub use bytes::{Encoding, Endian, Reader, Strings, Writer};
 pub use cmd::Cmd;
+pub use config::{Dispatch, Flush};
 pub use error::{Error, ErrorCode, Result};
-pub use event::{Close, State};
+pub use event::{Close, Reconnecting, State};
 pub use format::{BinaryFormat, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts, TextFormat};
 pub use packet::Packet;
 pub use parts::PacketParts;
+pub use stats::{QueueDepth, Stats, Traffic};
 #[cfg(feature = "serde")]
 pub use typed::{TypedMessage, count_u8, count_u32};
 
@@ -34,11 +38,14 @@ pub use typed::{TypedMessage, count_u8, count_u32};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::close_codes::close_frame;
-    pub use crate::config::{Config, Millis};
-    pub use crate::connection::{Action, Call, Connection, Direction, Run, SocketStatus, Step, Ticket, pop_front};
+    pub use crate::config::{Backoff, Config, Millis, Pulse};
+    pub use crate::connection::{
+        Action, Attempt, Call, Connection, Direction, Run, Signal, SocketStatus, Step, Ticket, pop_front,
+    };
     pub use crate::error::Quoted;
     pub use crate::event::Event;
     pub use crate::format::{Deframed, Deframer, Kind, Message};
+    pub use crate::outbox::Marks;
     pub use crate::packet::Batch;
     pub use crate::registry::{HandlerId, ReceiverId, Registry};
     pub use crate::requests::Expectation;

@@ -35,8 +35,8 @@ pub(crate) struct Span {
 }
 
 impl Batch {
-    pub(crate) fn new(format: Format, capacity: usize) -> Self {
-        Self {
+    pub(crate) fn new(format: Format, capacity: usize) -> Box<Self> {
+        Box::new(Self {
             format,
             bytes: Vec::new(),
             is_message: false,
@@ -45,11 +45,11 @@ impl Batch {
             fields: Vec::new(),
             names: None,
             replies: Vec::new(),
-        }
+        })
     }
 
     /// The one packet that a transform returned.
-    pub(crate) fn of_parts(format: &Format, PacketParts { cmd, header, body }: PacketParts) -> Self {
+    pub(crate) fn of_parts(format: &Format, PacketParts { cmd, header, body }: PacketParts) -> Box<Self> {
         let mut batch = Self::new(format.clone(), 1);
         batch.push(format.command(cmd), 0..body.len());
         batch.bytes = body;

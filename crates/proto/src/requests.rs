@@ -1,10 +1,10 @@
 //! Matches replies to the requests that wait for them.
 
-use crate::config::Millis;
-use crate::connection::Ticket;
+use crate::config::{Millis, NEVER};
+use crate::connection::{Attempt, Ticket};
 use crate::packet::Batch;
 use crate::registry::ReceiverId;
-use crate::{Cmd, Format, Result, error};
+use crate::{Cmd, Format, Packet, Result, error};
 
 /// How a request knows its reply, and how long it waits.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,8 @@ pub struct Expectation {
     pub timeout: Option<Millis>,
     /// The receiver whose removal cancels it.
     pub owner: Option<ReceiverId>,
+    /// It comes from this attempt's login hook: it passes the queue, and its reply waits for no pump or hold.
+    pub link: Option<Attempt>,
 }
 
 #[derive(Debug)]
@@ -27,11 +29,12 @@ pub(crate) struct Request {
     /// Its number in the field `expects.seq`.
     pub(crate) number: i64,
     pub(crate) deadline: Millis,
-    pub(crate) stage: Stage,
+    pub(crate) progress: Progress,
+    pub(crate) reply: Option<Packet>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stage {
+pub(crate) enum Progress {
     /// In the outbox.
     Queued,
     Sent,
@@ -39,6 +42,8 @@ pub(crate) enum Stage {
     Answered,
     /// The game has its rejection, but the reply may still come and must not answer another.
     Abandoned,
+    /// About to be forgotten.
+    Done,
 }
 
 #[derive(Debug, Default)]
@@ -49,8 +54,18 @@ pub(crate) struct Requests {
 }
 
 impl Requests {
-    pub(crate) fn position(&self, ticket: Ticket) -> Option<usize> {
-        self.all.iter().position(|request| request.ticket == ticket)
+    pub(crate) fn find(&mut self, ticket: Option<Ticket>) -> Option<&mut Request> {
+        let ticket = ticket?;
+        self.all.iter_mut().find(|request| request.ticket == ticket)
+    }
+
+    /// Removes the oldest of the chosen.
+    pub(crate) fn take(&mut self, chosen: &dyn Fn(&Request) -> bool) -> Option<Request> {
+        Some(self.all.remove(self.all.iter().position(chosen)?))
+    }
+
+    pub(crate) fn forget(&mut self, chosen: &dyn Fn(&Request) -> bool) {
+        while self.take(chosen).is_some() {}
     }
 
     /// Makes room for one more among at most `limit`, and returns its number, from 1 to `max_number`.
@@ -58,9 +73,8 @@ impl Requests {
     pub(crate) fn admit(&mut self, limit: usize, max_number: Option<i64>) -> Result<i64> {
         let numbered = self.all.iter().filter(|request| request.number != 0).count();
         if self.all.len() >= limit || max_number.is_some_and(|max| numbered as i64 >= max) {
-            let full = || error!(TooManyRequests, "{} requests already wait for their replies", self.all.len());
-            let is_spare = |request: &Request| request.stage == Stage::Abandoned && request.number != 0;
-            self.all.remove(self.all.iter().position(is_spare).ok_or_else(full)?);
+            let spare = self.take(&|request| request.progress == Progress::Abandoned && request.number != 0);
+            spare.ok_or_else(|| error!(TooManyRequests, "{} requests already wait for replies", self.all.len()))?;
         }
         let Some(max) = max_number else { return Ok(0) };
         for _ in 0..=self.all.len() {
@@ -81,10 +95,11 @@ impl Requests {
             let Some(position) = self.answered_by(format, batch, index) else { continue };
             let request = &mut self.all[position];
             batch.replies.push((index, request.ticket));
-            if request.stage == Stage::Abandoned {
-                self.all.remove(position);
+            if request.progress == Progress::Abandoned {
+                let ticket = request.ticket;
+                self.take(&|request| request.ticket == ticket);
             } else {
-                (request.stage, request.deadline) = (Stage::Answered, Millis::INFINITY);
+                (request.progress, request.deadline) = (Progress::Answered, NEVER);
             }
         }
     }
@@ -97,7 +112,7 @@ impl Requests {
         let (mut field, mut number) = (None, None);
         for (position, request) in self.all.iter().enumerate() {
             let Expectation { replies, seq, .. } = &request.expects;
-            if !matches!(request.stage, Stage::Sent | Stage::Abandoned)
+            if !matches!(request.progress, Progress::Sent | Progress::Abandoned)
                 || !(replies.is_empty() || replies.contains(&cmd))
             {
                 continue;

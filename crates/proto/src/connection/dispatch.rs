@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::{Connection, Ticket};
 use crate::event::Event;
 use crate::packet::{Batch, Span};
-use crate::registry::{HandlerId, ReceiverId, Registry};
-use crate::{Cmd, Packet, Result, error};
+use crate::registry::{HandlerId, Registry};
+use crate::requests::Request;
+use crate::{Dispatch, Packet, Result};
 
 // Both bound the work that is thrown away when a handler makes its run stale.
 const MAX_RUN_PACKETS: usize = 256;
@@ -40,18 +41,23 @@ pub enum Step {
     Reply(Ticket, Result<Packet>),
     /// A packet that no function wants.
     Unhandled(Packet),
+    /// A packet that needs no function: a heartbeat's answer, or a reply, whose own step follows.
+    Skip,
     /// A change of the connection.
     Event(Event),
 }
 
 #[derive(Debug)]
 pub(super) struct Dispatcher {
-    registry: Registry,
+    pub(super) registry: Registry,
     holds: usize,
     /// A reply was the last step.
     yielding: bool,
     /// A reply whose observers are being called.
-    observed_reply: Option<(Ticket, Packet)>,
+    observed_reply: Option<Ticket>,
+    page_is_hidden: bool,
+    /// How many packets the game has had; it wraps round.
+    count: usize,
     run: RunState,
     /// The last run's buffer, kept to save an allocation for each message.
     spare_calls: Vec<Call>,
@@ -73,53 +79,19 @@ impl Dispatcher {
             holds: 0,
             yielding: false,
             observed_reply: None,
+            page_is_hidden: false,
+            count: 0,
             run: RunState::Discarded,
             spare_calls: Vec::new(),
         }
     }
 
-    fn interrupt(&mut self) {
+    pub(super) fn interrupt(&mut self) {
         self.run = self.run.max(RunState::Stale);
     }
 }
 
 impl Connection {
-    /// The registry, to change. A change holds from the next packet.
-    pub fn registry(&mut self) -> &mut Registry {
-        self.dispatcher.interrupt();
-        &mut self.dispatcher.registry
-    }
-
-    /// `cmd` as received packets carry it, or an error if none ever could.
-    pub fn routable(&self, cmd: Cmd) -> Result<Cmd> {
-        let cmd = self.config.format.command(cmd);
-        if !self.config.transforms && !self.config.format.can_receive(&cmd) {
-            return Err(error!(OutOfRange, "no packet of this format can have command {cmd}").about(&cmd));
-        }
-        Ok(cmd)
-    }
-
-    /// Makes a change whose error is only a warning.
-    pub fn change_registry<T>(&mut self, change: impl FnOnce(&mut Registry) -> Result<T>) -> Option<T> {
-        change(self.registry()).map_err(|warning| self.warn(warning)).ok()
-    }
-
-    /// Adds a receiver and all its handlers in one step.
-    pub fn add_receiver(&mut self, id: ReceiverId, name: &str, handlers: Vec<(Cmd, HandlerId)>) {
-        if self.change_registry(|registry| registry.add_receiver(id, name)).is_some() {
-            for (cmd, handler) in handlers {
-                self.change_registry(|registry| registry.handle(cmd, handler, Some(id)));
-            }
-        }
-    }
-
-    /// Removes a receiver with its handlers, and cancels the requests made through it.
-    pub fn remove_receiver(&mut self, id: ReceiverId, name: &str) {
-        self.change_registry(|registry| registry.remove_receiver(id, name));
-        let cause = error!(Aborted, "its receiver was removed");
-        self.abandon_requests(&|request| request.expects.owner == Some(id), &cause);
-    }
-
     /// Keeps packets in the inbox, from the next one until each hold is released.
     pub fn hold(&mut self) {
         self.dispatcher.interrupt();
@@ -131,8 +103,25 @@ impl Connection {
         self.dispatcher.holds = self.dispatcher.holds.saturating_sub(1);
     }
 
-    pub(super) fn is_held(&self) -> bool {
-        self.dispatcher.holds > 0 || self.dispatcher.yielding
+    /// Tells whether the page is hidden.
+    pub fn set_page_hidden(&mut self, hidden: bool) {
+        self.dispatcher.page_is_hidden = hidden;
+    }
+
+    /// Whether the driver takes steps as they come, in place of waiting for the game to pump.
+    pub fn dispatches_by_itself(&self) -> bool {
+        let dispatch = self.config.dispatch;
+        dispatch == Dispatch::Immediate || (dispatch == Dispatch::ManualWhileVisible && self.dispatcher.page_is_hidden)
+    }
+
+    /// How many packets the game has had. It wraps round, so only a difference means anything.
+    pub fn dispatched(&self) -> usize {
+        self.dispatcher.count
+    }
+
+    /// Whether a packet that arrives now waits for nothing that the game does.
+    pub(super) fn is_flowing(&self) -> bool {
+        self.dispatches_by_itself() && self.dispatcher.holds == 0
     }
 
     pub(super) fn discard_received(&mut self) {
@@ -146,56 +135,60 @@ impl Connection {
         self.dispatcher.yielding = false;
     }
 
-    /// What the game gets next. A hold stops packets; an event waits only behind them.
-    pub fn poll_step(&mut self) -> Option<Step> {
-        loop {
-            if let Some(step) = self.settle_observed_reply() {
-                return Some(step);
-            }
-            if self.dispatcher.yielding {
-                return None;
-            }
-            if let Some(event) = self.inbox.pop_event() {
-                return Some(Step::Event(event));
-            }
-            let (batch, first) = self.inbox.front_packets().filter(|_| !self.is_held())?;
-            let batch = Arc::clone(batch);
-            let mut calls = std::mem::take(&mut self.dispatcher.spare_calls);
-            calls.clear();
-
-            let registry = &self.dispatcher.registry;
-            let next_reply = batch.replies.iter().find(|(index, _)| *index >= first);
-            let mut is_reply = false;
-            if let Some(&(_, ticket)) = next_reply.filter(|(index, _)| *index == first) {
-                // A reply belongs to its request and to observers, but not to the command's handler.
-                let Span { start, end, .. } = batch.spans()[first];
-                push_all(&mut calls, &registry.observers(&batch.cmd(first)), [first as u32, start, end]);
-                self.dispatcher.observed_reply = Some((ticket, Packet::new(&batch, first)));
-                is_reply = true;
-            } else {
-                let end = next_reply.map_or(batch.len(), |(index, _)| *index);
-                resolve_run(registry, &batch, first..end.min(first + MAX_RUN_PACKETS), &mut calls);
-            }
-
-            if !calls.is_empty() {
-                self.dispatcher.run = RunState::Valid;
-                let in_last_message = self.newest_is_last_message && self.inbox.is_front_newest();
-                return Some(Step::Run(Run { batch, calls, in_last_message }));
-            }
-            self.inbox.advance_to(first + 1);
-            if !is_reply {
-                return Some(Step::Unhandled(Packet::new(&batch, first)));
-            }
+    /// What the game gets next, with at most `max_packets` packets. A hold stops packets; an event waits only
+    /// behind them.
+    pub fn poll_step(&mut self, max_packets: usize) -> Option<Step> {
+        let (observed, is_flowing) = (self.dispatcher.observed_reply.take(), self.is_flowing());
+        // The login hook would wait for ever for a game that pumps, or releases, only once it is open.
+        let is_stuck = |request: &Request| !is_flowing && request.expects.link.is_some() && request.reply.is_some();
+        // The game may have given up on an observed reply's request meanwhile.
+        if let Some(request) = self.requests.take(&|request| Some(request.ticket) == observed || is_stuck(request)) {
+            self.dispatcher.observed_reply = observed.filter(|ticket| *ticket != request.ticket);
+            self.dispatcher.yielding = true;
+            let reply = request.reply?;
+            let failure = self.config.format.failure(reply.cmd(), reply.body());
+            return Some(Step::Reply(request.ticket, failure.map_or(Ok(reply), Err)));
         }
-    }
+        if max_packets == 0 || self.destroyed {
+            return None;
+        }
+        if !self.dispatcher.yielding
+            && let Some(event) = self.inbox.pop_event()
+        {
+            return Some(Step::Event(event));
+        }
+        let (batch, first) = self.inbox.front_packets().filter(|_| self.dispatcher.holds == 0)?;
+        let batch = Arc::clone(batch);
+        let mut calls = std::mem::take(&mut self.dispatcher.spare_calls);
+        calls.clear();
 
-    fn settle_observed_reply(&mut self) -> Option<Step> {
-        let (ticket, packet) = self.dispatcher.observed_reply.take()?;
-        // The game may have given up on the request since the reply arrived.
-        self.requests.all.remove(self.requests.position(ticket)?);
-        self.dispatcher.yielding = true;
-        let failure = self.config.format.failure(packet.cmd(), packet.body());
-        Some(Step::Reply(ticket, failure.map_or(Ok(packet), Err)))
+        let registry = &self.dispatcher.registry;
+        let next_reply = batch.replies.iter().find(|(index, _)| *index >= first);
+        let reply = next_reply.filter(|(index, _)| *index == first).map(|(_, ticket)| *ticket);
+        if reply.is_some() {
+            // A reply belongs to its request and to observers, but not to the command's handler.
+            let Span { start, end, .. } = batch.spans()[first];
+            push_all(&mut calls, &registry.observers(&batch.cmd(first)), [first as u32, start, end]);
+        } else {
+            let end = next_reply.map_or(batch.len(), |(index, _)| *index);
+            resolve_run(registry, &batch, first..end.min(first + max_packets.min(MAX_RUN_PACKETS)), &mut calls);
+        }
+        // One pump settles a row of replies, which run none of the game's code; else each would take a frame.
+        if self.dispatcher.yielding && (reply.is_none() || !calls.is_empty() || self.dispatches_by_itself()) {
+            return None;
+        }
+
+        self.dispatcher.observed_reply = reply;
+        if !calls.is_empty() {
+            self.dispatcher.run = RunState::Valid;
+            let in_last_message = self.newest_is_last_message && self.inbox.is_front_newest();
+            return Some(Step::Run(Run { batch, calls, in_last_message }));
+        }
+        self.inbox.advance_to(first + 1);
+        self.dispatcher.count = self.dispatcher.count.wrapping_add(1);
+        let packet = Packet::new(&batch, first);
+        let is_expected = reply.is_some() || self.pulse_reply.as_ref() == Some(packet.cmd());
+        Some(if is_expected { Step::Skip } else { Step::Unhandled(packet) })
     }
 
     /// Whether the game has changed something that the current run was resolved with.
@@ -208,6 +201,7 @@ impl Connection {
         if std::mem::replace(&mut self.dispatcher.run, RunState::Discarded) != RunState::Discarded {
             self.inbox.advance_to(last + 1);
         }
+        self.dispatcher.count = self.dispatcher.count.wrapping_add(last + 1 - run.calls[0][1] as usize);
         self.dispatcher.spare_calls = run.calls;
     }
 }

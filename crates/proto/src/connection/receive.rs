@@ -1,37 +1,52 @@
 //! A packet's way from the socket to the inbox.
 
-use super::{Action, Connection, Direction, Phase};
+use std::sync::Arc;
+
+use super::{Action, Connection, Direction, Phase, Stage};
 use crate::format::{Deframed, Message};
 use crate::packet::Batch;
-use crate::{PacketParts, Result, error};
+use crate::{Packet, PacketParts, Result, error};
 
 impl Connection {
     /// The socket delivered a message.
     pub fn handle_message(&mut self, message: Message) {
         self.newest_is_last_message = false;
         // A message that is dispatched at once never waits, however large it is.
-        let must_wait = self.inbox.bytes() > 0 || self.is_held();
-        let Phase::Open(link) = &mut self.phase else { return };
+        let must_wait = self.inbox.depth().packets > 0 || !self.is_flowing();
+        let Phase::Linked(link) = &mut self.phase else { return };
+        if let Stage::Closing(_) = link.stage {
+            return;
+        }
+        let (Message::Binary(bytes) | Message::Text(bytes)) = &message;
+        self.stats.received.count_message(bytes.len());
+        link.liveness.heard(self.now);
+
         let Deframed { batch, skipped, fault } = link.deframer.push(message);
+        self.stats.received.packets += batch.len() as u64;
         (link.fault, link.must_wait) = (fault, must_wait);
-        self.warnings.extend(skipped);
         if self.config.transforms {
             link.untransformed = Some((batch, 0));
         } else {
             self.newest_is_last_message = batch.is_message && !batch.is_empty();
             self.accept(batch);
         }
+        if let Some(warning) = skipped {
+            self.warn(warning);
+        }
+        // A hidden tab's timers are throttled, but its messages are not.
+        self.check_heartbeat();
     }
 
-    /// Answers an [`Action::Transform`], or a failed [`Action::StartTransform`]. An error ends the connection,
+    /// Answers an [`Action::Transform`]. An error ends the connection,
     /// since a cipher that has missed a packet cannot read the next.
     pub fn handle_transformed(&mut self, direction: Direction, result: Result<PacketParts>) {
-        let Phase::Open(_) = self.phase else { return };
+        let Some(stage) = self.stage() else { return };
         let format = &self.config.format;
         match (direction, result) {
+            (Direction::Incoming, Ok(_)) if matches!(stage, Stage::Closing(_)) => {}
             (Direction::Incoming, Ok(packet)) => self.accept(Batch::of_parts(format, packet)),
             (Direction::Outgoing, Ok(packet)) => match format.frame(&packet) {
-                Ok(framed) => self.actions.push(Action::Transmit(format.message(framed))),
+                Ok(framed) => self.add_to_batch(framed),
                 Err(error) => self.fail(error),
             },
             (_, Err(error)) => self.fail(error),
@@ -40,25 +55,32 @@ impl Connection {
 
     /// Goes on with the last message: its next packet for the transform, then what is wrong with it, if anything.
     pub(super) fn advance_receiving(&mut self) {
-        let Phase::Open(link) = &mut self.phase else { return };
-        if let Some((batch, next)) = &mut link.untransformed {
-            if *next < batch.len() {
-                self.actions.push(Action::Transform(Direction::Incoming, batch.parts(*next)));
-                *next += 1;
-                return;
-            }
-            link.untransformed = None;
+        let Phase::Linked(link) = &mut self.phase else { return };
+        if let Some((batch, next)) = &mut link.untransformed
+            && *next < batch.len()
+        {
+            self.actions.push(Action::Transform(Direction::Incoming, Box::new(batch.parts(*next))));
+            *next += 1;
+            return;
         }
+        link.untransformed = None;
         let limit = self.config.max_inbox;
         if let Some(fault) = link.fault.take() {
             self.fail(fault);
-        } else if std::mem::take(&mut link.must_wait) && self.inbox.bytes() > limit {
+        } else if std::mem::take(&mut link.must_wait) && self.inbox.is_over(limit) {
             self.fail(error!(InboxFull, "more than maxInbox, {limit} bytes, waited for the game"));
         }
     }
 
-    fn accept(&mut self, mut batch: Batch) {
+    fn accept(&mut self, mut batch: Box<Batch>) {
+        self.note_heartbeat_answers(&batch);
         self.requests.match_replies(&self.config.format, &mut batch);
+        let batch = Arc::new(*batch);
+        for &(index, ticket) in &batch.replies {
+            if let Some(request) = self.requests.find(Some(ticket)) {
+                request.reply = Some(Packet::new(&batch, index));
+            }
+        }
         self.inbox.push_packets(batch);
     }
 }

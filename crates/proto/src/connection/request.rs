@@ -1,15 +1,15 @@
 //! A request's life, from the game's call to its reply or its rejection.
 
 use super::{Action, Connection, Ticket};
-use crate::config::Millis;
+use crate::config::{Millis, NEVER, earliest};
 use crate::error::Quoted;
-use crate::requests::{Expectation, Request, Stage};
+use crate::requests::{Expectation, Progress, Request};
 use crate::{Error, PacketParts, Result, error};
 
 impl Connection {
     /// Sends a packet that expects a reply. `ticket` is settled exactly once.
-    pub fn request(&mut self, now: Millis, ticket: Ticket, packet: PacketParts, expects: Expectation) {
-        if let Err(error) = self.start_request(now, ticket, packet, expects) {
+    pub fn request(&mut self, ticket: Ticket, packet: PacketParts, expects: Expectation) {
+        if let Err(error) = self.start_request(ticket, packet, expects) {
             self.actions.push(Action::Settle(ticket, Err(error)));
         }
     }
@@ -19,13 +19,7 @@ impl Connection {
         self.abandon_requests(&|request| request.ticket == ticket, &error!(Aborted, "it was aborted"));
     }
 
-    fn start_request(
-        &mut self,
-        now: Millis,
-        ticket: Ticket,
-        mut packet: PacketParts,
-        mut expects: Expectation,
-    ) -> Result<()> {
+    fn start_request(&mut self, ticket: Ticket, mut packet: PacketParts, mut expects: Expectation) -> Result<()> {
         let cmd = packet.cmd.clone();
         let mut max_number = None;
         if let Some(name) = &expects.seq {
@@ -42,50 +36,43 @@ impl Connection {
         if let Some(name) = &expects.seq {
             packet.set_field(name, number);
         }
-        self.enqueue(packet, Some(ticket))??;
-        let deadline = now + expects.timeout.unwrap_or(self.config.request_timeout);
-        self.requests.all.push(Request { ticket, cmd, expects, number, deadline, stage: Stage::Queued });
+        self.enqueue(self.prepare(packet, Some(ticket))?, expects.link)?;
+        let deadline = self.now + expects.timeout.unwrap_or(self.config.request_timeout);
+        let request = Request { ticket, cmd, expects, number, deadline, progress: Progress::Queued, reply: None };
+        self.requests.all.push(request);
         Ok(())
     }
 
     pub(super) fn request_deadline(&self) -> Millis {
-        self.requests.all.iter().fold(Millis::INFINITY, |earliest, request| earliest.min(request.deadline))
+        self.requests.all.iter().fold(NEVER, |deadline, request| earliest(deadline, request.deadline))
     }
 
-    pub(super) fn time_out_requests(&mut self, now: Millis) {
+    pub(super) fn time_out_requests(&mut self) {
+        let now = self.now;
         self.abandon_requests(&|request| request.deadline <= now, &error!(RequestTimeout, "no reply came in time"));
         // Without a number, nothing tells a late reply from one that will never come. Waiting on for it would
         // give every later request of the command its predecessor's reply.
-        self.requests.all.retain(|request| request.deadline > now);
+        self.requests.forget(&|request| request.deadline <= now);
     }
 
     /// Rejects the chosen requests with `cause`, and withdraws those that have not left.
     pub(super) fn abandon_requests(&mut self, chosen: &dyn Fn(&Request) -> bool, cause: &Error) {
-        let mut position = 0;
-        while let Some(request) = self.requests.all.get_mut(position) {
-            position += 1;
-            if request.stage == Stage::Abandoned || !chosen(request) {
+        for request in &mut self.requests.all {
+            if request.progress == Progress::Abandoned || !chosen(request) {
                 continue;
             }
             let (ticket, cmd) = (request.ticket, &request.cmd);
             let error = Error::new(cause.code(), format_args!("request {cmd}: {}", cause.message())).about(cmd);
             self.actions.push(Action::Settle(ticket, Err(error)));
-            if request.stage == Stage::Sent {
-                request.stage = Stage::Abandoned;
-                if request.number != 0 {
-                    request.deadline = Millis::INFINITY;
-                }
-            } else {
-                position -= 1;
-                self.requests.all.remove(position);
-                self.outbox.withdraw(ticket);
+            if request.progress == Progress::Queued {
+                let outbox = if request.expects.link.is_some() { &mut self.express } else { &mut self.outbox };
+                outbox.remove(&|queued| queued.request == Some(ticket));
+            }
+            request.progress = if request.progress == Progress::Sent { Progress::Abandoned } else { Progress::Done };
+            if request.number != 0 {
+                request.deadline = NEVER;
             }
         }
-    }
-
-    /// The connection ended. Replies that arrived before still reach their requests.
-    pub(super) fn reject_unanswered(&mut self, cause: &Error) {
-        self.abandon_requests(&|request| request.stage != Stage::Answered, cause);
-        self.requests.all.retain(|request| request.stage == Stage::Answered);
+        self.requests.forget(&|request| request.progress == Progress::Done);
     }
 }

@@ -22,7 +22,7 @@ pub struct Deframer {
 #[derive(Debug)]
 pub struct Deframed {
     /// The whole packets, in order.
-    pub batch: Batch,
+    pub batch: Box<Batch>,
     /// Input that was passed over, though the stream goes on.
     pub skipped: Option<Error>,
     /// Why the stream cannot be read past `batch`. The deframer is of no further use.

@@ -1,7 +1,7 @@
 //! JSON objects, routed by one of their members.
 
 use super::deframer::Split;
-use super::json_scan::{self, member};
+use super::json_scan::{self, Scan, member};
 use super::{Description, Format, Frames, Kind};
 use crate::error::Quoted;
 use crate::{Cmd, Error, PacketParts, Result, error};
@@ -89,6 +89,11 @@ pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
             }
             skip_stray(split, stray.take());
         }
+        if split.scan.depth > 0 && is_broken_by(byte, split) {
+            stray.get_or_insert(split.taken);
+            *split.scan = Scan::at(at);
+            continue;
+        }
         split.scan.step(byte);
         if split.scan.depth == 0 {
             take_object(split, at + 1)?;
@@ -96,6 +101,19 @@ pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
     }
     skip_stray(split, stray);
     split.check_size(bytes.len() - split.taken)
+}
+
+/// Whether `byte` shows that what is open will never close, and would swallow the packets after it.
+fn is_broken_by(byte: u8, split: &Split<'_>) -> bool {
+    if split.scan.in_string {
+        return matches!(byte, b'\n' | 0);
+    }
+    let ends_line = byte < b' ' && split.format.delimiter.as_bytes().last() == Some(&byte);
+    // Such as the colour code `ESC[32m`.
+    let is_prose = split.scan.depth == 1
+        && split.bytes[split.taken] == b'['
+        && !b" \t\r\n{[]\",.+-0123456789Eaeflnrstu".contains(&byte);
+    ends_line || is_prose
 }
 
 /// White space, the NUL that ends a C string, a byte order mark, or the delimiter.

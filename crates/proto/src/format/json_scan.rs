@@ -8,11 +8,15 @@ pub(super) struct Scan {
     pub(super) depth: usize,
     /// Nothing but white space has followed the outermost bracket yet.
     pub(super) opening: bool,
-    in_string: bool,
+    pub(super) in_string: bool,
     escaped: bool,
 }
 
 impl Scan {
+    pub(super) fn at(at: usize) -> Self {
+        Self { at, ..Self::default() }
+    }
+
     pub(super) fn step(&mut self, byte: u8) {
         self.at += 1;
         match byte {

@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+
+/** A bad network between a client and a server. */
+export interface Proxy {
+  /** `127.0.0.1:PORT` */
+  address: string;
+  /** The target's `ws://` address, path included, by way of the proxy. */
+  url: string;
+  /** How many connections have come, refused ones included. */
+  readonly connections: number;
+  /** Resets each new connection. Those that are open go on. */
+  refuse: () => void;
+  /** Stops reading in both directions, so that the senders' buffers fill. Nothing is lost. */
+  stall: () => void;
+  /** Discards all that the open connections carry, their endings too, for good. New ones pass. */
+  swallow: () => void;
+  /** Resets the open connections. New ones pass. */
+  cut: () => void;
+  /** Ends `refuse` and `stall`. */
+  restore: () => void;
+  stop: () => Promise<void>;
+}
+
+/** Starts a TCP proxy, on a free loopback port, to the loopback port of a `ws://` or `http://` address. */
+export async function startProxy(target: string): Promise<Proxy> {
+  const { port, pathname, search } = new URL(target);
+  const sockets = new Set<Socket>();
+  const swallowed = new WeakSet<Socket>();
+  let [connections, refusing, stalled] = [0, false, false];
+
+  function forward(from: Socket, to: Socket) {
+    sockets.add(from);
+    from.on("data", (chunk) => swallowed.has(from) || to.write(chunk));
+    from.on("error", () => from.destroy());
+    from.on("close", () => {
+      sockets.delete(from);
+      if (!swallowed.has(from)) to.end();
+    });
+    if (stalled) from.pause();
+  }
+
+  const server = createServer({ noDelay: true }, (near) => {
+    connections++;
+    if (refusing) return void near.resetAndDestroy();
+    const far = connect({ host: "127.0.0.1", port: Number(port), noDelay: true });
+    forward(near, far);
+    forward(far, near);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  return {
+    address,
+    url: `ws://${address}${pathname}${search}`,
+    get connections() {
+      return connections;
+    },
+    refuse() {
+      refusing = true;
+    },
+    stall() {
+      stalled = true;
+      for (const socket of sockets) socket.pause();
+    },
+    swallow() {
+      for (const socket of sockets) swallowed.add(socket);
+    },
+    cut() {
+      // Node cannot reset a socket that is already shutting down.
+      for (const socket of sockets) {
+        if (socket.readyState === "open") socket.resetAndDestroy();
+        else socket.destroy();
+      }
+    },
+    restore() {
+      refusing = stalled = false;
+      for (const socket of sockets) socket.resume();
+    },
+    async stop() {
+      for (const socket of sockets) socket.destroy();
+      await once(server.close(), "close");
+    },
+  };
+}

@@ -36,7 +36,13 @@ export type ErrorCode =
   | "BAD_ROOM"
   | "KICKED"
   | "TOO_SLOW"
-  | "ROOM_FAILED";
+  | "ROOM_FAILED"
+  | "SERVER_FULL"
+  | "FORBIDDEN"
+  | "RATE_LIMITED"
+  | "IDLE_TIMEOUT"
+  | "SHUTTING_DOWN"
+  | "UPSTREAM_FAILED";
 
 /** Every error and warning of tickwire. Match on `code`; the message's wording may change. */
 export class TickwireError extends Error {

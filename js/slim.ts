@@ -1,9 +1,8 @@
-import { load } from "./wasm.ts";
+import { load, type WasmSource } from "./wasm.ts";
 
 export * from "./api.ts";
 
-/** Where `tickwire.wasm` comes from: its address, a response, its bytes, or the compiled module. */
-export type WasmSource = string | URL | Response | BufferSource | WebAssembly.Module;
+export type { WasmSource };
 
 /**
  * Loads `tickwire.wasm`, by default from beside this module. Await it before making a `Client`; calling twice

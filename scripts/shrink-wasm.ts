@@ -1,39 +1,29 @@
 // Shrinks wasm-bindgen's output in place, beyond what wasm-opt does alone.
-// Usage: node scripts/shrink-wasm.ts WASM GLUE
+// Usage: node scripts/shrink-wasm.ts FOLDER/NAME   (as wasm-bindgen's --out-dir and --out-name)
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 
-const [wasmPath, gluePath] = process.argv.slice(2);
-if (!wasmPath || !gluePath) throw new Error("usage: node scripts/shrink-wasm.ts WASM GLUE");
+const [stem] = process.argv.slice(2);
+if (!stem) throw new Error("usage: node scripts/shrink-wasm.ts FOLDER/NAME");
 
-const FEATURES = [
-  "bulk-memory",
-  "multivalue",
-  "mutable-globals",
-  "nontrapping-float-to-int",
-  "reference-types",
-  "sign-ext",
-];
-
-const IMPORT_MODULE = '"./tickwire_bg.js"';
-
-/** The functions of Rust's standard library that never return, but format a message and abort. */
-const PANICS =
-  /panicking|slice_index_fail|slice_error_fail|len_mismatch_fail|(unwrap|expect|assert)_failed|panic_already|capacity_overflow|handle_(alloc_)?error/;
+const FEATURES = "bulk-memory multivalue mutable-globals nontrapping-float-to-int reference-types sign-ext".split(" ");
+const IMPORT_MODULE = `"./${basename(stem)}_bg.js"`;
 
 function binaryen(tool: string, args: string[], input?: string): string {
   const features = FEATURES.map((feature) => `--enable-${feature}`);
   return execFileSync(tool, [...features, ...args], { input, encoding: "utf8", maxBuffer: Infinity });
 }
 
-/** A browser never shows a panic's message, only the trap that follows it, so the trap is all that must stay. */
-function trapAtOnce(text: string): string {
-  const functions = /^( \(func (\$\S+).*\n)(?: {2}.*\n)+/gm;
-  const trapped = text.replace(functions, (whole, signature: string, name: string) =>
-    PANICS.test(name) ? `${signature}  (unreachable)\n` : whole,
+/**
+ * wasm-bindgen leaves an entry in the function table for each kind of closure that js-sys could make, though the
+ * glue calls those in use as exports. Pointing the entries at one function lets wasm-opt drop the rest.
+ */
+function dropUnusedClosures(text: string): string {
+  let first: string | undefined;
+  return text.replace(/^ \(elem .*/gm, (table) =>
+    table.replace(/\$\S*closures::_::invoke[^ )]*/g, (name) => (first ??= name)),
   );
-  if (trapped === text) throw new Error("found no panic function: has the wasm lost its names?");
-  return trapped;
 }
 
 /** Renames what the wasm and its glue call each other by. The long names end in hashes, which do not compress. */
@@ -51,7 +41,25 @@ function shortenNames(text: string, glue: string): { text: string; glue: string 
   };
 }
 
-const { text, glue } = shortenNames(trapAtOnce(binaryen("wasm-dis", [wasmPath])), readFileSync(gluePath, "utf8"));
-const passes = ["-Oz", "--converge", "--strip-debug", "--strip-producers", "--strip-target-features"];
-binaryen("wasm-opt", ["-", ...passes, "-o", wasmPath], text);
-writeFileSync(gluePath, glue);
+/** An enum that is a plain object of numbers is one that the minifier can inline. */
+function plainEnums(glue: string): string {
+  return glue.replace(/Object\.freeze\((\{[^}]*\})\)/g, (_, members: string) => members.replace(/ "\d+": "\w+",/g, ""));
+}
+
+const original = dropUnusedClosures(binaryen("wasm-dis", [`${stem}_bg.wasm`]));
+const { text, glue } = shortenNames(original, readFileSync(`${stem}.js`, "utf8"));
+// The lowest kilobyte is the far end of the stack, and the module makes its own memory.
+const assumptions = ["--low-memory-unused", "--zero-filled-memory"];
+const passes = ["-Oz", "--flatten", "--rereloop", "-Oz", "-Oz"];
+const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
+binaryen("wasm-opt", ["-", ...assumptions, ...passes, ...strip, "-o", `${stem}_bg.wasm`], text);
+
+// With these two, js/wasm.ts instantiates the module itself, and wasm-bindgen's loader drops out of the bundle.
+writeFileSync(
+  `${stem}.js`,
+  `${plainEnums(glue)}export { __wbg_get_imports as imports, __wbg_finalize_init as start };\n`,
+);
+appendFileSync(
+  `${stem}.d.ts`,
+  "export function imports(): WebAssembly.Imports;\nexport function start(instance: WebAssembly.Instance): InitOutput;\n",
+);

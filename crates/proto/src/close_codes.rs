@@ -20,6 +20,12 @@ const CLOSE_CODES: &[(u16, ErrorCode)] = &[
     (4006, ErrorCode::BadLength),
     (4007, ErrorCode::PacketTooLarge),
     (4008, ErrorCode::BadMessage),
+    (4009, ErrorCode::ServerFull),
+    (4010, ErrorCode::Forbidden),
+    (4011, ErrorCode::RateLimited),
+    (4012, ErrorCode::IdleTimeout),
+    (4013, ErrorCode::ShuttingDown),
+    (4014, ErrorCode::UpstreamFailed),
 ];
 
 /// The close code and reason with which a server reports `error`.

@@ -1,4 +1,5 @@
 use std::fmt::{self, Write};
+use std::sync::Arc;
 
 use crate::Cmd;
 
@@ -102,6 +103,18 @@ error_codes! {
     TooSlow = "TOO_SLOW",
     /// The room's code failed.
     RoomFailed = "ROOM_FAILED",
+    /// The server has no room for another connection, or another room.
+    ServerFull = "SERVER_FULL",
+    /// The server refuses the page's origin, or does not admit this player.
+    Forbidden = "FORBIDDEN",
+    /// The player sent faster than the server allows.
+    RateLimited = "RATE_LIMITED",
+    /// The server waited too long to hear from the player.
+    IdleTimeout = "IDLE_TIMEOUT",
+    /// The server is stopping.
+    ShuttingDown = "SHUTTING_DOWN",
+    /// The gateway could not reach, or lost, the game server behind it.
+    UpstreamFailed = "UPSTREAM_FAILED",
 }
 
 impl fmt::Display for ErrorCode {
@@ -111,11 +124,11 @@ impl fmt::Display for ErrorCode {
 }
 
 /// An error or a warning: a stable [`ErrorCode`], and a message for people.
-// Boxed, so that the `Result` of every read fits in registers.
+// One pointer, so that the `Result` of every read fits in registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(Box<Details>);
+pub struct Error(Arc<Details>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 struct Details {
     code: ErrorCode,
     message: String,
@@ -137,25 +150,30 @@ impl Error {
     #[inline(never)]
     pub fn from_arguments(code: ErrorCode, message: fmt::Arguments<'_>) -> Self {
         let message = fmt::format(message);
-        Self(Box::new(Details { code, message, cmd: None, cause: None, server_code: None, reply: None }))
+        Self(Arc::new(Details { code, message, cmd: None, cause: None, server_code: None, reply: None }))
     }
 
     #[doc(hidden)]
     #[must_use]
-    pub fn caused_by(mut self, cause: Error) -> Self {
-        self.0.cause = Some(cause);
-        self
+    pub fn caused_by(self, cause: Error) -> Self {
+        self.with(|details| details.cause = Some(cause))
     }
 
     #[doc(hidden)]
     #[must_use]
-    pub fn about(mut self, cmd: &Cmd) -> Self {
-        self.0.cmd = Some(cmd.clone());
-        self
+    pub fn about(self, cmd: &Cmd) -> Self {
+        self.with(|details| details.cmd = Some(cmd.clone()))
     }
 
-    pub(crate) fn with_reply(mut self, server_code: Option<i64>, reply: &[u8]) -> Self {
-        (self.0.server_code, self.0.reply) = (server_code, Some(reply.to_vec()));
+    pub(crate) fn with_reply(self, server_code: Option<i64>, reply: &[u8]) -> Self {
+        self.with(|details| (details.server_code, details.reply) = (server_code, Some(reply.to_vec())))
+    }
+
+    /// Adds to an error that is still being made, and so has no clone.
+    fn with(mut self, add: impl FnOnce(&mut Details)) -> Self {
+        if let Some(details) = Arc::get_mut(&mut self.0) {
+            add(details);
+        }
         self
     }
 

@@ -163,7 +163,17 @@ fn may_pass(error: Option<&Error>) -> bool {
     error.is_none_or(|error| {
         matches!(
             error.code(),
-            ConnectTimeout | ConnectFailed | ConnectionLost | ClosedByServer | HeartbeatTimeout | TooSlow | RoomFailed
+            ConnectTimeout
+                | ConnectFailed
+                | ConnectionLost
+                | ClosedByServer
+                | HeartbeatTimeout
+                | TooSlow
+                | RoomFailed
+                | ServerFull
+                | IdleTimeout
+                | ShuttingDown
+                | UpstreamFailed
         )
     })
 }

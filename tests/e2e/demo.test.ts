@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { after, test, type TestContext } from "node:test";
-import type { BrowserContextOptions, Page } from "playwright-core";
+import type { BrowserContextOptions, Page, WebSocket } from "playwright-core";
 import { launchBrowser } from "../support/browser.ts";
 import { startArena } from "../support/process.ts";
+import { startProxy } from "../support/proxy.ts";
 import { eventually, findBall, logIn, ownHue, roster, seeBall, status, submitName, takeSeat } from "./support/arena.ts";
 
 const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
@@ -38,6 +39,13 @@ async function join(t: TestContext, name: string, device?: BrowserContextOptions
 
 const seeRoster = (page: Page, names: string[]) => eventually(async () => assert.deepEqual(await roster(page), names));
 const seeNotice = (page: Page, text: RegExp) => page.getByRole("alert").getByText(text).waitFor();
+const seeOutage = (page: Page, text: RegExp) => page.getByRole("status").getByText(text).waitFor();
+
+async function seeRecovery(page: Page) {
+  await page.locator('#state[data-state="open"]').waitFor();
+  assert.deepEqual(await status(page), ["open", "world"]);
+  assert.equal(await page.getByRole("status").textContent(), "");
+}
 
 test("logging in opens the connection and swaps the receivers", async (t) => {
   const page = await visit(t);
@@ -139,13 +147,67 @@ test("a server that never answers is told as a timeout", async (t) => {
   assert.deepEqual(await status(page), ["closed", "none"]);
 });
 
-test("a server that goes away sends the player back to the login screen", async (t) => {
-  const doomed = await startArena();
-  t.after(() => doomed.stop());
-  const page = await visit(t, { server: doomed.wsUrl });
-  await logIn(page, "Comet");
-  await doomed.stop();
-  await seeNotice(page, /connection was lost/);
+test("the button cuts the socket, and the player comes back once, still steering", async (t) => {
+  const [watcher, dropper] = [await join(t, "Comet"), await visit(t)];
+  const sockets: WebSocket[] = [];
+  dropper.on("websocket", (socket) => sockets.push(socket));
+  await logIn(dropper, "Nova");
+  const oldHue = await ownHue(dropper);
+
+  await dropper.keyboard.down("ArrowRight");
+  await dropper.getByRole("button", { name: "Drop my connection" }).click();
+  await seeOutage(dropper, /connection was lost. Reconnecting: attempt 1,/);
+  assert.deepEqual(await status(dropper), ["reconnecting", "login"]);
+
+  await seeRecovery(dropper);
+  assert.deepEqual(
+    sockets.map((socket) => socket.isClosed()),
+    [true, false],
+  );
+  for (const page of [watcher, dropper]) await seeRoster(page, ["Comet", "Nova"]);
+  assert.notEqual(await ownHue(dropper), oldHue);
+  // With the key still held, the new ball rolls to the right wall.
+  const hue = await ownHue(dropper);
+  const canvas = (await watcher.locator("canvas").boundingBox()) ?? assert.fail("the arena is hidden");
+  const nearWall = canvas.x + canvas.width / 2 + Math.min(canvas.width, canvas.height) * 0.38;
+  await eventually(async () => assert.ok((await seeBall(watcher, hue)).x > nearWall));
+});
+
+test("after a server restart, players are back without those who left meanwhile", async (t) => {
+  let server = await startArena();
+  t.after(() => server.stop());
+  const pages = [];
+  for (const name of ["Comet", "Nova", "Vega"]) {
+    const page = await visit(t, { server: server.wsUrl });
+    await logIn(page, name);
+    pages.push(page);
+  }
+  const [comet, nova, vega] = pages as [Page, Page, Page];
+  await seeRoster(comet, ["Comet", "Nova", "Vega"]);
+
+  await server.stop("SIGKILL");
+  await seeOutage(comet, /could not be reached. Reconnecting: attempt 2,/);
+  await vega.getByRole("button", { name: "Leave" }).click();
+  server = await startArena(["--listen", server.address]);
+
+  for (const page of [comet, nova]) await seeRecovery(page);
+  for (const page of [comet, nova]) {
+    await eventually(async () => assert.deepEqual((await roster(page)).sort(), ["Comet", "Nova"]));
+  }
+  assert.deepEqual(await status(vega), ["closed", "none"]);
+});
+
+test("a link that goes silent is given up, and leaves no ghost on the server", async (t) => {
+  const proxy = await startProxy(arena.wsUrl);
+  t.after(() => proxy.stop());
+  const [watcher, page] = [await join(t, "Comet"), await visit(t, { server: proxy.url })];
+  await logIn(page, "Nova");
+  proxy.swallow();
+  await seeOutage(page, /stopped answering/);
+  await seeRecovery(page);
+  for (const each of [watcher, page]) await seeRoster(each, ["Comet", "Nova"]);
+  // The watcher has had nothing but the answers to its heartbeats for as long, and kept its connection.
+  assert.deepEqual(await status(watcher), ["open", "world"]);
 });
 
 test("the 51st player is told that the room is full, and gets in when a seat is free", async (t) => {

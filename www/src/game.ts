@@ -11,14 +11,17 @@ export function startGame(client: Client, world: World, canvas: HTMLCanvasElemen
   const renderer = new Renderer(canvas, world);
   // Keys steer at once, since a window that has just been hidden gets no further frame.
   const controls = new Controls(canvas, stopping.signal, steer);
-  let sent = { x: 0, y: 0 };
+  let sent = { x: 0, y: 0, session: world.session };
   let previous = performance.now();
 
   function steer() {
     if (!world.own) return;
     const { x, y } = controls.direction(world.own.target, (pixel) => renderer.toArena(pixel));
-    if (x === sent.x && y === sent.y) return;
-    if (client.send(Cmd.steer, (w) => w.writeFloat(x).writeFloat(y))) sent = { x, y };
+    // Each login gives a new ball, which has not heard of a key that is still held.
+    const { session } = world;
+    if (x === sent.x && y === sent.y && session === sent.session) return;
+    // Of all the steering during an outage, only the last direction reaches the server.
+    if (client.send(Cmd.steer, (w) => w.writeFloat(x).writeFloat(y), { latest: "steer" })) sent = { x, y, session };
   }
 
   function frame() {

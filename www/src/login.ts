@@ -1,4 +1,4 @@
-import { type Client, Receiver } from "tickwire";
+import { type Link, Receiver } from "tickwire";
 import { Cmd } from "./protocol.ts";
 import type { Session } from "./world.ts";
 
@@ -8,14 +8,34 @@ export interface LoginOutcomes {
   refused: (reason: string) => void;
 }
 
-/** The login scene's commands: it answers the server's "ready" with the name, and reports the verdict. */
-export function loginReceiver(client: Client, name: string, { accepted, refused }: LoginOutcomes): Receiver {
-  let sizes = { arenaRadius: 0, ballRadius: 0 };
-  return new Receiver("login")
-    .handle(Cmd.ready, (r) => {
-      sizes = { arenaRadius: r.readFloat(), ballRadius: r.readFloat() };
-      client.send(Cmd.login, (w) => w.writeUTF(name));
-    })
-    .handle(Cmd.loginRefused, (r) => refused(r.readUTF()))
-    .handle(Cmd.loggedIn, (r) => accepted({ ...sizes, ownId: r.readInt() }));
+/** Lets the server remove this page's last ball, whose socket it may not know to be dead. */
+const [pageKey = 0n] = crypto.getRandomValues(new BigUint64Array(1));
+
+/** The login scene. Its receiver answers the server's "ready" with the name, and reports the verdict. */
+export class Login {
+  name = "";
+  readonly receiver: Receiver;
+  #attempt: { link: Link; done: () => void } | undefined;
+
+  constructor({ accepted, refused }: LoginOutcomes) {
+    let sizes = { arenaRadius: 0, ballRadius: 0 };
+    this.receiver = new Receiver("login")
+      .handle(Cmd.ready, (r) => {
+        sizes = { arenaRadius: r.readFloat(), ballRadius: r.readFloat() };
+        this.#attempt?.link.send(Cmd.login, (w) => w.writeUTF(this.name).writeUnsignedLong(pageKey));
+      })
+      .handle(Cmd.loginRefused, (r) => refused(r.readUTF()))
+      .handle(Cmd.loggedIn, (r) => {
+        accepted({ ...sizes, ownId: r.readInt() });
+        this.#attempt?.done();
+      });
+  }
+
+  /** Logs in on a new socket. Until this resolves, the client holds back all that is not sent through `link`. */
+  run(link: Link): Promise<void> {
+    return new Promise((done) => {
+      this.#attempt = { link, done };
+      link.send(Cmd.hello);
+    });
+  }
 }

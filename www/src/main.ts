@@ -1,8 +1,8 @@
-// The demo's flow: connect, log in, swap the login receiver for the world's, and back again on a close.
+// The demo's flow: connect, log in, swap the login receiver for the world's, and do it again after each loss.
 import { Client, init, type Receiver } from "tickwire";
-import { explain } from "./explain.ts";
+import { explain, explainOutage } from "./explain.ts";
 import { startGame } from "./game.ts";
-import { loginReceiver } from "./login.ts";
+import { Login } from "./login.ts";
 import * as page from "./page.ts";
 import { Cmd } from "./protocol.ts";
 import { type Session, World } from "./world.ts";
@@ -17,11 +17,23 @@ function roomUrl(): string {
   return server.href;
 }
 
-function run(client: Client): void {
+function run(url: string): void {
+  let socket: WebSocket | undefined;
   let scene: Receiver | undefined;
   let stopGame: (() => void) | undefined;
   /** Set when this page closes the connection: what the login screen should then say. */
   let farewell: string | undefined;
+
+  const world: World = new World(() => page.showRoster(world));
+  const login = new Login({ accepted: enterArena, refused: leave });
+  const client = Client.shared({
+    url,
+    onConnect: (link) => login.run(link),
+    heartbeat: { cmd: Cmd.heartbeat, timeout: 5000 },
+    // The first wait is longer than a game would choose, so that there is time to read about it.
+    reconnect: { minDelay: 1000, maxDelay: 5000 },
+    socket: (address, protocols) => (socket = new WebSocket(address, protocols)),
+  });
 
   function changeScene(next: Receiver | undefined) {
     if (scene) client.removeReceiver(scene);
@@ -37,37 +49,45 @@ function run(client: Client): void {
 
   // The first balls come right behind the login's reply, and already find the world's receiver.
   function enterArena(session: Session) {
-    const world: World = new World(session, () => page.showRoster(world));
+    world.begin(session);
     changeScene(world.receiver);
     page.showGame();
-    stopGame = startGame(client, world, page.canvas);
+    stopGame ??= startGame(client, world, page.canvas);
   }
 
   client.on("open", () => {
     page.showStatus(client);
-    client.send(Cmd.hello);
+    page.showOutage("");
+  });
+  client.on("reconnecting", (info) => {
+    changeScene(login.receiver);
+    page.showOutage(explainOutage(info));
   });
   client.on("close", ({ error }) => {
     stopGame?.();
+    stopGame = undefined;
     changeScene(undefined);
     page.showLogin(farewell ?? explain(error));
   });
 
   page.onPlay((name) => {
     farewell = undefined;
+    login.name = name;
     page.showJoining();
     // A failed attempt also fires "close", which tells the player.
-    client.connect().catch(() => undefined);
-    changeScene(loginReceiver(client, name, { accepted: enterArena, refused: leave }));
+    void client.connect();
+    changeScene(login.receiver);
   });
   page.onLeave(() => leave(""));
+  // Behind the client's back: it finds out from the socket, as it would of any other loss.
+  page.onDrop(() => socket?.close());
   page.showLogin();
 }
 
 page.showRoom(room);
 try {
   await init();
-  run(Client.shared({ url: roomUrl() }));
+  run(roomUrl());
 } catch (error) {
   page.showNotice(`The game could not start (${String(error)}).`);
 }

@@ -13,6 +13,7 @@ const gameScreen = element("game", HTMLElement);
 const nameField = element("name", HTMLInputElement);
 const playButton = element("play", HTMLButtonElement);
 const notice = element("notice", HTMLElement);
+const dropButton = element("drop", HTMLButtonElement);
 
 /** Where the arena is drawn. */
 export const canvas = element("arena", HTMLCanvasElement);
@@ -28,6 +29,17 @@ export function onPlay(play: (name: string) => void): void {
 /** Calls `leave` when the Leave button is pressed. */
 export function onLeave(leave: () => void): void {
   element("leave", HTMLButtonElement).addEventListener("click", leave);
+}
+
+/** Calls `drop` when the button that cuts the connection is pressed. */
+export function onDrop(drop: () => void): void {
+  dropButton.addEventListener("click", drop);
+}
+
+/** Says over the arena why it stands still; with an empty message, it plays on. */
+export function showOutage(message: string): void {
+  element("outage", HTMLElement).textContent = message;
+  dropButton.disabled = message !== "";
 }
 
 /** Names the room on both screens. */

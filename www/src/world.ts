@@ -32,12 +32,11 @@ const readPoint = (r: Reader): Point => ({ x: r.readFloat(), y: r.readFloat() })
 
 /** The balls in the arena. Its receiver holds every command of the game scene. */
 export class World {
-  readonly session: Session;
+  session: Session = { ownId: 0, arenaRadius: 0, ballRadius: 0 };
   readonly balls = new Map<number, Ball>();
   readonly receiver: Receiver;
 
-  constructor(session: Session, onPlayersChanged: () => void) {
-    this.session = session;
+  constructor(onPlayersChanged: () => void) {
     this.receiver = new Receiver("world")
       .handle(Cmd.appeared, (r) => {
         const id = r.readInt();
@@ -53,6 +52,12 @@ export class World {
         this.balls.delete(r.readInt());
         onPlayersChanged();
       });
+  }
+
+  /** Starts afresh after a login. Nobody will say that the last session's balls have gone, and their ids may be reused. */
+  begin(session: Session): void {
+    this.session = session;
+    this.balls.clear();
   }
 
   /** This player's ball, once it has appeared. */

@@ -2,9 +2,10 @@
 //!
 //! | command | name | from | body |
 //! |---|---|---|---|
+//! | 500 | heartbeat | both | empty; the server answers each one |
 //! | 510 | hello | client | empty |
 //! | 511 | ready | server | `f32` the arena's radius, `f32` a ball's radius |
-//! | 1201 | login | client | UTF name: 1 to 24 characters once trimmed |
+//! | 1201 | login | client | UTF name: 1 to 24 characters once trimmed; then, optionally, a `u64` key |
 //! | 1202 | login refused | server | UTF reason; the client may try again |
 //! | 1203 | logged in | server | `i32` own id; an "appeared" for every ball follows, one's own too |
 //! | 700 | moved | server | `i32` id, `f32` x, `f32` y; 30 times a second for each ball that moves |
@@ -14,7 +15,11 @@
 //!
 //! The arena is a circle around (0, 0), with x to the right and y downwards. Only players who have
 //! logged in hear about balls. Any other command, or a steer before login, gets its sender kicked.
+//!
+//! A login's key is a random number that the client keeps across reconnects. A player who logged in
+//! with the same key is kicked: that is the client's last socket, which died without the server knowing.
 
+pub(crate) const HEARTBEAT: i64 = 500;
 pub(crate) const HELLO: i64 = 510;
 pub(crate) const READY: i64 = 511;
 pub(crate) const LOGIN: i64 = 1201;

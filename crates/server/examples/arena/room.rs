@@ -24,6 +24,8 @@ pub(crate) struct Arena {
 struct Avatar {
     id: PlayerId,
     name: String,
+    /// The same on each of one client's sockets.
+    key: Option<u64>,
     ball: Ball,
     /// Where the players last heard that the ball is.
     announced: Vec2,
@@ -43,12 +45,16 @@ impl Avatar {
 }
 
 impl Arena {
-    fn log_in(&mut self, cx: &mut Context, id: PlayerId, name: &str) -> Result<(), Error> {
+    fn log_in(&mut self, cx: &mut Context, id: PlayerId, name: &str, key: Option<u64>) -> Result<(), Error> {
         if let Some(reason) = self.refusal(id, name) {
             return cx.send(id, LOGIN_REFUSED, |w| w.write_utf(&reason));
         }
+        if let Some(ghost) = self.avatars.values().find(|a| key.is_some() && a.key == key).map(|a| a.id) {
+            self.leave(cx, ghost)?;
+            cx.kick(ghost, "logged in again on another connection");
+        }
         let ball = Ball::spawn(id.get());
-        let avatar = Avatar { id, name: name.to_owned(), announced: ball.position, ball };
+        let avatar = Avatar { id, name: name.to_owned(), key, announced: ball.position, ball };
         self.tell_all(cx, APPEARED, |w| avatar.write_appearance(w))?;
         self.avatars.insert(id, avatar);
         cx.send(id, LOGGED_IN, |w| w.write_u32(id.get()))?;
@@ -75,8 +81,13 @@ impl Room for Arena {
     fn packet(&mut self, cx: &mut Context, player: PlayerId, packet: &Packet) -> Result<(), Error> {
         let mut r = packet.reader();
         match (packet.cmd().number(), self.avatars.get_mut(&player)) {
+            (Some(HEARTBEAT), _) => cx.send(player, HEARTBEAT, |w| w)?,
             (Some(HELLO), _) => cx.send(player, READY, |w| w.write_f32(ARENA_RADIUS).write_f32(BALL_RADIUS))?,
-            (Some(LOGIN), _) => self.log_in(cx, player, r.read_utf()?.trim())?,
+            (Some(LOGIN), _) => {
+                let name = r.read_utf()?;
+                let key = (r.bytes_available() > 0).then(|| r.read_u64()).transpose()?;
+                self.log_in(cx, player, name.trim(), key)?;
+            }
             (Some(STEER), Some(avatar)) => {
                 avatar.ball.steer(Vec2::new(r.read_f32()?, r.read_f32()?));
             }

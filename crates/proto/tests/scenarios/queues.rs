@@ -28,7 +28,7 @@ fn a_send_while_closed_is_false_with_a_warning_and_is_not_kept() {
 
 #[test]
 fn even_empty_packets_fill_the_outbox_and_those_accepted_all_leave() {
-    let mut client = Harness::with(|config| config.max_outbox = 320);
+    let mut client = Harness::with(|config| config.max_outbox = 10 * (4 + 32));
     client.connect();
     let accepted = (0..1000).take_while(|_| client.send(1, &[]) == Ok(true)).count();
     assert_eq!((accepted, client.warnings()), (10, vec![QueueFull]));

@@ -3,22 +3,24 @@
 use tickwire_proto::internal::Direction;
 use tickwire_proto::{Error, ErrorCode, PacketParts, Result, State};
 
-use crate::harness::{Game, Harness, Socket, called};
+use crate::harness::{Game, Harness, Socket, Transform, called};
 use crate::requests::{by_command, by_seq};
 use crate::streams::{cut, for_seeds};
 use crate::wire::{empty_packets, packet};
 
 /// XORs each body with the number of packets that have gone its way, so a missed or repeated one shows.
+pub(crate) fn xor() -> Result<Transform> {
+    let mut keys = [0_u8; 2];
+    Ok(Box::new(move |direction, packet| {
+        let key = &mut keys[direction as usize];
+        *key += 1;
+        packet.body.iter_mut().for_each(|byte| *byte ^= *key);
+        Ok(())
+    }))
+}
+
 fn rolling_xor() -> Harness {
-    Harness::transforming(|| {
-        let mut keys = [0_u8; 2];
-        Ok(Box::new(move |direction, packet| {
-            let key = &mut keys[direction as usize];
-            *key += 1;
-            packet.body.iter_mut().for_each(|byte| *byte ^= *key);
-            Ok(())
-        }))
-    })
+    Harness::transforming(xor)
 }
 
 fn stateless(transform: fn(Direction, &mut PacketParts) -> Result<()>) -> Harness {
@@ -112,13 +114,11 @@ fn a_transform_that_cannot_be_made_lets_nothing_out() {
 }
 
 #[test]
-fn a_body_need_fit_the_header_only_once_it_is_compressed() {
-    let mut client = stateless(|_, packet| {
-        packet.body.dedup();
-        Ok(())
-    });
-    assert_eq!(client.send(1, &vec![7; 70_000]), Ok(true));
-    assert_eq!(client.socket(), [Socket::Sent(packet(1, &[7]))]);
+fn a_body_too_large_for_the_header_is_refused_before_the_transform_sees_it() {
+    let mut client = rolling_xor().opened();
+    assert_eq!(client.send(1, &vec![0; 65_532]), Err(ErrorCode::PacketTooLarge));
+    assert_eq!(client.send(1, &vec![0; 65_531]), Ok(true));
+    assert!(client.socket() == [Socket::Sent(packet(1, &vec![1; 65_531]))]);
 }
 
 #[test]

@@ -1,14 +1,20 @@
 //! The only code of these tests that drives a `Connection`: a driver with a virtual clock, which writes down
 //! what the socket and the game would see.
 
+mod driver;
+
 use std::collections::HashMap;
 use std::mem::take;
 
 use tickwire_proto::internal::{
-    Action, Config, Connection, Direction, Event, Expectation, HandlerId, Message, Millis, ReceiverId, Run,
-    SocketStatus, Step, Ticket,
+    Attempt, Backoff, Config, Connection, Direction, Expectation, HandlerId, Marks, Message, Millis, Pulse, ReceiverId,
+    Ticket,
 };
-use tickwire_proto::{Close, Cmd, Error, ErrorCode, PacketParts, Result, State};
+use tickwire_proto::{Close, Cmd, Error, ErrorCode, PacketParts, Result, State, Stats};
+
+/// The command of the heartbeat and of its answers.
+pub(crate) const BEAT: u16 = 90;
+pub(crate) const GOODBYE: u16 = 91;
 
 /// What the socket was told to do.
 #[derive(Debug, PartialEq)]
@@ -19,11 +25,23 @@ pub(crate) enum Socket {
     Closed(u16, String),
 }
 
+/// A message with an empty packet for each command.
+pub(crate) fn sent(cmds: &[u16]) -> Socket {
+    Socket::Sent(crate::wire::empty_packets(cmds))
+}
+
+/// A close with the default code.
+pub(crate) fn closed() -> Socket {
+    Socket::Closed(1000, String::new())
+}
+
 /// What the game was told.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Game {
     Open,
     Close(Option<ErrorCode>),
+    /// The attempt, its delay and its cause.
+    Reconnecting(usize, Millis, Option<ErrorCode>),
     Called(HandlerId, Vec<u8>),
     Unhandled(Cmd),
     Reply(Ticket, Vec<u8>),
@@ -37,7 +55,27 @@ pub(crate) fn called(id: HandlerId) -> Game {
 type Reaction = Box<dyn FnOnce(&mut Harness)>;
 pub(crate) type Transform = Box<dyn FnMut(Direction, &mut PacketParts) -> Result<()>>;
 
+/// What the game's hooks do. A slow one waits for the test to answer it.
+#[derive(Default)]
+pub(crate) struct Hooks {
+    pub(crate) slow_url: bool,
+    pub(crate) slow_login: bool,
+    pub(crate) refuses_to_reconnect: bool,
+    /// What `Math.random` returns.
+    pub(crate) random: f64,
+    /// The cause and the attempt, each time `shouldReconnect` was asked.
+    pub(crate) asked: Vec<(Option<ErrorCode>, usize)>,
+    /// The attempt for which `url` was last called.
+    pub(crate) attempt: Attempt,
+}
+
 pub(crate) struct Harness {
+    pub(crate) hooks: Hooks,
+    /// The socket's `bufferedAmount` while the network takes nothing.
+    stalled: Option<usize>,
+    has_socket: bool,
+    /// The sum over all close events.
+    pub(crate) unsent: usize,
     connection: Connection,
     now: Millis,
     last_ticket: Ticket,
@@ -59,6 +97,10 @@ impl Harness {
         let mut config = Config::default();
         configure(&mut config);
         Ok(Self {
+            hooks: Hooks::default(),
+            stalled: None,
+            has_socket: false,
+            unsent: 0,
             connection: Connection::new(config)?,
             // Not 0, so that a duration mistaken for a time shows.
             now: 1_000_000.0,
@@ -85,13 +127,31 @@ impl Harness {
     }
 
     pub(crate) fn transforming(make: impl Fn() -> Result<Transform> + 'static) -> Self {
-        Self { make_transform: Some(Box::new(make)), ..Self::with(|config| config.transforms = true) }
+        Self::with(|config| config.transforms = true).through(make)
+    }
+
+    pub(crate) fn through(self, make: impl Fn() -> Result<Transform> + 'static) -> Self {
+        Self { make_transform: Some(Box::new(make)), ..self }
+    }
+
+    /// Reconnects with the default backoff, unless `configure` sets another.
+    pub(crate) fn reconnecting(configure: impl FnOnce(&mut Config)) -> Self {
+        Self::with(|config| {
+            config.reconnect = Some(Backoff::default());
+            configure(config);
+        })
+    }
+
+    pub(crate) fn beating(mut self, interval: Millis, timeout: Millis) -> Self {
+        self.set_heartbeat(Some(Pulse { interval, timeout, ..Pulse::new(BEAT.into()) })).unwrap();
+        self
     }
 
     /// Connects and opens, and forgets what was seen so far.
     pub(crate) fn opened(mut self) -> Self {
         self.connect();
         self.socket_opens();
+        self.pump(usize::MAX);
         self.socket.clear();
         self.game.clear();
         self
@@ -113,8 +173,8 @@ impl Harness {
 impl Harness {
     pub(crate) fn connect(&mut self) -> Ticket {
         self.last_ticket += 1;
-        let (now, ticket) = (self.now, self.last_ticket);
-        self.update(|connection| connection.connect(now, ticket));
+        let ticket = self.last_ticket;
+        self.update(|connection| connection.connect(ticket));
         ticket
     }
 
@@ -131,13 +191,39 @@ impl Harness {
     }
 
     pub(crate) fn send(&mut self, cmd: impl Into<Cmd>, body: &[u8]) -> Result<bool, ErrorCode> {
-        self.update(|connection| connection.send(PacketParts::new(cmd, body.to_vec()))).map_err(|error| error.code())
+        self.send_marked(cmd, body, Marks::default())
+    }
+
+    pub(crate) fn send_marked(&mut self, cmd: impl Into<Cmd>, body: &[u8], marks: Marks) -> Result<bool, ErrorCode> {
+        let packet = PacketParts::new(cmd, body.to_vec());
+        self.update(|connection| connection.send(packet, marks)).map_err(|error| error.code())
+    }
+
+    pub(crate) fn flush(&mut self) {
+        self.update(Connection::flush);
+    }
+
+    pub(crate) fn set_heartbeat(&mut self, pulse: Option<Pulse>) -> Result<(), ErrorCode> {
+        self.update(|connection| connection.set_heartbeat(pulse)).map_err(|error| error.code())
+    }
+
+    pub(crate) fn url_answers(&mut self, attempt: Attempt, url: Result<String>) {
+        self.update(|connection| connection.handle_url(attempt, url));
+    }
+
+    pub(crate) fn login_ends(&mut self, attempt: Attempt, outcome: Result<()>) {
+        self.update(|connection| connection.handle_login(attempt, outcome));
+    }
+
+    /// The game's code has returned.
+    pub(crate) fn microtask(&mut self) {
+        self.update(Connection::handle_microtask);
     }
 
     pub(crate) fn request(&mut self, cmd: impl Into<Cmd>, body: &[u8], expects: Expectation) -> Ticket {
         self.last_ticket += 1;
-        let (now, ticket, packet) = (self.now, self.last_ticket, PacketParts::new(cmd, body.to_vec()));
-        self.update(|connection| connection.request(now, ticket, packet, expects));
+        let (ticket, packet) = (self.last_ticket, PacketParts::new(cmd, body.to_vec()));
+        self.update(|connection| connection.request(ticket, packet, expects));
         ticket
     }
 
@@ -191,8 +277,37 @@ impl Harness {
     }
 
     pub(crate) fn socket_cannot_be_made(&mut self, cause: &str) {
-        let now = self.now;
-        self.update(|connection| connection.handle_open_failure(now, cause));
+        self.update(|connection| connection.handle_open_failure(Error::new(ErrorCode::ConnectFailed, cause)));
+    }
+
+    /// From now on, what the socket is given stays in its buffer.
+    pub(crate) fn network_stalls(&mut self) {
+        self.stalled.get_or_insert(0);
+    }
+
+    pub(crate) fn network_drains(&mut self) {
+        self.stalled = None;
+    }
+
+    pub(crate) fn goes_online(&mut self) {
+        self.update(Connection::handle_online);
+    }
+
+    pub(crate) fn page_is_left(&mut self) {
+        self.update(Connection::handle_page_leaving);
+    }
+
+    pub(crate) fn page_is_restored(&mut self) {
+        self.update(Connection::handle_page_restored);
+    }
+
+    pub(crate) fn page_hides(&mut self, hidden: bool) {
+        self.update(|connection| connection.set_page_hidden(hidden));
+    }
+
+    /// Lets time pass with no timer firing, as in a hidden tab or a long frame.
+    pub(crate) fn freeze(&mut self, millis: Millis) {
+        self.now += millis;
     }
 
     pub(crate) fn socket_begins_to_close(&mut self) {
@@ -216,8 +331,8 @@ impl Harness {
     pub(crate) fn advance(&mut self, millis: Millis) {
         let end = self.now + millis;
         while let Some(due) = self.connection.deadline().filter(|due| *due <= end) {
-            self.now = due;
-            self.update(|connection| connection.handle_timeout(due));
+            self.now = self.now.max(due);
+            self.wake();
             assert_ne!(self.connection.deadline(), Some(due), "a deadline outlived its timeout");
         }
         self.now = end;
@@ -264,85 +379,19 @@ impl Harness {
         self.connection.state()
     }
 
+    pub(crate) fn stats(&self) -> Stats {
+        self.connection.stats()
+    }
+
+    pub(crate) fn wants_microtask(&self) -> bool {
+        self.connection.wants_microtask()
+    }
+
+    pub(crate) fn has_socket(&self) -> bool {
+        self.has_socket
+    }
+
     pub(crate) fn has_timer(&self) -> bool {
         self.connection.deadline().is_some()
-    }
-}
-
-/// The driver.
-impl Harness {
-    fn update<T>(&mut self, change: impl FnOnce(&mut Connection) -> T) -> T {
-        let result = change(&mut self.connection);
-        self.perform_actions();
-        while let Some(warning) = self.connection.poll_warning() {
-            self.warnings.push(warning.code());
-        }
-        if !self.dispatching {
-            self.dispatching = true;
-            self.dispatch();
-            self.dispatching = false;
-        }
-        result
-    }
-
-    fn perform_actions(&mut self) {
-        let mut status = SocketStatus::default();
-        status.closing |= self.socket_closing;
-        while let Some(action) = self.connection.poll_action().or_else(|| self.connection.poll_transmit(status)) {
-            match action {
-                Action::OpenSocket => self.socket.push(Socket::Opened),
-                Action::CloseSocket { code, reason } => self.socket.push(Socket::Closed(code, reason)),
-                Action::Transmit(Message::Binary(bytes)) => self.socket.push(Socket::Sent(bytes)),
-                Action::Transmit(Message::Text(text)) => self.socket.push(Socket::SentText(text.try_into().unwrap())),
-                Action::StartTransform => match self.make_transform.as_ref().expect("a transform")() {
-                    Ok(transform) => self.transform = Some(transform),
-                    Err(error) => self.connection.handle_transformed(Direction::Incoming, Err(error)),
-                },
-                Action::Transform(direction, mut packet) => {
-                    let result = self.transform.as_mut().expect("a started transform")(direction, &mut packet);
-                    self.connection.handle_transformed(direction, result.map(|()| packet));
-                }
-                Action::Settle(ticket, result) => self.settle(ticket, result),
-            }
-        }
-    }
-
-    fn settle(&mut self, ticket: Ticket, result: Result<()>) {
-        assert_eq!(self.outcomes.insert(ticket, result), None, "ticket {ticket} was settled twice");
-    }
-
-    fn dispatch(&mut self) {
-        while let Some(step) = self.connection.poll_step() {
-            match step {
-                Step::Run(run) => self.deliver(run),
-                Step::Reply(ticket, reply) => {
-                    let result = reply.map(|packet| self.game.push(Game::Reply(ticket, packet.body().to_vec())));
-                    self.settle(ticket, result);
-                }
-                Step::Unhandled(packet) => self.game.push(Game::Unhandled(packet.cmd().clone())),
-                Step::Event(Event::Open) => self.game.push(Game::Open),
-                Step::Event(Event::Close(close)) => {
-                    self.game.push(Game::Close(close.error.as_ref().map(|error| error.code())));
-                    self.last_close = Some(close);
-                }
-            }
-        }
-    }
-
-    fn deliver(&mut self, run: Run) {
-        let mut last = run.calls[0][1];
-        for &[id, index, start, end] in &run.calls {
-            if index != last && self.connection.is_run_stale() {
-                break;
-            }
-            last = index;
-            let body = &run.batch.bytes()[start as usize..end as usize];
-            assert_eq!(run.batch.reader(index as usize).read_rest(), body, "Rust and JavaScript get one body");
-            self.game.push(Game::Called(id, body.to_vec()));
-            if let Some(reaction) = self.reactions.remove(&id) {
-                reaction(self);
-            }
-        }
-        self.connection.finish_run(run, last as usize);
     }
 }

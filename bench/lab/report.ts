@@ -3,13 +3,13 @@ export interface Figure {
   label: string;
   /** What was measured, with its unit. */
   measured: string;
-  /** The number to judge by, such as a ratio. Without `atMost` it is only shown. */
-  score?: { value: number; unit: string; atMost?: number };
+  /** The number to judge by, such as a ratio. Without `atMost` or `atLeast` it is only shown. */
+  score?: { value: number; unit: string; atMost?: number; atLeast?: number };
 }
 
 /** Whether the figure is within its target, if it has one. */
 export function meetsTarget({ score }: Figure): boolean {
-  return score?.atMost === undefined || score.value <= score.atMost;
+  return !score || (score.value <= (score.atMost ?? Infinity) && score.value >= (score.atLeast ?? -Infinity));
 }
 
 /** Prints a scenario's figures as aligned columns. */
@@ -17,11 +17,13 @@ export function printFigures(title: string, figures: Figure[]): void {
   const rows = figures.map((figure) => {
     const { label, measured, score } = figure;
     const verdict = meetsTarget(figure) ? "met" : "MISSED";
+    const bound = score?.atMost ?? score?.atLeast;
+    const side = score?.atMost === undefined ? "at least" : "at most";
     return [
       label,
       measured,
       score ? `${Number(score.value.toFixed(2))}${score.unit}` : "",
-      score?.atMost === undefined ? "" : `at most ${score.atMost}${score.unit}: ${verdict}`,
+      score && bound !== undefined ? `${side} ${bound}${score.unit}: ${verdict}` : "",
     ];
   });
   const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));

@@ -66,6 +66,27 @@ fn objects_are_found_and_routed_among_stray_text_however_they_are_cut() {
 }
 
 #[test]
+fn a_value_that_can_never_close_does_not_swallow_the_objects_after_it() {
+    let lines = JsonFormat::new().delimiter("\n").build().unwrap();
+    let broken = [
+        (Format::json(), "{\"pid\":1,\"text\":\"cut off\n"),
+        (Format::json(), "{\"pid\":1,\"text\":\"cut off\\\n"),
+        (Format::json(), "{\"pid\":1,\"a\":[{\"cut off\0"),
+        (Format::json(), "\u{1b}[32mready "),
+        (Format::json(), "[12:00 up "),
+        (lines.clone(), "{\"pid\":1,\"a\":[1,\n"),
+        (lines, "{\n"),
+    ];
+    for_seeds(1500, |rng| {
+        let ((format, stray), (cmd, object)) = (pick(rng, &broken), routed_object(rng));
+        let stream = format!("{object}\n{stray}{object}\n");
+        let packets = vec![PacketParts::new(cmd, object.to_string().into()); 2];
+        let expected = Read { skipped: true, ..Read::clean(packets) };
+        assert_eq!(read_any_way(rng, &format, stream.as_bytes()), expected, "{stream}");
+    });
+}
+
+#[test]
 fn a_framed_object_is_the_body_with_its_command() {
     for_seeds(1500, |rng| {
         let (cmd, expected) = routed_object(rng);
@@ -81,7 +102,8 @@ fn a_framed_object_is_the_body_with_its_command() {
 
 #[test]
 fn garbage_reads_the_same_however_it_is_cut() {
-    let pieces = ["{", "}", "[", "]", "\"", "\\", "\\u", "d83d", ":", ",", " ", "1", "é", "\"pid\"", "{\"pid\":", "1}"];
+    let pieces =
+        ["{", "}", "[", "]", "\"", "\\", "\\u", "d83d", ":", ",", " ", "\n", "1", "é", "\"pid\"", "{\"pid\":", "1}"];
     for_seeds(5000, |rng| {
         let format = JsonFormat::new().max_packet(pick(rng, &[12, 1000])).build().unwrap();
         let garbage = jumble(rng, &pieces, 30);

@@ -1,18 +1,28 @@
 //! The protocol core, with no socket and in virtual time. Each module is one scenario.
 
+mod backpressure;
+mod batching;
 mod closing;
 mod connecting;
 mod cursors;
 mod deframing;
 mod dispatch;
 mod format_vectors;
+mod goodbye;
 mod harness;
 mod headers;
+mod heartbeats;
+mod hooks;
 mod json;
+mod marks;
+mod pumping;
 mod queues;
+mod reconnecting;
 mod registry;
 mod request_model;
 mod requests;
+mod schedules;
+mod stats;
 mod streams;
 mod text;
 mod transforms;

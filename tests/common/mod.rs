@@ -1,6 +1,7 @@
 //! What the browser tests share.
 #![allow(dead_code, reason = "each test file is a crate of its own, and uses a part")]
 
+pub(crate) mod page;
 mod socket;
 
 use std::cell::RefCell;
@@ -21,6 +22,11 @@ pub(crate) fn packet(cmd: u16, body: &[u8]) -> Vec<u8> {
 #[track_caller]
 pub(crate) fn code<T: std::fmt::Debug>(result: Result<T>) -> ErrorCode {
     result.unwrap_err().code()
+}
+
+/// Lets microtasks, and timers due within `millis`, run.
+pub(crate) async fn sleep(millis: u32) {
+    gloo_timers::future::TimeoutFuture::new(millis).await;
 }
 
 /// What a game saw, in order.
@@ -73,7 +79,7 @@ impl Log {
             if self.0.borrow().len() >= count {
                 break;
             }
-            gloo_timers::future::TimeoutFuture::new(10).await;
+            sleep(10).await;
         }
         self.take()
     }
@@ -89,9 +95,13 @@ pub(crate) struct Network(Rc<RefCell<Vec<FakeSocket>>>);
 
 impl Network {
     pub(crate) fn options(&self) -> Options {
+        self.carry(Options::new("ws://game.invalid"))
+    }
+
+    pub(crate) fn carry(&self, options: Options) -> Options {
         let sockets = self.clone();
-        Options::new("ws://game.invalid").socket(move |_, _| {
-            let socket = FakeSocket::new();
+        options.socket(move |url, _| {
+            let socket = FakeSocket::new(url);
             sockets.0.borrow_mut().push(socket.clone());
             Ok(socket.into())
         })

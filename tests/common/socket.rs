@@ -6,7 +6,9 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen(inline_js = "
 export class FakeSocket {
   readyState = 0;
+  bufferedAmount = 0;
   sent = [];
+  constructor(url) { this.url = url; }
   send(bytes) { this.sent.push(bytes); }
   close(code, reason) { this.readyState = 3; this.closedWith = `${code} ${reason}`.trim(); }
   takeSent() { return this.sent.splice(0); }
@@ -21,7 +23,11 @@ extern "C" {
     #[derive(Clone)]
     pub(crate) type FakeSocket;
     #[wasm_bindgen(constructor)]
-    pub(super) fn new() -> FakeSocket;
+    pub(super) fn new(url: &str) -> FakeSocket;
+    #[wasm_bindgen(method, getter)]
+    pub(crate) fn url(this: &FakeSocket) -> String;
+    #[wasm_bindgen(method, setter, js_name = bufferedAmount)]
+    pub(crate) fn set_buffered(this: &FakeSocket, bytes: u32);
     #[wasm_bindgen(method, js_name = takeSent)]
     fn take_sent(this: &FakeSocket) -> Vec<Uint8Array>;
     /// The messages that the client sent since the last call, which must all be text.

@@ -126,3 +126,14 @@ test("an unclosed bracket in a stray line does not swallow the objects after it"
   socket.receiveText('{"pid":1}');
   assert.deepEqual([seen, new Set(warnings)], [[{ pid: 1 }], new Set(["BAD_MESSAGE"])]);
 });
+
+test("a broken line is skipped, and the next is read", async (t) => {
+  for (const [line, delimiter] of [
+    ['{"pid":1,"a":"cut', undefined],
+    ['{"pid":1,"a":[', "\n"],
+  ]) {
+    const { socket, seen, warnings } = await openJson(t, { delimiter });
+    socket.receiveText(`${line}\n{"pid":-2}\n`);
+    assert.deepEqual([seen, warnings], [[{ pid: -2 }], ["BAD_MESSAGE"]]);
+  }
+});

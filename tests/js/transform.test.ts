@@ -114,11 +114,13 @@ test("it sees and sets header fields, and the length follows the new body", asyn
   assert.deepEqual([socket.sent, seen], [["0206aaaa"], [[1, "bbbb"]]]);
 });
 
-test("a body that fits only once compressed can be sent", async (t) => {
-  const outgoing = ({ body }) => ({ body: body.subarray(0, 1) });
+test("a body too large before the transform throws, and leaves the cipher and the connection alone", async (t) => {
+  let key = 0;
+  const outgoing = () => ({ body: Uint8Array.of(key++) });
   const { client, socket } = await openClient(t, { transform: () => ({ outgoing }) });
-  client.send(1, new Uint8Array(100_000));
-  assert.deepEqual(socket.sent, ["0005000100"]);
+  assert.throws(() => client.send(1, new Uint8Array(65_532)), { code: "PACKET_TOO_LARGE" });
+  client.send(1, new Uint8Array(65_531));
+  assert.deepEqual([socket.sent, client.state], [["0005000100"], "open"]);
 });
 
 test("a transform that throws or returns no packet ends the connection, after the packets before", async (t) => {

@@ -1,4 +1,5 @@
-//! A WebSocket server that runs a game's logic in rooms.
+//! A WebSocket server that runs a game's logic in rooms, or stands in front of a TCP game server as
+//! its [gateway](Server::gateway).
 //!
 //! Implement [`Room`], register it with a [`Server`] as a [`RoomKind`], and players reach it at
 //! `/rooms/KIND/NAME`.
@@ -22,23 +23,31 @@
 //! }
 //! ```
 
-mod context;
-mod directory;
-mod host;
-mod kind;
+mod admission;
+mod allowance;
+mod gate;
+mod gateway;
 mod limits;
+mod linger;
 mod link;
+mod listener;
+mod metrics;
+mod origin;
 mod outbox;
-mod player;
-mod relay;
-mod room;
+mod rooms;
+mod routes;
 mod server;
+mod session;
+mod signal;
+#[cfg(test)]
+mod timing_tests;
 
-pub use context::Context;
-pub use kind::RoomKind;
-pub use relay::Relay;
-pub use room::{PlayerId, Room};
+pub use admission::Visitor;
+pub use limits::Limits;
+pub use origin::Origin;
+pub use rooms::{Context, PlayerId, Relay, Room, RoomKind};
 pub use server::Server;
+pub use signal::shutdown_signal;
 pub use tickwire_proto::{
     BinaryFormat, Cmd, Encoding, Endian, Error, ErrorCode, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts,
     Packet, PacketParts, Reader, Strings, TextFormat, Writer,

@@ -1,24 +1,71 @@
-//! Every bound on what a player can make the server hold. docs/server.md lists them for users.
+//! Every bound on what players can make the server hold. docs/operations.md lists them for users.
 
 use std::time::Duration;
 
-/// Players in a room, unless its kind says otherwise.
-pub(crate) const DEFAULT_SEATS: usize = 50;
+/// A server's limits. Start from the defaults, change fields, and pass them to
+/// [`Server::limits`](crate::Server::limits). Each has a flag of the same name. Sizes are in bytes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Players on the server. One more is refused with `SERVER_FULL`. Default: 20,000.
+    pub max_connections: usize,
+    /// Rooms on the server. A join that needs one more is refused with `SERVER_FULL`. Default: 10,000.
+    pub max_rooms: usize,
+    /// The UTF-8 size of a room's name; `BAD_ROOM` beyond it. Default: 128.
+    pub max_room_name: usize,
+    /// The size of one WebSocket message from a player; `PACKET_TOO_LARGE` beyond it. Default: 8 MiB.
+    pub max_message: usize,
+    /// Packets a second from one player, who can save up five seconds' worth; `RATE_LIMITED` beyond
+    /// it. The gateway counts messages. Default: 20,000.
+    pub max_packet_rate: usize,
+    /// Bytes a second from one player to a room, saved up likewise; `RATE_LIMITED` beyond it. Keep five
+    /// seconds' worth below `max_queued`, so that a flood cannot fill the others' queues. Default: 2 MiB.
+    pub max_byte_rate: usize,
+    /// What a room has sent and one player has yet to read; `TOO_SLOW` beyond it. Default: 16 MiB.
+    pub max_queued: usize,
+    /// The time for a request's headers to arrive. The admission hook and the gateway's connect each
+    /// get as long, and then fail with `UPSTREAM_FAILED`. Default: 5 s.
+    pub handshake_timeout: Duration,
+    /// How long a player may send nothing, not even a pong (`IDLE_TIMEOUT`), or take nothing
+    /// (`TOO_SLOW`), and how long the gateway's target may take nothing (`UPSTREAM_FAILED`). The server
+    /// pings three times as often. Default: 60 s.
+    pub idle_timeout: Duration,
+    /// The time for a closing connection to take its last packets, and for a shutdown. Default: 10 s.
+    pub close_timeout: Duration,
+}
 
-/// UTF-8 bytes in a room's name.
-pub(crate) const ROOM_NAME_BYTES: usize = 128;
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_connections: 20_000,
+            max_rooms: 10_000,
+            max_room_name: 128,
+            max_message: 8 << 20,
+            max_packet_rate: 20_000,
+            max_byte_rate: 2 << 20,
+            max_queued: 16 << 20,
+            handshake_timeout: Duration::from_secs(5),
+            idle_timeout: Duration::from_secs(60),
+            close_timeout: Duration::from_secs(10),
+        }
+    }
+}
 
-/// Bytes in one WebSocket message from a player.
-pub(crate) const MESSAGE_BYTES: usize = 16 << 20;
-
-/// Packets, joins and leaves waiting for a room. At the limit, its players' sockets are not read.
-pub(crate) const ROOM_EVENTS: usize = 256;
-
-/// Bytes waiting to be written to one player. At the limit, that player is dropped.
-pub(crate) const OUTBOX_BYTES: usize = 16 << 20;
-
-/// Bytes up to which waiting packets are gathered into one message.
-pub(crate) const GATHER_BYTES: usize = 64 << 10;
-
-/// How long a departing player has to take the last packets and answer the close.
-pub(crate) const CLOSE_GRACE: Duration = Duration::from_secs(10);
+impl Limits {
+    /// The name of a limit that is zero, which a caller might take to mean "none".
+    pub(crate) fn first_zero(&self) -> Option<&'static str> {
+        let limits = [
+            ("max_connections", self.max_connections == 0),
+            ("max_rooms", self.max_rooms == 0),
+            ("max_room_name", self.max_room_name == 0),
+            ("max_message", self.max_message == 0),
+            ("max_packet_rate", self.max_packet_rate == 0),
+            ("max_byte_rate", self.max_byte_rate == 0),
+            ("max_queued", self.max_queued == 0),
+            ("handshake_timeout", self.handshake_timeout.is_zero()),
+            ("idle_timeout", self.idle_timeout.is_zero()),
+            ("close_timeout", self.close_timeout.is_zero()),
+        ];
+        limits.into_iter().find_map(|(name, is_zero)| is_zero.then_some(name))
+    }
+}

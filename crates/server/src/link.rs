@@ -1,118 +1,207 @@
-//! One WebSocket: its messages become a room's events, and the player's outbox becomes its messages.
+//! One WebSocket, carrying a session's messages both ways and keeping watch with pings.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use bytes::Bytes;
 use futures_util::{
     SinkExt, StreamExt,
     stream::{SplitSink, SplitStream},
 };
 use tickwire_proto::{
-    Error, ErrorCode, Format, Frames,
-    internal::{self, Deframer, close_frame},
+    Error, ErrorCode, Frames,
+    internal::{self, close_frame},
 };
-use tokio::{sync::mpsc, time};
+use tokio::time::{sleep, timeout};
+use tracing::{debug, info};
 
 use crate::{
-    PlayerId,
-    directory::Admission,
-    host::Event,
-    limits::{CLOSE_GRACE, GATHER_BYTES},
-    outbox::{Ending, Next, Outbox},
-    player::Player,
+    Visitor,
+    allowance::Allowance,
+    gate::Gate,
+    outbox::Next,
+    session::{Ending, Session, payload},
 };
 
-/// Serves a socket to its end. A refusal is a close frame, since a browser cannot read an HTTP one.
-pub(crate) async fn run(socket: WebSocket, admission: Result<Admission, Error>) {
-    let (sink, mut stream) = socket.split();
-    let outbox = Arc::new(Outbox::default());
-    let format = admission.as_ref().map_or_else(|_| Format::short(), |admission| admission.kind.format.clone());
-    let reading = async {
-        match admission {
-            Ok(admission) => play(&mut stream, admission, &outbox).await,
-            Err(refusal) => outbox.close(Ending::Dropped(refusal)),
+const PINGS_PER_IDLE_TIMEOUT: u32 = 3;
+
+type Sink = SplitSink<WebSocket, Message>;
+type Stream = SplitStream<WebSocket>;
+
+/// Serves a plain client, whose session lasts as long as its socket. A refusal is a close frame,
+/// since a browser cannot read an HTTP one.
+pub(crate) async fn run(socket: WebSocket, gate: Arc<Gate>, visitor: Result<Box<Visitor>, Error>) {
+    let mut link = Link::new(socket, &gate);
+    // Boxed, so that an open connection does not keep the memory that opening it took.
+    let session = match Box::pin(async { gate.open_session(*visitor?).await }).await {
+        Ok(session) => session,
+        Err(refusal) => {
+            record(&gate, &refusal.clone().into());
+            return link.refuse(refusal).await;
         }
-        // Closing with unread input resets the connection, which could destroy the last packets.
-        while let Some(Ok(_)) = stream.next().await {}
     };
-    let grace_over = async {
-        outbox.closed().await;
-        time::sleep(CLOSE_GRACE).await;
-    };
-    tokio::select! {
-        _ = async { tokio::join!(reading, write(sink, &outbox, &format)) } => {}
-        () = grace_over => {}
+    session.end(match link.carry(&session).await {
+        Parting::Over(ending) | Parting::Lost(ending) => ending,
+    });
+    link.finish(session).await;
+}
+
+fn record(gate: &Gate, ending: &Ending) {
+    gate.metrics.count_ending(ending);
+    match ending {
+        Ending::Normal => debug!("closed"),
+        Ending::Dropped(error) => info!(cause = ?error.to_string(), "closed"),
     }
 }
 
-/// Keeps the player in the room until either side ends it.
-async fn play(stream: &mut SplitStream<WebSocket>, admission: Admission, outbox: &Arc<Outbox>) {
-    let Admission { player, seat, kind, events } = admission;
-    // Sending fails only if the room has failed, and then dropping its `Player` closes the outbox.
-    let join = Event::Join(player, Player::new(seat, outbox.clone()));
-    let _ = events.send(join).await;
-    tokio::select! {
-        ending = read(stream, kind.format.clone(), player, &events) => {
-            let _ = events.send(Event::Leave(player, ending)).await;
-        }
-        () = outbox.closed() => {}
-    }
+/// Why a link stopped carrying its session.
+enum Parting {
+    /// The player said goodbye or broke a rule, or the backend has finished.
+    Over(Ending),
+    /// The socket broke, fell silent or stalled, and the session itself is sound.
+    Lost(Ending),
 }
 
-async fn read(
-    stream: &mut SplitStream<WebSocket>,
-    format: Format,
-    player: PlayerId,
-    events: &mpsc::Sender<Event>,
-) -> Ending {
-    let mut deframer = Deframer::new(format);
-    loop {
-        let message = match stream.next().await {
-            Some(Ok(Message::Binary(bytes))) => internal::Message::Binary(bytes.into()),
-            Some(Ok(Message::Text(text))) => internal::Message::Text(text.as_bytes().to_vec()),
-            Some(Ok(Message::Ping(_) | Message::Pong(_))) => continue,
-            Some(Ok(Message::Close(_))) | None => return Ending::Left,
-            Some(Err(error)) => return read_failure(error),
+struct Link<'a> {
+    sink: Sink,
+    stream: Stream,
+    gate: &'a Gate,
+}
+
+impl<'a> Link<'a> {
+    fn new(socket: WebSocket, gate: &'a Gate) -> Self {
+        let (sink, stream) = socket.split();
+        Self { sink, stream, gate }
+    }
+
+    /// Moves messages both ways until something ends. It leaves the session as it is.
+    async fn carry(&mut self, session: &Session) -> Parting {
+        let writing = write(&mut self.sink, session, self.gate);
+        let mut reading = pin!(read(&mut self.stream, session, self.gate));
+        tokio::select! {
+            parting = &mut reading => parting,
+            written = writing => match written {
+                Ok(ending) => Parting::Over(ending),
+                // What the player sent before the socket broke can still be read.
+                Err(Parting::Lost(Ending::Normal)) => reading.await,
+                Err(parting) => parting,
+            },
+            ending = session.ended() => Parting::Over(ending),
+        }
+    }
+
+    /// Sends an ended session's last messages, then the close.
+    async fn finish(mut self, session: Session) {
+        let gate = self.gate;
+        // The seat and the slot go before the close is sent or answered, so a player who returns finds them free.
+        let farewell = async {
+            let ending = session.ended().await;
+            record(gate, &ending);
+            let last_words = async {
+                let written = write(&mut self.sink, &session, gate).await;
+                drop(session);
+                if written.is_ok() {
+                    close(&mut self.sink, &ending).await;
+                }
+            };
+            tokio::join!(last_words, discard(&mut self.stream))
         };
-        let deframed = deframer.push(message);
-        for packet in deframed.batch.into_packets() {
-            if events.send(Event::Packet(player, packet)).await.is_err() {
-                return Ending::Left;
-            }
-        }
-        if let Some(fault) = deframed.skipped.or(deframed.fault) {
-            return Ending::Dropped(fault);
+        let _ = timeout(gate.limits.close_timeout, farewell).await;
+    }
+
+    async fn refuse(mut self, refusal: Error) {
+        let ending = refusal.into();
+        let both = async { tokio::join!(close(&mut self.sink, &ending), discard(&mut self.stream)) };
+        let _ = timeout(self.gate.limits.close_timeout, both).await;
+    }
+}
+
+async fn read(stream: &mut Stream, session: &Session, gate: &Gate) -> Parting {
+    let idle = gate.limits.idle_timeout;
+    let mut pings = Allowance::new(gate.limits.max_packet_rate, "pings and pongs");
+    loop {
+        // The clock runs only here, so a player whom a busy backend holds back is never idle.
+        let Ok(next) = timeout(idle, stream.next()).await else {
+            return Parting::Lost(Error::new(ErrorCode::IdleTimeout, format!("nothing arrived for {idle:?}")).into());
+        };
+        let message = match next {
+            Some(Ok(Message::Binary(bytes))) => internal::Message::Binary(bytes.into()),
+            Some(Ok(Message::Text(text))) => internal::Message::Text(Bytes::from(text).into()),
+            Some(Ok(Message::Ping(_) | Message::Pong(_))) => match pings.spend(1) {
+                Ok(()) => continue,
+                Err(flood) => return Parting::Over(flood.into()),
+            },
+            Some(Ok(Message::Close(_))) => return Parting::Over(Ending::Normal),
+            Some(Err(error)) => return read_failure(error),
+            None => return Parting::Lost(Ending::Normal),
+        };
+        gate.metrics.received.count(payload(&message).len());
+        if !session.deliver(message).await {
+            return Parting::Over(session.ended().await);
         }
     }
 }
 
 /// Tells a connection that broke from a peer that broke the WebSocket rules or the size limit.
-fn read_failure(error: axum::Error) -> Ending {
+fn read_failure(error: axum::Error) -> Parting {
     use tungstenite::error::{Error as Cause, ProtocolError::ResetWithoutClosingHandshake};
 
     let error = error.into_inner();
     match error.downcast_ref() {
-        Some(Cause::Io(_) | Cause::Protocol(ResetWithoutClosingHandshake)) => Ending::Left,
-        Some(Cause::Capacity(_)) => Ending::Dropped(Error::new(ErrorCode::PacketTooLarge, error)),
-        _ => Ending::Dropped(Error::new(ErrorCode::BadMessage, error)),
+        Some(Cause::Io(_) | Cause::Protocol(ResetWithoutClosingHandshake)) => Parting::Lost(Ending::Normal),
+        Some(Cause::Capacity(_)) => Parting::Over(Error::new(ErrorCode::PacketTooLarge, error).into()),
+        _ => Parting::Over(Error::new(ErrorCode::BadMessage, error).into()),
     }
 }
 
-async fn write(mut sink: SplitSink<WebSocket, Message>, outbox: &Outbox, format: &Format) -> Result<(), axum::Error> {
-    let gather = if format.is_self_delimiting() { GATHER_BYTES } else { 0 };
-    let ending = loop {
-        match outbox.next(gather).await {
-            Next::Message(bytes) if format.frames() == Frames::Text => {
-                sink.send(Message::Text(bytes.try_into().map_err(axum::Error::new)?)).await?;
+/// Writes pings and the session's messages, up to its ending. If cancelled, the message that was
+/// under way stays in the sink and leaves before the next.
+async fn write(sink: &mut Sink, session: &Session, gate: &Gate) -> Result<Ending, Parting> {
+    let idle = gate.limits.idle_timeout;
+    let mut ping_due = pin!(sleep(idle / PINGS_PER_IDLE_TIMEOUT));
+    loop {
+        // Flushing before the next message is taken means that the sink accepts that one at once.
+        match timeout(idle, sink.flush()).await {
+            Ok(Ok(())) => {}
+            Ok(Err(_)) => return Err(Parting::Lost(Ending::Normal)),
+            Err(_) => {
+                let stall = Error::new(ErrorCode::TooSlow, format!("nothing was read for {idle:?}"));
+                return Err(Parting::Lost(stall.into()));
             }
-            Next::Message(bytes) => sink.send(Message::Binary(bytes)).await?,
-            Next::Close(ending) => break ending,
         }
-    };
+        let message = tokio::select! {
+            () = &mut ping_due => {
+                ping_due.set(sleep(idle / PINGS_PER_IDLE_TIMEOUT));
+                Message::Ping(Bytes::new())
+            }
+            next = session.next() => match next {
+                Next::Message(bytes) => {
+                    gate.metrics.sent.count(bytes.len());
+                    data_message(bytes, session.frames())
+                }
+                Next::Close(ending) => return Ok(ending),
+            },
+        };
+        sink.feed(message).await.map_err(|_| Parting::Lost(Ending::Normal))?;
+    }
+}
+
+/// A text message cannot hold bytes that are not UTF-8, so those leave as binary.
+fn data_message(bytes: Bytes, frames: Frames) -> Message {
+    let text = (frames == Frames::Text).then(|| bytes.clone().try_into().ok()).flatten();
+    text.map_or(Message::Binary(bytes), Message::Text)
+}
+
+async fn close(sink: &mut Sink, ending: &Ending) {
     let (code, reason) = match ending {
-        Ending::Left => (close_code::NORMAL, String::new()),
-        Ending::Dropped(error) => close_frame(&error),
+        Ending::Normal => (close_code::NORMAL, String::new()),
+        Ending::Dropped(error) => close_frame(error),
     };
-    let reason = reason.into();
-    sink.send(Message::Close(Some(CloseFrame { code, reason }))).await
+    // If this fails, nobody is left to tell.
+    let _ = sink.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
+}
+
+/// Reads on to the player's close, which also answers it if it came first.
+async fn discard(stream: &mut Stream) {
+    while let Some(Ok(_)) = stream.next().await {}
 }

@@ -1,4 +1,4 @@
-//! The bounded queue of framed packets between a room and one player's socket.
+//! The bounded queue of what a backend has sent and one player's socket has yet to take.
 
 use std::collections::VecDeque;
 
@@ -8,13 +8,15 @@ use tickwire_proto::{Error, ErrorCode};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use crate::limits::OUTBOX_BYTES;
+use crate::session::Ending;
 
-/// The room pushes without ever waiting; the link takes as fast as its socket allows.
-#[derive(Default)]
+/// A room pushes without ever waiting, and the gateway waits its turn. The link takes as fast as its
+/// socket allows.
 pub(crate) struct Outbox {
+    limit: usize,
     state: Mutex<State>,
     changed: Notify,
+    taken: Notify,
     closed: CancellationToken,
 }
 
@@ -23,15 +25,6 @@ struct State {
     packets: VecDeque<Bytes>,
     charged: usize,
     ending: Option<Ending>,
-}
-
-/// Why a player's connection ends.
-#[derive(Clone, Debug)]
-pub(crate) enum Ending {
-    /// The player closed it, or it broke.
-    Left,
-    /// The server ends it, and tells the player why.
-    Dropped(Error),
 }
 
 /// What the link writes next.
@@ -47,14 +40,25 @@ fn charge(packet: &Bytes) -> usize {
 }
 
 impl Outbox {
+    /// An empty queue for up to `limit` bytes.
+    pub(crate) fn new(limit: usize) -> Self {
+        Self {
+            limit,
+            state: Mutex::default(),
+            changed: Notify::new(),
+            taken: Notify::new(),
+            closed: CancellationToken::new(),
+        }
+    }
+
     /// Queues a packet. A full queue fails with `TOO_SLOW` and is emptied, so that the close need
-    /// not wait behind it.
+    /// not wait behind it. An empty one takes a packet of any size.
     pub(crate) fn push(&self, packet: Bytes) -> Result<(), Error> {
         let mut state = self.state.lock();
-        if state.charged + charge(&packet) > OUTBOX_BYTES {
+        if !state.packets.is_empty() && state.charged + charge(&packet) > self.limit {
             state.packets = VecDeque::new();
             state.charged = 0;
-            let message = format!("more than {OUTBOX_BYTES} bytes were waiting to be read");
+            let message = format!("more than {} bytes were waiting to be read", self.limit);
             return Err(Error::new(ErrorCode::TooSlow, message));
         }
         state.charged += charge(&packet);
@@ -62,6 +66,18 @@ impl Outbox {
         drop(state);
         self.changed.notify_one();
         Ok(())
+    }
+
+    /// Waits until nothing is queued, for a backend that can be slowed down.
+    pub(crate) async fn emptied(&self) {
+        while !self.state.lock().packets.is_empty() {
+            self.taken.notified().await;
+        }
+    }
+
+    /// How the backend ended, if it has.
+    pub(crate) fn ending(&self) -> Option<Ending> {
+        self.state.lock().ending.clone()
     }
 
     /// Ends the connection after the packets already queued. The first ending stands.
@@ -76,10 +92,11 @@ impl Outbox {
         self.closed.cancelled().await;
     }
 
-    /// Waits for the next packet, joined by as many after it as fit in `gather` bytes.
+    /// Waits for the next packet, joined by as many after it as fit in `gather` bytes. Cancel safe.
     pub(crate) async fn next(&self, gather: usize) -> Next {
         loop {
             if let Some(next) = self.state.lock().take(gather) {
+                self.taken.notify_one();
                 return next;
             }
             self.changed.notified().await;
@@ -119,7 +136,7 @@ mod tests {
     use super::*;
 
     fn messages(packets: &[&'static str], gather: usize) -> Vec<Bytes> {
-        let outbox = Outbox::default();
+        let outbox = Outbox::new(1000);
         for &packet in packets {
             outbox.push(packet.into()).unwrap();
         }
@@ -145,8 +162,8 @@ mod tests {
 
     #[test]
     fn empty_packets_count_towards_the_limit() {
-        let outbox = Outbox::default();
-        let refusal = (0..OUTBOX_BYTES).find_map(|_| outbox.push(Bytes::new()).err());
+        let outbox = Outbox::new(1000);
+        let refusal = (0..1000).find_map(|_| outbox.push(Bytes::new()).err());
         assert_eq!(refusal.unwrap().code(), ErrorCode::TooSlow);
     }
 }

@@ -1,30 +1,29 @@
-//! The builder, and the HTTP routes that it leads to.
+//! The builder, and a server's life from its first connection to its shutdown.
 
-use std::{collections::HashMap, io, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, future, io, net::SocketAddr, path::PathBuf, sync::Arc};
 
-use axum::{
-    Router,
-    extract::{Path, State, WebSocketUpgrade, rejection::PathRejection},
-    response::Response,
-    routing::get,
-    serve::ListenerExt,
+use axum::serve::{Listener, ListenerExt};
+use tickwire_proto::Error;
+use tokio::{net::TcpListener, sync::Semaphore, time::timeout};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tracing::{debug, info, warn};
+
+use crate::{
+    Limits, Origin, RoomKind, Visitor, admission::Hook, gate::Gate, listener, metrics::Metrics, rooms::Directory,
+    routes,
 };
-use tickwire_proto::{Error, ErrorCode};
-use tokio::net::TcpListener;
-use tower_http::services::ServeDir;
-use tracing::debug;
 
-use crate::{RoomKind, directory::Directory, limits::MESSAGE_BYTES, link};
-
-/// The library's default of 128 KiB is allocated for every connection, however quiet.
-const READ_BUFFER_BYTES: usize = 4 << 10;
-
-/// A server's rooms and static files.
+/// A server's rooms, gateway and static files, and its rules for who gets in. It also answers at
+/// `/healthz` and `/metrics`.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Server {
     kinds: HashMap<String, Arc<RoomKind>>,
     folders: HashMap<String, PathBuf>,
+    target: Option<String>,
+    limits: Limits,
+    origins: Vec<Origin>,
+    hook: Option<Hook>,
 }
 
 impl Server {
@@ -33,7 +32,7 @@ impl Server {
         Self::default()
     }
 
-    /// Offers rooms of this kind at `/rooms/{name}/ANY_ROOM_NAME`.
+    /// Offers rooms of this kind at `/rooms/{name}/ANY_ROOM_NAME`. `/rooms/{name}` finds one with a free seat.
     ///
     /// # Panics
     ///
@@ -51,52 +50,107 @@ impl Server {
     ///
     /// # Panics
     ///
-    /// If `prefix` does not start with `/`, is `/rooms`, or is already registered.
+    /// If `prefix` does not start with `/`, is one of the server's own paths, or is already registered.
     #[track_caller]
     pub fn files(mut self, prefix: &str, folder: impl Into<PathBuf>) -> Self {
         assert!(prefix.starts_with('/'), "{prefix:?} must start with a /");
         let trimmed = prefix.trim_end_matches('/');
-        assert!(trimmed != "/rooms", "/rooms is where the rooms are");
+        assert!(!matches!(trimmed, "/rooms" | "/healthz" | "/metrics"), "{prefix:?} is the server's own path");
         let earlier = self.folders.insert(trimmed.to_owned(), folder.into());
         assert!(earlier.is_none(), "{prefix:?} is registered twice");
         self
     }
 
-    /// Accepts connections for as long as the future is polled.
+    /// Gives each WebSocket that is not for a room its own TCP connection to `target`, a `HOST:PORT`,
+    /// and carries the bytes both ways unchanged. The host is looked up for every player.
+    pub fn gateway(mut self, target: impl Into<String>) -> Self {
+        self.target = Some(target.into());
+        self
+    }
+
+    /// Replaces the default limits.
+    ///
+    /// # Panics
+    ///
+    /// If one of them is zero.
+    #[track_caller]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        if let Some(name) = limits.first_zero() {
+            panic!("{name} must be above zero");
+        }
+        self.limits = Limits { max_connections: limits.max_connections.min(Semaphore::MAX_PERMITS), ..limits };
+        self
+    }
+
+    /// Lets one more site's pages connect. Those on the server's own host and on loopback always may.
+    pub fn allow_origin(mut self, origin: Origin) -> Self {
+        self.origins.push(origin);
+        self
+    }
+
+    /// Has `hook` decide who may join, use the gateway or list the rooms. It returns the player's
+    /// identity, which a room reads with [`Context::identity`](crate::Context::identity), or the error
+    /// that the player is closed with. It runs before a seat is taken or the target is dialled.
+    ///
+    /// ```
+    /// # use tickwire_server::{Error, ErrorCode, Server};
+    /// # async fn account_of(ticket: Option<String>) -> Option<String> { ticket }
+    /// let server = Server::new().admit(|visitor| async move {
+    ///     let account = account_of(visitor.query("ticket")).await;
+    ///     account.ok_or_else(|| Error::new(ErrorCode::Forbidden, "log in first"))
+    /// });
+    /// ```
+    pub fn admit<F>(mut self, hook: impl Fn(Visitor) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, Error>> + Send + 'static,
+    {
+        self.hook = Some(Hook::new(hook));
+        self
+    }
+
+    /// Serves for as long as the future is polled. Dropping it closes the players with `SHUTTING_DOWN`.
     pub async fn serve(self, listener: TcpListener) -> io::Result<()> {
+        self.serve_until(listener, future::pending()).await
+    }
+
+    /// Serves until `stop` completes, which is usually [`shutdown_signal`](crate::shutdown_signal). Then
+    /// it stops listening, closes every player with `SHUTTING_DOWN` after their queued packets, and
+    /// waits up to [`Limits::close_timeout`] for the connections and rooms to finish.
+    pub async fn serve_until(self, listener: TcpListener, stop: impl Future<Output = ()>) -> io::Result<()> {
         let listener = listener.tap_io(|stream| {
             if let Err(error) = stream.set_nodelay(true) {
                 debug!(%error, "could not turn off Nagle's algorithm");
             }
         });
-        axum::serve(listener, self.into_router()).await
+        self.run(listener, stop).await;
+        Ok(())
     }
 
-    fn into_router(self) -> Router {
-        let mut router = Router::new().route("/rooms/{*path}", get(upgrade));
-        for (prefix, folder) in self.folders {
-            router = match prefix.as_str() {
-                "" => router.fallback_service(ServeDir::new(folder)),
-                _ => router.nest_service(&prefix, ServeDir::new(folder)),
-            };
+    pub(crate) async fn run(self, listener: impl Listener<Addr = SocketAddr>, stop: impl Future<Output = ()>) {
+        let Self { kinds, folders, target, limits, origins, hook } = self;
+        debug!(?limits, "starting");
+        let tasks = TaskTracker::new();
+        let gate = Arc::new(Gate {
+            directory: Directory::new(kinds, limits, tasks.clone()),
+            slots: Arc::new(Semaphore::new(limits.max_connections)),
+            metrics: Metrics::default(),
+            shutdown: CancellationToken::new(),
+            limits,
+            origins,
+            hook,
+            target,
+            tasks,
+        });
+        let shut_down_on_drop = gate.shutdown.clone().drop_guard();
+        tokio::select! {
+            never = listener::accept(listener, routes::router(gate.clone(), folders), &gate) => match never {},
+            () = stop => {}
         }
-        router.with_state(Directory::new(self.kinds))
+        info!(connections = gate.connections(), "shutting down");
+        drop(shut_down_on_drop);
+        gate.tasks.close();
+        if timeout(limits.close_timeout, gate.tasks.wait()).await.is_err() {
+            warn!("some connections did not finish in time");
+        }
     }
-}
-
-async fn upgrade(
-    State(directory): State<Arc<Directory>>,
-    path: Result<Path<String>, PathRejection>,
-    request: WebSocketUpgrade,
-) -> Response {
-    request
-        .read_buffer_size(READ_BUFFER_BYTES)
-        .max_message_size(MESSAGE_BYTES)
-        .max_frame_size(MESSAGE_BYTES)
-        .on_upgrade(move |socket| {
-            let admission = path
-                .map_err(|_| Error::new(ErrorCode::BadRoom, "the room's address is not UTF-8"))
-                .and_then(|Path(path)| directory.admit(path));
-            link::run(socket, admission)
-        })
 }

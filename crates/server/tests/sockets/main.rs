@@ -1,7 +1,11 @@
 //! The server as its clients see it, over real sockets on free loopback ports.
 
+mod admission;
 mod command;
 mod formats;
+mod gateway;
+mod limits;
+mod lobby;
 mod relay;
 mod rooms;
 mod support;

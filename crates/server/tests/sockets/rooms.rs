@@ -103,7 +103,7 @@ async fn racing_joins_never_overfill_a_room() {
 async fn a_bad_address_is_refused_with_a_close_code() {
     let address = start_relay().await;
     Peer::join(address, &format!("test/{}", "x".repeat(128))).await;
-    for path in ["other/a", "test", "test/", "test/%FF", &format!("test/{}", "x".repeat(129))] {
+    for path in ["other/a", "other", "test/", "test/%FF", &format!("test/{}", "x".repeat(129))] {
         Peer::connect(address, path).await.expect_close(4002, "BAD_ROOM").await;
     }
 }

@@ -3,9 +3,15 @@
 use std::{net::SocketAddr, time::Duration};
 
 use futures_util::{SinkExt, StreamExt};
-use tickwire_server::{Relay, RoomKind, Server};
-use tokio::net::{TcpListener, TcpStream};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async, tungstenite::Message};
+use tickwire_server::{Limits, Relay, RoomKind, Server};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpStream},
+};
+use tokio_tungstenite::{
+    MaybeTlsStream, WebSocketStream, connect_async,
+    tungstenite::{Message, client::IntoClientRequest},
+};
 
 pub(crate) const WELCOME: u16 = 0xFF00;
 pub(crate) const JOINED: u16 = 0xFF01;
@@ -13,14 +19,46 @@ pub(crate) const LEFT: u16 = 0xFF02;
 
 /// Serves `kind` under the name "test" until the test ends.
 pub(crate) async fn start(kind: RoomKind) -> SocketAddr {
+    serve(Server::new().room("test", kind)).await
+}
+
+pub(crate) async fn serve(server: Server) -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
-    tokio::spawn(Server::new().room("test", kind).serve(listener));
+    tokio::spawn(server.serve(listener));
     address
 }
 
 pub(crate) async fn start_relay() -> SocketAddr {
-    start(RoomKind::new(|_| Relay::default())).await
+    serve(relay()).await
+}
+
+pub(crate) fn relay() -> Server {
+    Server::new().room("test", RoomKind::new(|_| Relay::default()))
+}
+
+pub(crate) fn limits(change: impl FnOnce(&mut Limits)) -> Limits {
+    let mut limits = Limits::default();
+    change(&mut limits);
+    limits
+}
+
+/// The head and the body of the response. Each of `headers` is a whole line.
+pub(crate) async fn get(address: SocketAddr, path: &str, headers: &[&str]) -> (String, String) {
+    let mut stream = TcpStream::connect(address).await.unwrap();
+    let headers: String = headers.iter().flat_map(|line| [line, "\r\n"]).collect();
+    stream.write_all(format!("GET {path} HTTP/1.0\r\n{headers}\r\n").as_bytes()).await.unwrap();
+    let mut response = String::new();
+    soon(stream.read_to_string(&mut response)).await.unwrap();
+    let (head, body) = response.split_once("\r\n\r\n").unwrap();
+    (head.to_owned(), body.to_owned())
+}
+
+/// A stand-in for a TCP game server, and its `HOST:PORT`.
+pub(crate) async fn game_server() -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let target = listener.local_addr().unwrap().to_string();
+    (listener, target)
 }
 
 /// Turns a hang into a failure.
@@ -44,7 +82,15 @@ pub(crate) struct Peer {
 
 impl Peer {
     pub(crate) async fn connect(address: SocketAddr, path: &str) -> Self {
-        let (socket, _) = soon(connect_async(format!("ws://{address}/rooms/{path}"))).await.unwrap();
+        Self::open(address, &format!("/rooms/{path}"), &[]).await
+    }
+
+    pub(crate) async fn open(address: SocketAddr, path: &str, headers: &[(&'static str, &str)]) -> Self {
+        let mut request = format!("ws://{address}{path}").into_client_request().unwrap();
+        for &(name, value) in headers {
+            request.headers_mut().insert(name, value.parse().unwrap());
+        }
+        let (socket, _) = soon(connect_async(request)).await.unwrap();
         Self { socket, unread: Vec::new() }
     }
 
@@ -95,10 +141,19 @@ impl Peer {
 
     /// Expects the very next thing to be a close with this code and a reason that starts so.
     pub(crate) async fn expect_close(&mut self, code: u16, reason: &str) {
-        assert_eq!(self.unread, [], "packets were left unread");
+        assert!(self.unread.is_empty(), "packets were left unread");
         let message = self.next_message().await;
         let Message::Close(Some(close)) = &message else { panic!("expected a close, got {message:?}") };
         assert!(u16::from(close.code) == code && close.reason.starts_with(reason), "got {close:?}");
+    }
+
+    /// Passes over everything up to the close, and gives its code.
+    pub(crate) async fn close_code(&mut self) -> u16 {
+        loop {
+            if let Message::Close(close) = self.next_message().await {
+                return close.unwrap().code.into();
+            }
+        }
     }
 
     /// Closes, and waits for the server to answer and hang up.

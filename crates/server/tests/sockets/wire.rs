@@ -48,9 +48,16 @@ async fn text_in_a_binary_format_is_a_bad_message() {
 #[tokio::test]
 async fn an_oversized_message_is_refused_on_its_header() {
     let mut peer = Peer::join(start_relay().await, "test/a").await;
-    let length = (16_u64 << 20) + 1;
+    let length = (8_u64 << 20) + 1;
     let masked_binary_frame = [&[0x82, 0xFF][..], &length.to_be_bytes(), &[0; 4]].concat();
     peer.socket.get_mut().write_all(&masked_binary_frame).await.unwrap();
+    peer.expect_close(4007, "PACKET_TOO_LARGE").await;
+}
+
+#[tokio::test]
+async fn the_sender_of_an_oversized_message_can_finish_it_and_hear_why() {
+    let mut peer = Peer::join(start_relay().await, "test/a").await;
+    peer.send_message(vec![0; 20 << 20]).await;
     peer.expect_close(4007, "PACKET_TOO_LARGE").await;
 }
 
@@ -63,7 +70,7 @@ async fn a_ping_is_answered() {
 
 #[tokio::test]
 async fn a_player_who_stops_reading_is_dropped_and_the_rest_play_on() {
-    let address = start_relay().await;
+    let address = serve(relay().limits(limits(|limits| limits.max_byte_rate = 1 << 30))).await;
     let (mut sender, mut reader) = Peer::pair(address).await;
     let mut stalled = Peer::join(address, "test/pair").await;
     reader.expect(JOINED, &ids(&[3])).await;
@@ -81,10 +88,5 @@ async fn a_player_who_stops_reading_is_dropped_and_the_rest_play_on() {
     assert!(sent > 16 << 20, "dropped after only {sent} bytes");
     assert_eq!(reader.receive().await.0, 1);
 
-    let close = loop {
-        if let Message::Close(close) = stalled.next_message().await {
-            break close.unwrap();
-        }
-    };
-    assert_eq!(u16::from(close.code), 4004);
+    assert_eq!(stalled.close_code().await, 4004);
 }

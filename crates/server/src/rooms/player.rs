@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use tickwire_proto::{Error, ErrorCode};
 
-use crate::{
-    directory::Seat,
-    outbox::{Ending, Outbox},
-};
+use super::directory::Seat;
+use crate::{outbox::Outbox, session::Ending};
 
 /// Dropping it, by any path including a room's panic, frees the seat and ends the connection.
 pub(crate) struct Player {

@@ -7,9 +7,9 @@ use std::{
 
 use bytes::Bytes;
 use tickwire_proto::{Cmd, Error, ErrorCode, Format, PacketParts, Writer};
-use tracing::info;
 
-use crate::{PlayerId, outbox::Ending, player::Player};
+use super::{PlayerId, player::Player};
+use crate::session::Ending;
 
 /// A room's players, and the means to reach them.
 ///
@@ -20,12 +20,20 @@ pub struct Context {
     players: BTreeMap<PlayerId, Player>,
     /// Players who are gone, and whose `leave` the room has yet to hear.
     departed: VecDeque<PlayerId>,
+    /// Kept apart from `players`, since an identity lasts until its player's `leave` has run.
+    identities: BTreeMap<PlayerId, String>,
 }
 
 impl Context {
     /// The players in the room, in the order of their ids.
     pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
         self.players.keys().copied()
+    }
+
+    /// What the [admission hook](crate::Server::admit) returned for a player, from their `join` to
+    /// the end of their `leave`. `None` if the server has no hook.
+    pub fn identity(&self, player: PlayerId) -> Option<&str> {
+        self.identities.get(&player).map(String::as_str)
     }
 
     /// Sends a packet to one player. One who has left gets nothing.
@@ -110,11 +118,16 @@ impl Context {
     }
 
     pub(crate) fn new(format: Format) -> Self {
-        Self { format, players: BTreeMap::new(), departed: VecDeque::new() }
+        Self { format, players: BTreeMap::new(), departed: VecDeque::new(), identities: BTreeMap::new() }
     }
 
-    pub(crate) fn add(&mut self, id: PlayerId, player: Player) {
+    pub(crate) fn add(&mut self, id: PlayerId, player: Player, identity: Option<String>) {
         self.players.insert(id, player);
+        self.identities.extend(identity.map(|identity| (id, identity)));
+    }
+
+    pub(crate) fn forget(&mut self, id: PlayerId) {
+        self.identities.remove(&id);
     }
 
     pub(crate) fn contains(&self, id: PlayerId) -> bool {
@@ -125,9 +138,6 @@ impl Context {
         let Some(player) = self.players.remove(&id) else {
             return;
         };
-        if let Ending::Dropped(error) = &ending {
-            info!(player = id.get(), cause = ?error.to_string(), "dropped a player");
-        }
         player.dismiss(ending);
         self.departed.push_back(id);
     }

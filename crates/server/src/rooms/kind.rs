@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use tickwire_proto::Format;
 
-use crate::{Room, limits::DEFAULT_SEATS};
+use super::Room;
 
 type Factory = Box<dyn Fn(&str) -> Box<dyn Room> + Send + Sync>;
 
@@ -18,13 +18,16 @@ pub struct RoomKind {
 }
 
 impl RoomKind {
+    /// How many players fit in a room, unless [`seats`](Self::seats) says otherwise.
+    pub const DEFAULT_SEATS: usize = 50;
+
     /// `create` gets the name of each new room. By default a room has 50 seats, speaks the short
     /// format and does not tick.
     pub fn new<R: Room>(create: impl Fn(&str) -> R + Send + Sync + 'static) -> Self {
         Self {
             create: Box::new(move |name| Box::new(create(name))),
             format: Format::short(),
-            seats: DEFAULT_SEATS,
+            seats: Self::DEFAULT_SEATS,
             tick_interval: None,
         }
     }

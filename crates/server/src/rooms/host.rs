@@ -9,16 +9,17 @@ use tokio::{
 };
 use tracing::error;
 
-use crate::{Context, PlayerId, Room, RoomKind, outbox::Ending, player::Player};
+use super::{Context, PlayerId, Room, RoomKind, player::Player};
+use crate::session::Ending;
 
-/// What a link tells a room.
+/// What a player's session tells a room.
 pub(crate) enum Event {
-    Join(PlayerId, Player),
+    Join { id: PlayerId, player: Box<Player>, identity: Option<String> },
     Packet(PlayerId, Packet),
     Leave(PlayerId, Ending),
 }
 
-/// Runs a room until the directory and every link have let go of it, or until it fails.
+/// Runs a room until the directory and every session have let go of it, or until it fails.
 pub(crate) async fn run(kind: Arc<RoomKind>, name: String, mut events: mpsc::Receiver<Event>) {
     let mut host = Host { room: (kind.create)(&name), cx: Context::new(kind.format.clone()) };
     let mut ticker = kind.tick_interval.map(Ticker::new);
@@ -45,8 +46,8 @@ struct Host {
 impl Host {
     fn handle(&mut self, event: Event) -> Result<(), Error> {
         let (id, outcome) = match event {
-            Event::Join(id, player) => {
-                self.cx.add(id, player);
+            Event::Join { id, player, identity } => {
+                self.cx.add(id, *player, identity);
                 (id, self.room.join(&mut self.cx, id).map_err(Ending::Dropped))
             }
             // It was on its way when its sender was dropped.
@@ -72,6 +73,7 @@ impl Host {
     fn report_departures(&mut self) -> Result<(), Error> {
         while let Some(id) = self.cx.next_departed() {
             self.room.leave(&mut self.cx, id)?;
+            self.cx.forget(id);
         }
         Ok(())
     }

@@ -1,0 +1,46 @@
+//! The backend of a session with a seat: the player's messages become a room's events.
+
+use tickwire_proto::internal::Deframer;
+use tokio::sync::mpsc;
+
+use super::{PlayerId, directory::Booking, host::Event, player::Player};
+use crate::session::{Ending, Port};
+
+/// Keeps the player in the room until either side ends it.
+pub(crate) async fn play(mut port: Port, booking: Booking, identity: Option<String>) {
+    let Booking { player: id, seat, kind, events } = booking;
+    let outbox = port.outbox.clone();
+    // Sending fails only if the room has failed, and then dropping its `Player` closes the outbox.
+    let player = Box::new(Player::new(seat, outbox.clone()));
+    let _ = events.send(Event::Join { id, player, identity }).await;
+    tokio::select! {
+        Err(ending) = forward(&mut port, Deframer::new(kind.format.clone()), id, &events) => {
+            let _ = events.send(Event::Leave(id, ending)).await;
+        }
+        () = outbox.closed() => {}
+    }
+}
+
+/// Returns `Ok` if the room has failed.
+async fn forward(
+    port: &mut Port,
+    mut deframer: Deframer,
+    id: PlayerId,
+    events: &mpsc::Sender<Event>,
+) -> Result<(), Ending> {
+    loop {
+        let message = port.receive().await?;
+        // A flood is refused before the room sees it, since a room would pass it on to the others' queues.
+        port.spend_bytes(&message)?;
+        let deframed = deframer.push(message);
+        port.spend_packets(deframed.batch.len())?;
+        for packet in deframed.batch.into_packets() {
+            if events.send(Event::Packet(id, packet)).await.is_err() {
+                return Ok(());
+            }
+        }
+        if let Some(fault) = deframed.skipped.or(deframed.fault) {
+            return Err(fault.into());
+        }
+    }
+}

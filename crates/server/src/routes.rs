@@ -1,0 +1,139 @@
+//! The HTTP routes.
+
+use std::{collections::HashMap, net::SocketAddr, path::PathBuf, sync::Arc};
+
+use axum::{
+    Extension, Json, RequestPartsExt, Router,
+    extract::{Path, Request, State, WebSocketUpgrade},
+    http::{HeaderValue, StatusCode, header, request::Parts},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use serde_json::{Value, json};
+use tickwire_proto::{Error, ErrorCode};
+use tower_http::services::ServeDir;
+use tracing::{Instrument, info_span};
+
+use crate::{Visitor, gate::Gate, link};
+
+/// The library's default of 128 KiB is allocated for every connection, however quiet.
+const READ_BUFFER_BYTES: usize = 4 << 10;
+
+/// Characters of a path that go into the logs.
+const LOGGED_PATH_CHARS: usize = 200;
+
+/// Each request must carry its peer's `SocketAddr` as an extension.
+pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>) -> Router {
+    let mut router = Router::new().fallback(StatusCode::NOT_FOUND);
+    for (prefix, folder) in folders {
+        router = match prefix.as_str() {
+            "" => router.fallback_service(ServeDir::new(folder)),
+            _ => router.nest_service(&prefix, ServeDir::new(folder)),
+        };
+    }
+    // A layer covers only the routes added before it.
+    router = router.layer(middleware::from_fn_with_state(gate.clone(), any_other_socket));
+    if gate.directory.has_kinds() {
+        router = router.route("/rooms", get(rooms)).route("/rooms/{*path}", get(rooms));
+    }
+    router.route("/healthz", get("ok\n")).route("/metrics", get(metrics)).with_state(gate)
+}
+
+async fn metrics(State(gate): State<Arc<Gate>>) -> impl IntoResponse {
+    let text = gate.metrics.render(gate.connections(), gate.directory.room_count());
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+}
+
+/// A WebSocket outside `/rooms` is the gateway's, or is told where the rooms are.
+async fn any_other_socket(
+    State(gate): State<Arc<Gate>>,
+    Extension(peer): Extension<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (mut parts, body) = request.into_parts();
+    match parts.extract().await {
+        Ok(socket) => upgrade(socket, gate, peer, &parts, Ok(visitor(peer, &parts, None))),
+        Err(_) => next.run(Request::from_parts(parts, body)).await,
+    }
+}
+
+/// A WebSocket joins a room, and a plain request lists them.
+async fn rooms(State(gate): State<Arc<Gate>>, Extension(peer): Extension<SocketAddr>, mut parts: Parts) -> Response {
+    let visitor = match parts.extract::<Option<Path<String>>>().await {
+        Ok(path) => Ok(visitor(peer, &parts, path.as_ref().map(|path| path.as_str()))),
+        Err(_) => Err(Error::new(ErrorCode::BadRoom, "the room's address is not UTF-8")),
+    };
+    match (parts.extract().await, visitor) {
+        (Ok(socket), visitor) => upgrade(socket, gate, peer, &parts, visitor),
+        (Err(_), Ok(visitor)) if visitor.room.is_none() => list(&gate, visitor).await,
+        (Err(not_a_socket), _) => not_a_socket.into_response(),
+    }
+}
+
+/// `room_path` is `KIND` or `KIND/NAME`.
+fn visitor(peer: SocketAddr, parts: &Parts, room_path: Option<&str>) -> Visitor {
+    let mut segments = room_path.into_iter().flat_map(|path| path.splitn(2, '/')).map(str::to_owned);
+    Visitor {
+        peer,
+        uri: parts.uri.clone(),
+        headers: parts.headers.clone(),
+        kind: segments.next(),
+        room: segments.next(),
+    }
+}
+
+fn upgrade(
+    socket: WebSocketUpgrade,
+    gate: Arc<Gate>,
+    peer: SocketAddr,
+    parts: &Parts,
+    visitor: Result<Visitor, Error>,
+) -> Response {
+    let visitor = visitor.and_then(|visitor| gate.check_origin(&visitor).map(|()| Box::new(visitor)));
+    let path: String = parts.uri.path().chars().take(LOGGED_PATH_CHARS).collect();
+    let span = info_span!("connection", %peer, ?path);
+    let tracked = gate.tasks.token();
+    socket
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .max_message_size(gate.limits.max_message)
+        .max_frame_size(gate.limits.max_message)
+        // Clients written for websockify offer this, and a browser gives up unless it is selected.
+        .protocols(["binary"])
+        .on_upgrade(async move |socket| {
+            link::run(socket, gate, visitor).instrument(span).await;
+            drop(tracked);
+        })
+}
+
+async fn list(gate: &Gate, visitor: Visitor) -> Response {
+    if let Err(error) = gate.check_origin(&visitor) {
+        return refusal(&error);
+    }
+    let origin = visitor.headers.get(header::ORIGIN).cloned();
+    let mut response =
+        summaries(gate, visitor).await.map_or_else(|error| refusal(&error), |list| Json(list).into_response());
+    let headers = response.headers_mut();
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.extend(origin.map(|origin| (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin)));
+    response
+}
+
+async fn summaries(gate: &Gate, visitor: Visitor) -> Result<Value, Error> {
+    let kind = visitor.kind.clone();
+    gate.identify(visitor).await?;
+    let rooms = gate.directory.list(kind.as_deref())?.into_iter();
+    Ok(rooms
+        .map(|room| json!({ "kind": room.address.kind, "name": room.address.name, "players": room.players, "seats": room.seats }))
+        .collect())
+}
+
+fn refusal(error: &Error) -> Response {
+    let status = match error.code() {
+        ErrorCode::BadRoom => StatusCode::NOT_FOUND,
+        ErrorCode::UpstreamFailed => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::FORBIDDEN,
+    };
+    (status, format!("{error}\n")).into_response()
+}

@@ -1,0 +1,168 @@
+//! One player's stay on the server, between a socket and a backend that know nothing of each other.
+//!
+//! ```text
+//! link ── Session ── messages ──▶ Port ── backend: a seat in a room, or a TCP connection
+//!             ◀───── Outbox, and its Ending ─────┘
+//! ```
+//!
+//! The backend is a task of its own, and a link only borrows the [`Session`]. So a session lasts
+//! until it is ended or dropped, whatever becomes of a socket.
+
+use std::sync::{Arc, OnceLock};
+
+use tickwire_proto::{Error, ErrorCode, Format, Frames, internal::Message};
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Limits,
+    allowance::Allowance,
+    outbox::{Next, Outbox},
+};
+
+/// Bytes up to which waiting packets are gathered into one message.
+const GATHER_BYTES: usize = 64 << 10;
+
+/// Why a session ends.
+#[derive(Clone, Debug)]
+pub(crate) enum Ending {
+    /// The player went, or the gateway's target hung up in good order.
+    Normal,
+    /// The server ends it, and tells the player why.
+    Dropped(Error),
+}
+
+impl From<Error> for Ending {
+    fn from(error: Error) -> Self {
+        Self::Dropped(error)
+    }
+}
+
+pub(crate) fn shutting_down() -> Error {
+    Error::new(ErrorCode::ShuttingDown, "the server is shutting down")
+}
+
+/// The player's side. It holds their connection slot, and dropping it ends it.
+pub(crate) struct Session {
+    incoming: mpsc::Sender<Message>,
+    outbox: Arc<Outbox>,
+    stop: Arc<Stop>,
+    gather: usize,
+    frames: Frames,
+    _slot: OwnedSemaphorePermit,
+}
+
+/// The backend's side. A backend ends the session by closing the outbox, and must do so once
+/// [`receive`](Self::receive) fails.
+pub(crate) struct Port {
+    pub(crate) outbox: Arc<Outbox>,
+    pub(crate) stop: Arc<Stop>,
+    incoming: mpsc::Receiver<Message>,
+    packets: Allowance,
+    bytes: Allowance,
+}
+
+/// The request to a backend to finish, from the player's side or from a shutdown.
+pub(crate) struct Stop {
+    requested: CancellationToken,
+    ending: OnceLock<Ending>,
+}
+
+/// Makes both sides. Without a `format`, what the backend sends leaves as binary messages, one for one.
+pub(crate) fn open(
+    slot: OwnedSemaphorePermit,
+    format: Option<&Format>,
+    limits: &Limits,
+    shutdown: &CancellationToken,
+) -> (Session, Port) {
+    let (sender, receiver) = mpsc::channel(1);
+    let outbox = Arc::new(Outbox::new(limits.max_queued));
+    let stop = Arc::new(Stop { requested: shutdown.child_token(), ending: OnceLock::new() });
+    let session = Session {
+        incoming: sender,
+        outbox: outbox.clone(),
+        stop: stop.clone(),
+        gather: if format.is_some_and(Format::is_self_delimiting) { GATHER_BYTES } else { 0 },
+        frames: format.map_or(Frames::Binary, Format::frames),
+        _slot: slot,
+    };
+    let packets = Allowance::new(limits.max_packet_rate, "packets");
+    let bytes = Allowance::new(limits.max_byte_rate, "bytes");
+    (session, Port { outbox, stop, incoming: receiver, packets, bytes })
+}
+
+impl Session {
+    /// Hands a message to the backend, waiting while that is busy. If cancelled, it was not handed
+    /// over. False if the backend takes no more.
+    pub(crate) async fn deliver(&self, message: Message) -> bool {
+        self.incoming.send(message).await.is_ok()
+    }
+
+    /// The next message for the player, or after the last one the ending. Cancel safe.
+    pub(crate) async fn next(&self) -> Next {
+        self.outbox.next(self.gather).await
+    }
+
+    /// The kind of WebSocket message that the player expects.
+    pub(crate) fn frames(&self) -> Frames {
+        self.frames
+    }
+
+    /// Has the backend finish, after the messages already delivered. The first ending stands.
+    pub(crate) fn end(&self, ending: Ending) {
+        self.stop.ending.get_or_init(|| ending);
+        self.stop.requested.cancel();
+    }
+
+    /// Waits for the backend to finish, and tells how it did. Messages may still be queued.
+    pub(crate) async fn ended(&self) -> Ending {
+        self.outbox.closed().await;
+        self.outbox.ending().unwrap_or(Ending::Normal)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.end(Ending::Normal);
+    }
+}
+
+impl Port {
+    /// The player's next message, or after the last one why there are no more. Cancel safe.
+    pub(crate) async fn receive(&mut self) -> Result<Message, Ending> {
+        // A stop comes first, or a player who never pauses would outlast a shutdown.
+        if !self.stop.requested.is_cancelled()
+            && let Some(Some(message)) = self.stop.requested.run_until_cancelled(self.incoming.recv()).await
+        {
+            return Ok(message);
+        }
+        self.incoming.close();
+        match self.incoming.recv().await {
+            Some(message) => Ok(message),
+            None => Err(self.stop.wait().await),
+        }
+    }
+
+    /// Charges the packets of one message to the player. A message with none costs as much as one.
+    pub(crate) fn spend_packets(&mut self, count: usize) -> Result<(), Error> {
+        self.packets.spend(count.max(1))
+    }
+
+    /// Charges a message's size to the player.
+    pub(crate) fn spend_bytes(&mut self, message: &Message) -> Result<(), Error> {
+        self.bytes.spend(payload(message).len())
+    }
+}
+
+impl Stop {
+    /// Completes as soon as the stop is requested, whether or not messages are left to receive.
+    pub(crate) async fn wait(&self) -> Ending {
+        self.requested.cancelled().await;
+        self.ending.get_or_init(|| shutting_down().into()).clone()
+    }
+}
+
+pub(crate) fn payload(message: &Message) -> &[u8] {
+    let (Message::Binary(bytes) | Message::Text(bytes)) = message;
+    bytes
+}

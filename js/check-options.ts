@@ -105,6 +105,7 @@ const forRust = {
   maxBatch: amount,
   dispatch: oneOf("immediate", "manual", "manualWhileVisible"),
   flush: oneOf("immediate", "microtask", "manual"),
+  resume: (value, name) => (typeof value === "boolean" ? value : mustBe(name, "a boolean")),
   transform: callback,
   goodbye: (value, name) => Boolean(shape(signal)(value, name)),
   reconnect: (value, name) => value !== false && [true, ...backoff(value === true ? {} : value, name)],

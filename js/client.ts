@@ -63,7 +63,10 @@ export class Client<Kind extends FormatKind = "binary"> {
     return [...this.#receivers];
   }
 
-  /** Connects, or joins the attempt under way. A failure also fires "close", so the promise may be ignored. */
+  /**
+   * Connects, or joins the attempts under way and cuts a wait between them short. A failure also fires "close",
+   * so the promise may be ignored.
+   */
   connect(): Promise<void> {
     const opened = new Promise<void>((resolve, reject) => {
       this.#checkAlive();

@@ -20,6 +20,7 @@ export type ErrorCode =
   | "CONNECTION_LOST"
   | "CLOSED_BY_SERVER"
   | "HEARTBEAT_TIMEOUT"
+  | "RESUME_FAILED"
   | "NOT_CONNECTED"
   | "QUEUE_FULL"
   | "INBOX_FULL"

@@ -12,7 +12,10 @@ export interface Ending {
 
 /** How a connection ended for good. */
 export interface CloseInfo extends Ending {
-  /** How many packets `send` accepted that never reached the socket, other than those marked `latest` or `ttl`. */
+  /**
+   * How many packets `send` accepted that never reached the socket, other than those marked `latest` or `ttl`.
+   * With resume, also those that did but that the server has not acknowledged.
+   */
   readonly unsent: number;
 }
 

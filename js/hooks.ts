@@ -10,17 +10,19 @@ import { request, type RequestArguments } from "./request.ts";
 import { send, type SendArguments } from "./send.ts";
 import { applyTransform, checkTransform, toParts, type Pushed, type Transform } from "./transform.ts";
 
+const MAX_CAUSES = 64;
+
 /**
  * Runs the functions in a client's options when `src/js/host.rs` names these methods. None of them throws, which
  * would unwind through wasm.
  * @internal
  */
 export class Hooks {
-  /** What a hook threw during this attempt, as the `cause` of the error that follows. */
-  thrown: unknown;
   readonly options: ClientOptions<FormatKind>;
   readonly #host: Host;
   #transform: Transform = {};
+  /** What hooks threw lately, by the message of the error that reports it, which may wait in the inbox. */
+  readonly #causes = new Map<string, unknown>();
 
   constructor(host: Host, options: ClientOptions<FormatKind>) {
     this.#host = host;
@@ -47,7 +49,6 @@ export class Hooks {
 
   findUrl(attempt: number): void {
     const { url } = this.options;
-    this.thrown = undefined;
     this.#finish(Operation.Url, attempt, "url()", typeof url === "function" ? url : () => url, (found) =>
       typeof found === "string" || found instanceof URL ? String(found) : fail("BAD_OPTION", "it gave no address"),
     );
@@ -97,11 +98,15 @@ export class Hooks {
 
   /** Gives the error of a hook what the hook threw. */
   blame<E extends Error | undefined>(error: E): E {
-    const code = (error as TickwireError | undefined)?.code;
-    if (error && this.thrown !== undefined && (code === "CONNECT_FAILED" || code === "TRANSFORM_FAILED")) {
-      error.cause = this.thrown;
-    }
+    if (error && this.#causes.has(error.message)) error.cause = this.#causes.get(error.message);
     return error;
+  }
+
+  #failure(name: string, thrown: unknown): string {
+    const message = `${name} failed: ${describe(thrown)}`;
+    if (this.#causes.size >= MAX_CAUSES) this.#causes.clear();
+    this.#causes.set(message, thrown);
+    return message;
   }
 
   #encode({ cmd, body }: Signal<FormatKind>): unknown[] {
@@ -117,8 +122,7 @@ export class Hooks {
     read?: (value: unknown) => unknown,
   ): void {
     const failed = (thrown: unknown): void => {
-      this.thrown = thrown;
-      this.#host.ifAlive(answer, [attempt, `${name} failed: ${describe(thrown)}`]);
+      this.#host.ifAlive(answer, [attempt, this.#failure(name, thrown)]);
     };
     const done = (value: unknown): unknown => this.#host.ifAlive(answer, [attempt, undefined, read?.(value)]);
     try {
@@ -135,7 +139,7 @@ export class Hooks {
       work();
       return true;
     } catch (thrown) {
-      lineUp([describe((this.thrown = thrown))]);
+      lineUp([this.#failure("the transform", thrown)]);
       return false;
     }
   }

@@ -48,6 +48,11 @@ export interface ClientOptions<Kind extends FormatKind = "binary"> {
   onConnect?: (link: Link<Kind>) => unknown;
   /** Makes a connection that has been open again when it is lost. Off by default. */
   reconnect?: boolean | ReconnectOptions;
+  /**
+   * Loses no packet when the socket is lost. It implies `reconnect` and `flush: "microtask"`, and needs
+   * tickwire-server or its gateway. Off by default.
+   */
+  resume?: boolean;
   /** Is asked before each attempt to reconnect. `false` closes the client. */
   shouldReconnect?: (info: Omit<ReconnectingInfo, "delay">) => boolean;
   /** Off by default. */

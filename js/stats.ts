@@ -30,7 +30,7 @@ export interface Stats {
   readonly reconnects: number;
   /** How many packets never left: refused by `send`, replaced through `latest`, past their `ttl`, or unsent at the end. */
   readonly drops: number;
-  /** How many milliseconds the last timed heartbeat took to be answered on this connection. */
+  /** Milliseconds from the last answered heartbeat to its answer. It is right while that is less than the interval. */
   readonly roundTrip: number | undefined;
 }
 

@@ -2,6 +2,13 @@ import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type Enco
 import { fail } from "./error.ts";
 import { encodeText, writeString } from "./strings.ts";
 
+// A buffer of its own would cost a small packet more than all the rest of its sending, so writers start in a pool.
+const POOL_BYTES = 16 << 10;
+const FIRST_BYTES = 64;
+let pool = /* @__PURE__ */ new Uint8Array();
+let poolView = /* @__PURE__ */ new DataView(pool.buffer);
+let poolUsed = 0;
+
 /**
  * Builds a packet's body. Writes chain, and one that throws has written nothing.
  *
@@ -10,10 +17,13 @@ import { encodeText, writeString } from "./strings.ts";
 export class Writer {
   /** @internal */
   encoding: Encoding;
-  #bytes = new Uint8Array(64);
-  #view = new DataView(this.#bytes.buffer);
+  // Its own part of `#bytes` is from `#start` to `#limit`, and the other positions lie within that.
+  #bytes = pool;
+  #view = poolView;
+  #start = 0;
+  #limit = 0;
   #at = 0;
-  #length = 0;
+  #end = 0;
 
   constructor(options?: EncodingOptions) {
     this.encoding = toEncoding(options);
@@ -21,16 +31,16 @@ export class Writer {
 
   /** How many bytes have been written. */
   get length(): number {
-    return this.#length;
+    return this.#end - this.#start;
   }
 
   /** Where the next write goes. Set it to fill in a count afterwards. */
   get position(): number {
-    return this.#at;
+    return this.#at - this.#start;
   }
 
   set position(position: number) {
-    this.#at = checkInteger(position, 0, this.#length, "position");
+    this.#at = this.#start + checkInteger(position, 0, this.length, "position");
   }
 
   /** Writes one byte, 1 or 0. */
@@ -130,13 +140,13 @@ export class Writer {
 
   /** Empties the writer, to use it again. */
   clear(): this {
-    this.#at = this.#length = 0;
+    this.#at = this.#end = this.#start;
     return this;
   }
 
   /** A copy of all that was written. */
   toBytes(): Uint8Array<ArrayBuffer> {
-    return this.#bytes.slice(0, this.#length);
+    return this.#bytes.slice(this.#start, this.#end);
   }
 
   /**
@@ -144,7 +154,7 @@ export class Writer {
    * @internal
    */
   written(): Uint8Array {
-    return this.#bytes.subarray(0, this.#length);
+    return this.#bytes.subarray(this.#start, this.#end);
   }
 
   #write64(value: bigint | number, min: bigint, what: string): this {
@@ -159,17 +169,27 @@ export class Writer {
 
   /** Makes room and moves past it. It may replace `#view`, so call it before reading that. */
   #reserve(count: number): number {
+    if (this.#at + count > this.#limit) this.#grow(Math.max(FIRST_BYTES, this.length * 2, this.position + count));
     const at = this.#at;
-    const end = at + count;
-    if (end > this.#bytes.length) {
-      const grown = new Uint8Array(Math.max(end, this.#bytes.length * 2));
-      grown.set(this.#bytes);
-      this.#bytes = grown;
-      this.#view = new DataView(grown.buffer);
-    }
-    this.#at = end;
-    if (end > this.#length) this.#length = end;
+    this.#at += count;
+    if (this.#at > this.#end) this.#end = this.#at;
     return at;
+  }
+
+  #grow(size: number): void {
+    if (poolUsed + size > pool.length) {
+      pool = new Uint8Array(Math.max(POOL_BYTES, size));
+      poolView = new DataView(pool.buffer);
+      poolUsed = 0;
+    }
+    const { position, length } = this;
+    if (length) pool.set(this.written(), poolUsed);
+    this.#bytes = pool;
+    this.#view = poolView;
+    this.#start = poolUsed;
+    this.#at = poolUsed + position;
+    this.#end = poolUsed + length;
+    this.#limit = poolUsed += size;
   }
 }
 

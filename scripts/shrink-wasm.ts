@@ -46,6 +46,11 @@ function plainEnums(glue: string): string {
   return glue.replace(/Object\.freeze\((\{[^}]*\})\)/g, (_, members: string) => members.replace(/ "\d+": "\w+",/g, ""));
 }
 
+/** The bundler has checked that what the glue imports is there. */
+function trustImports(glue: string): string {
+  return glue.replace(/typeof ([\w.]+) == 'function' \? \1 : notDefined\('[^']+'\)/g, "$1");
+}
+
 const original = dropUnusedClosures(binaryen("wasm-dis", [`${stem}_bg.wasm`]));
 const { text, glue } = shortenNames(original, readFileSync(`${stem}.js`, "utf8"));
 // The lowest kilobyte is the far end of the stack, and the module makes its own memory.
@@ -57,7 +62,7 @@ binaryen("wasm-opt", ["-", ...assumptions, ...passes, ...strip, "-o", `${stem}_b
 // With these two, js/wasm.ts instantiates the module itself, and wasm-bindgen's loader drops out of the bundle.
 writeFileSync(
   `${stem}.js`,
-  `${plainEnums(glue)}export { __wbg_get_imports as imports, __wbg_finalize_init as start };\n`,
+  `${trustImports(plainEnums(glue))}export { __wbg_get_imports as imports, __wbg_finalize_init as start };\n`,
 );
 appendFileSync(
   `${stem}.d.ts`,

@@ -54,6 +54,13 @@ impl Options {
         self
     }
 
+    /// Loses no packet when the socket is lost. It implies reconnecting and batching, and needs `tickwire-server`
+    /// or its gateway.
+    pub fn resume(mut self, resume: bool) -> Self {
+        self.config.resume = resume;
+        self
+    }
+
     /// Is asked, with the cause and the attempt's number, before each attempt to reconnect. `false` closes.
     pub fn should_reconnect(mut self, hook: impl Fn(&Close, usize) -> bool + 'static) -> Self {
         self.hooks.should_reconnect = Some(Rc::new(hook));
@@ -79,9 +86,9 @@ impl Options {
         self
     }
 
-    /// When sent packets leave: at once by default.
+    /// When sent packets leave: by default at once, or with resume in a microtask.
     pub fn flush(mut self, flush: Flush) -> Self {
-        self.config.flush = flush;
+        self.config.flush = Some(flush);
         self
     }
 

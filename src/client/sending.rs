@@ -97,7 +97,7 @@ impl Client {
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<bool> {
         let packet = self.write_packet(cmd.into(), options.header, fill)?;
-        self.driver.update(|connection| connection.send(packet, options.marks))
+        self.driver.send(packet, options.marks)
     }
 
     /// Sends a packet at once, and resolves to the next one with the same command.

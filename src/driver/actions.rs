@@ -30,7 +30,7 @@ impl<G: Game> Driver<G> {
                 }
                 Action::Transmit(message) => {
                     if socket.as_ref().is_some_and(|socket| socket.send(&message).is_err()) {
-                        self.with(|connection| connection.handle_close(None, ""));
+                        self.with(|connection| connection.handle_transmit_failure());
                     }
                 }
                 Action::Compose(signal) => {
@@ -76,11 +76,11 @@ impl<G: Game> Driver<G> {
 
     fn open_socket(&self, url: &str) -> Option<Box<Socket>> {
         let listeners = [
-            self.listener(|driver, _| driver.report(SocketEvent::Open), None),
-            self.listener(|driver, event| driver.report(socket::read_message(event)), None),
-            self.listener(|driver, event| driver.report(socket::read_close(&event)), None),
+            self.listener(|driver, _| driver.report(SocketEvent::Open)),
+            self.listener(|driver, event| driver.report(socket::read_message(event))),
+            self.listener(|driver, event| driver.report(socket::read_close(&event))),
             // An error is always the end, and Node 22 sends no close after it.
-            self.listener(|driver, _| driver.report(socket::read_close(&JsValue::NULL)), None),
+            self.listener(|driver, _| driver.report(socket::read_close(&JsValue::NULL))),
         ];
         let opened = Socket::open(url, &self.endpoint.protocols, self.endpoint.factory.as_ref(), listeners);
         let socket = opened.map_err(|error| self.with(|connection| connection.handle_open_failure(error))).ok()?;
@@ -91,8 +91,12 @@ impl<G: Game> Driver<G> {
     }
 
     fn report(&self, event: SocketEvent) {
+        if !matches!(event, SocketEvent::Message(..)) || !self.with(|connection| connection.is_timeless()) {
+            self.look_at_clock();
+        }
+        self.look_at_page();
         self.socket_events.borrow_mut().push(event);
-        self.wake(|_| {});
+        self.drive();
         self.last_message.set(None);
     }
 }

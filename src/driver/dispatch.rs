@@ -84,7 +84,7 @@ impl<G: Game> Driver<G> {
             driver.after_reply.set(None);
             driver.wake(Connection::resume_dispatch);
         };
-        let task = NextTask::new(self.listener(on_task, None));
+        let task = NextTask::new(self.listener(on_task));
         if task.is_none() {
             self.with(Connection::resume_dispatch);
         }

@@ -17,7 +17,9 @@ pub(crate) use socket::SocketFactory;
 #[cfg(feature = "js")]
 pub(crate) use socket::to_array;
 use socket::{Listener, Socket, SocketEvent};
-use tickwire_proto::internal::{Attempt, Config, Connection, Direction, Event, Run, Signal, Ticket};
+use tickwire_proto::internal::{
+    Attempt, Config, Connection, Direction, Event, Marks, Run, SUBPROTOCOL, Signal, Ticket,
+};
 use tickwire_proto::{Close, Dispatch, Error, Packet, PacketParts, Result, State};
 use timer::{Timer, now};
 use wasm_bindgen::prelude::*;
@@ -73,7 +75,7 @@ pub(crate) struct Driver<G: Game> {
     socket_events: RefCell<Vec<SocketEvent>>,
     timer: Timer,
     page: Cell<Option<Page>>,
-    microtask: Cell<Option<Listener>>,
+    microtask_is_queued: Cell<bool>,
     after_reply: Cell<Option<NextTask>>,
     performing: Cell<bool>,
     dispatching: Cell<bool>,
@@ -81,7 +83,10 @@ pub(crate) struct Driver<G: Game> {
 }
 
 impl<G: Game> Driver<G> {
-    pub(crate) fn new(config: Config, endpoint: Endpoint, game: G) -> Result<Rc<Self>> {
+    pub(crate) fn new(config: Config, mut endpoint: Endpoint, game: G) -> Result<Rc<Self>> {
+        if config.resume {
+            endpoint.protocols.push(SUBPROTOCOL.to_owned());
+        }
         let connection = RefCell::new(Connection::new(config)?);
         Ok(Rc::new_cyclic(|weak| Self {
             game,
@@ -93,7 +98,7 @@ impl<G: Game> Driver<G> {
             socket_events: RefCell::default(),
             timer: Timer::default(),
             page: Cell::new(None),
-            microtask: Cell::new(None),
+            microtask_is_queued: Cell::new(false),
             after_reply: Cell::new(None),
             performing: Cell::new(false),
             dispatching: Cell::new(false),
@@ -115,14 +120,35 @@ impl<G: Game> Driver<G> {
         result
     }
 
+    /// Queues a packet. Only the first of a batch needs the clock, and the work that follows a change.
+    pub(crate) fn send(&self, packet: PacketParts, marks: Marks) -> Result<bool> {
+        let only_joins =
+            marks.ttl.is_none() && marks.link.is_none() && self.with(|connection| connection.is_gathering());
+        if !only_joins {
+            self.look_around();
+        }
+        let accepted = self.with(|connection| connection.send(packet, marks))?;
+        if !(only_joins && accepted) {
+            self.drive();
+        }
+        Ok(accepted)
+    }
+
     fn look_around(&self) {
-        let is_hidden =
-            self.with(|connection| connection.config().dispatch == Dispatch::ManualWhileVisible) && page::is_hidden();
+        self.look_at_clock();
+        self.look_at_page();
+    }
+
+    fn look_at_clock(&self) {
         let now = now();
-        self.with(|connection| {
-            connection.set_time(now);
-            connection.set_page_hidden(is_hidden);
-        });
+        self.with(|connection| connection.set_time(now));
+    }
+
+    fn look_at_page(&self) {
+        if self.with(|connection| connection.config().dispatch == Dispatch::ManualWhileVisible) {
+            let is_hidden = page::is_hidden();
+            self.with(|connection| connection.set_page_hidden(is_hidden));
+        }
     }
 
     fn drive(&self) {
@@ -171,22 +197,26 @@ impl<G: Game> Driver<G> {
         let page = self.page.take();
         if state != State::Closed {
             let on_event = |driver: &Self, event| driver.wake(page::meaning(&event));
-            self.page.set(page.or_else(|| Some(Page::watch(self.listener(on_event, None)))));
+            self.page.set(page.or_else(|| Some(Page::watch(self.listener(on_event)))));
         }
     }
 
     fn queue_microtask(&self) {
-        let queued = self.microtask.take().or_else(|| {
-            let on_microtask = |driver: &Self, _| {
-                driver.microtask.set(None);
+        if self.microtask_is_queued.replace(true) {
+            return;
+        }
+        // A microtask cannot be called off, so it owns its closure, which may outlive the driver, until it has run.
+        let (weak, owner) = (self.weak.clone(), Rc::new(Cell::new(None::<Listener>)));
+        let itself = Rc::clone(&owner);
+        let listener = Listener::new(move |_| {
+            itself.set(None);
+            if let Some(driver) = weak.upgrade() {
+                driver.microtask_is_queued.set(false);
                 driver.wake(Connection::handle_microtask);
-            };
-            // A microtask cannot be called off, so its closure keeps the driver until it has run.
-            let listener = self.listener(on_microtask, Some(self.weak.upgrade()?));
-            queue_microtask(listener.as_ref());
-            Some(listener)
+            }
         });
-        self.microtask.set(queued);
+        queue_microtask(listener.as_ref());
+        owner.set(Some(listener));
     }
 
     /// [`update`](Self::update) for the driver's own callbacks, which share one copy of it.
@@ -195,10 +225,9 @@ impl<G: Game> Driver<G> {
         self.update(change);
     }
 
-    fn listener(&self, call: fn(&Self, JsValue), keep: Option<Rc<Self>>) -> Listener {
+    fn listener(&self, call: fn(&Self, JsValue)) -> Listener {
         let weak = self.weak.clone();
         Listener::new(move |event| {
-            let _kept = &keep;
             if let Some(driver) = weak.upgrade() {
                 call(&driver, event);
             }

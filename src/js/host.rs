@@ -16,7 +16,7 @@ impl Host {
 
     /// For a method that runs the game's transform, and lines up the cause if that fails.
     fn tell_transform(&self, method: &str) -> Result<()> {
-        if self.tell(method) { Ok(()) } else { Err(error!(TransformFailed, "the transform failed: {}", pull_text())) }
+        if self.tell(method) { Ok(()) } else { Err(error!(TransformFailed, "{}", pull_text())) }
     }
 }
 

@@ -82,6 +82,11 @@ fn try_perform(client: u32, operation: Operation) -> Result<u32> {
             push_stats(&driver.with(|connection| connection.stats()));
             return Ok(0);
         }
+        Operation::Send => {
+            let (link, packet) = (pull_id(), pull_packet());
+            let marks = Marks { link, ttl: pull_option(), latest: pull_id().map(|_| pull_cmd()) };
+            return driver.send(packet, marks).map(u32::from);
+        }
         Operation::Pump => {
             let mut budget = Budget { millis: pull_option(), ..Budget::ALL };
             options::pull_size(&mut budget.packets);
@@ -100,7 +105,7 @@ fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
             return Ok(kind as u32 * 100 + encoding.strings as u32 * 10 + u32::from(encoding.endian == Endian::Little));
         }
         Operation::Destroy => connection.destroy(),
-        Operation::State | Operation::Stats | Operation::Pump => {}
+        Operation::State | Operation::Stats | Operation::Send | Operation::Pump => {}
         Operation::Connect => connection.connect(pull_u32()),
         Operation::Url => connection.handle_url(pull_u32(), pull_hook_outcome().map(|()| pull_text())),
         Operation::LoggedIn => connection.handle_login(pull_u32(), pull_hook_outcome()),
@@ -108,11 +113,6 @@ fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
         Operation::Heartbeat => connection.set_heartbeat(pull_id().map(|_| options::pull_pulse()))?,
         Operation::Flush => connection.flush(),
         Operation::Close => connection.close(pull_option().map(|code| code as u16), &pull_text())?,
-        Operation::Send => {
-            let (link, packet) = (pull_id(), pull_packet());
-            let marks = Marks { link, ttl: pull_option(), latest: pull_id().map(|_| pull_cmd()) };
-            return connection.send(packet, marks).map(u32::from);
-        }
         Operation::Request => {
             let (ticket, owner, link, packet) = (pull_u32(), pull_id(), pull_id(), pull_packet());
             let mut expects =

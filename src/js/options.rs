@@ -32,7 +32,8 @@ pub(super) fn pull_config() -> Result<Config> {
     pull_size(&mut config.max_buffered);
     pull_size(&mut config.max_batch);
     config.dispatch = [Dispatch::Immediate, Dispatch::Manual, Dispatch::ManualWhileVisible][pull_u32() as usize];
-    config.flush = [Flush::Immediate, Flush::Microtask, Flush::Manual][pull_u32() as usize];
+    config.flush = pull_option().map(|index| [Flush::Immediate, Flush::Microtask, Flush::Manual][index as usize]);
+    config.resume = pull_u32() != 0;
     (config.transforms, config.says_goodbye) = (pull_u32() != 0, pull_u32() != 0);
     if pull_u32() != 0 {
         let backoff = config.reconnect.insert(Backoff::default());

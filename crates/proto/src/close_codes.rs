@@ -26,6 +26,7 @@ const CLOSE_CODES: &[(u16, ErrorCode)] = &[
     (4012, ErrorCode::IdleTimeout),
     (4013, ErrorCode::ShuttingDown),
     (4014, ErrorCode::UpstreamFailed),
+    (4015, ErrorCode::ResumeFailed),
 ];
 
 /// The close code and reason with which a server reports `error`.

@@ -23,11 +23,10 @@ pub enum Dispatch {
 }
 
 /// When sent packets leave.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Flush {
     /// At once, each as a message of its own.
-    #[default]
     Immediate,
     /// Together, once the code that sent them has returned.
     Microtask,
@@ -42,8 +41,8 @@ pub struct Config {
     pub format: Format,
     /// When handlers run.
     pub dispatch: Dispatch,
-    /// When sent packets leave.
-    pub flush: Flush,
+    /// When sent packets leave, if the game has chosen.
+    pub flush: Option<Flush>,
     /// How long an attempt to connect may take, with its hooks.
     pub connect_timeout: Millis,
     /// How long a request waits for its reply.
@@ -64,6 +63,8 @@ pub struct Config {
     pub says_goodbye: bool,
     /// Whether a lost connection is made again, and how.
     pub reconnect: Option<Backoff>,
+    /// Whether the connection outlives its sockets, through the resume layer.
+    pub resume: bool,
 }
 
 impl Default for Config {
@@ -71,7 +72,7 @@ impl Default for Config {
         Self {
             format: Format::short(),
             dispatch: Dispatch::default(),
-            flush: Flush::default(),
+            flush: None,
             connect_timeout: 8000.0,
             request_timeout: 10_000.0,
             max_inbox: 16 << 20,
@@ -82,11 +83,17 @@ impl Default for Config {
             transforms: false,
             says_goodbye: false,
             reconnect: None,
+            resume: false,
         }
     }
 }
 
 impl Config {
+    /// A server that resumes is ours, and so is known to take batches.
+    pub(crate) fn flush(&self) -> Flush {
+        self.flush.unwrap_or(if self.resume { Flush::Microtask } else { Flush::Immediate })
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         check_positive("connectTimeout", self.connect_timeout)?;
         check_positive("requestTimeout", self.request_timeout)?;

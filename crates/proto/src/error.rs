@@ -66,6 +66,8 @@ error_codes! {
     ClosedByServer = "CLOSED_BY_SERVER",
     /// The server was silent for longer than the heartbeat's timeout.
     HeartbeatTimeout = "HEARTBEAT_TIMEOUT",
+    /// The connection could not be resumed, so packets may be missing.
+    ResumeFailed = "RESUME_FAILED",
     /// A packet was not sent because the client is closed.
     NotConnected = "NOT_CONNECTED",
     /// A packet was not sent because too many are waiting to leave.

@@ -6,6 +6,9 @@ use crate::config::{Millis, Pulse, earliest, latest};
 /// end; and by the third, an answer that was waiting behind a long frame has been delivered.
 const MAX_PROBES: u8 = 2;
 
+/// How late a timer can be with nothing amiss.
+const JITTER: Millis = 20.0;
+
 /// The heartbeat's state on one open link.
 #[derive(Debug, Default)]
 pub(crate) struct Liveness {
@@ -13,9 +16,8 @@ pub(crate) struct Liveness {
     /// The last sign of life, or the last probe.
     silent_since: Millis,
     probes: u8,
-    unanswered: u32,
-    /// When the heartbeat that is being timed left.
-    timed_from: Option<Millis>,
+    /// The last heartbeat has had no answer yet.
+    is_timing: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -38,21 +40,22 @@ impl Liveness {
         (self.silent_since, self.probes) = (now, 0);
     }
 
-    /// An answer arrived. Returns the round trip, if it is known which heartbeat that answers.
+    /// An answer arrived. The first after a heartbeat is taken for its own, since servers may skip some.
     pub(crate) fn answered(&mut self, now: Millis) -> Option<Millis> {
-        self.unanswered = self.unanswered.saturating_sub(1);
-        Some(now - self.timed_from.take()?)
+        std::mem::take(&mut self.is_timing).then_some(now - self.last_beat)
     }
 
     /// What to do at `now`, which is at or past the deadline.
     pub(crate) fn check(&mut self, now: Millis, pulse: &Pulse) -> Verdict {
         let lateness = now - self.deadline(pulse);
-        // Late enough to have used up half of the time that an answer has.
-        let tolerance = earliest(latest((pulse.timeout - pulse.interval) / 2.0, 20.0), 250.0);
+        let is_overdue = now >= self.silent_since + pulse.timeout;
+        // Any long frame may hide an answer from a verdict; only a longer one robs a heartbeat of its time.
+        let tolerance =
+            if is_overdue { JITTER } else { latest(earliest((pulse.timeout - pulse.interval) / 2.0, 250.0), JITTER) };
         if lateness > tolerance && self.probes < MAX_PROBES {
             self.probes += 1;
             self.silent_since = now;
-        } else if now >= self.silent_since + pulse.timeout {
+        } else if is_overdue {
             return Verdict::Dead;
         }
         self.beat(now);
@@ -60,10 +63,6 @@ impl Liveness {
     }
 
     pub(crate) fn beat(&mut self, now: Millis) {
-        if self.unanswered == 0 {
-            self.timed_from = Some(now);
-        }
-        self.unanswered = self.unanswered.saturating_add(1);
-        self.last_beat = now;
+        (self.last_beat, self.is_timing) = (now, true);
     }
 }

@@ -18,6 +18,7 @@ mod packet;
 mod parts;
 mod registry;
 mod requests;
+mod resume;
 mod stats;
 #[cfg(feature = "serde")]
 mod typed;
@@ -49,4 +50,5 @@ pub mod internal {
     pub use crate::packet::Batch;
     pub use crate::registry::{HandlerId, ReceiverId, Registry};
     pub use crate::requests::Expectation;
+    pub use crate::resume::{Expired, Frame, FrameKind, Keeper, SUBPROTOCOL, Stream, WILL_RESUME, Welcome};
 }

@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::config::{Millis, PACKET_OVERHEAD};
+use crate::config::{Millis, NEVER, PACKET_OVERHEAD};
 use crate::connection::{Attempt, Ticket};
 use crate::stats::QueueDepth;
 use crate::{Cmd, PacketParts};
@@ -27,6 +27,10 @@ pub(crate) struct Queued {
 }
 
 impl Queued {
+    pub(crate) fn is_marked(&self) -> bool {
+        self.latest.is_some() || self.expires < NEVER
+    }
+
     fn charge(&self) -> usize {
         self.packet.body.len() + PACKET_OVERHEAD
     }
@@ -37,6 +41,7 @@ impl Queued {
 pub(crate) struct Outbox {
     packets: VecDeque<Box<Queued>>,
     bytes: usize,
+    marked: usize,
 }
 
 impl Outbox {
@@ -50,6 +55,7 @@ impl Outbox {
     }
 
     pub(crate) fn push(&mut self, queued: Box<Queued>) {
+        self.marked += usize::from(queued.is_marked());
         self.bytes += queued.charge();
         self.packets.push_back(queued);
     }
@@ -59,6 +65,10 @@ impl Outbox {
         for queued in self.packets.iter_mut().rev().take_while(|queued| !queued.flushed) {
             queued.flushed = true;
         }
+    }
+
+    pub(crate) fn has_marked(&self) -> bool {
+        self.marked > 0
     }
 
     pub(crate) fn has_flushed(&self) -> bool {
@@ -71,6 +81,7 @@ impl Outbox {
 
     pub(crate) fn pop(&mut self) -> Option<Box<Queued>> {
         let queued = self.packets.pop_front()?;
+        self.marked -= usize::from(queued.is_marked());
         self.bytes -= queued.charge();
         Some(queued)
     }

@@ -24,7 +24,8 @@ pub struct Stats {
 }
 
 impl Stats {
-    /// How long the last timed heartbeat took to be answered on this connection.
+    /// The time from the last answered heartbeat to its answer, on this socket. It is right while that is
+    /// shorter than the heartbeat's interval.
     pub fn round_trip(&self) -> Option<Duration> {
         self.round_trip_millis.map(|millis| Duration::from_secs_f64(millis / 1000.0))
     }

@@ -5,6 +5,7 @@ use crate::close_codes::{self, ABNORMAL, NORMAL};
 use crate::config::NEVER;
 use crate::event::Event;
 use crate::requests::{Progress, Request};
+use crate::resume::WILL_RESUME;
 use crate::{Close, Error, ErrorCode, Reconnecting, Result, State, error};
 
 impl Connection {
@@ -49,7 +50,10 @@ impl Connection {
         self.finish_closing();
         let error = match &self.phase {
             Phase::Closed | Phase::Backoff { .. } => return,
-            Phase::Dialing { .. } => Some(error!(ConnectFailed, "the server is unreachable, or refused to connect")),
+            // Only a server that resumes can refuse with a code before the connection counts as open.
+            Phase::Dialing { .. } => close_codes::close_error(code, reason)
+                .filter(|_| code != ABNORMAL && self.session.is_some())
+                .or_else(|| Some(error!(ConnectFailed, "the server is unreachable, or refused to connect"))),
             Phase::Linked(link) => close_codes::close_error(code, reason).or_else(|| match link.stage {
                 Stage::LoggingIn { .. } => Some(error!(ConnectFailed, "the server closed during onConnect")),
                 _ if link.deframer.is_mid_packet() => Some(error!(ConnectionLost, "the server closed inside a packet")),
@@ -57,6 +61,18 @@ impl Connection {
             }),
         };
         self.drop_socket(Close::new(code, reason, error));
+    }
+
+    /// The socket threw at an [`Action::Transmit`].
+    pub fn handle_transmit_failure(&mut self) {
+        self.stats.sent.packets -= self.transmitting as u64;
+        self.lose(self.transmitting);
+        self.handle_close(None, "");
+    }
+
+    pub(super) fn lose(&mut self, packets: usize) {
+        self.lost += packets;
+        self.stats.drops += packets as u64;
     }
 
     /// Answers an [`Action::AskToReconnect`]. `random` is from 0 to 1.
@@ -92,7 +108,7 @@ impl Connection {
         let Some(link) = self.link() else { return self.drop_socket(close) };
         match link.stage {
             Stage::LoggingIn { .. } => self.drop_socket(close),
-            Stage::Open { .. } => {
+            Stage::Open => {
                 (link.stage, link.untransformed) = (Stage::Closing(close), None);
                 self.flush();
                 if self.config.says_goodbye {
@@ -110,43 +126,69 @@ impl Connection {
     }
 
     fn drop_socket(&mut self, close: Box<Close>) {
-        let open_for = match (&self.phase, self.stage()) {
-            (Phase::Closed, _) => return,
-            (_, Some(Stage::Open { since })) => self.now - since,
-            _ => -1.0,
+        let is_silent = close.error.as_ref().is_some_and(|error| error.code() == ErrorCode::HeartbeatTimeout);
+        let alive_until = if is_silent { self.last_message_at } else { self.now };
+        let (open_for, was_closing, batched) = match &self.phase {
+            Phase::Closed => return,
+            Phase::Linked(link) => {
+                (alive_until - link.opened_at, matches!(link.stage, Stage::Closing(_)), link.batch_packets)
+            }
+            _ => (-1.0, false, 0),
         };
-        self.phase = Phase::Backoff { until: NEVER };
-        self.stats.round_trip_millis = None;
-        let is_own = close_codes::check_own_close(close.code, &close.reason).is_ok();
-        let (code, reason) = if is_own { (close.code, close.reason.as_str()) } else { (NORMAL, "") };
-        self.actions.push(Action::CloseSocket { code, reason: reason.to_owned() });
-
-        // Requests that have not left can wait for the next socket, like any packet.
-        self.reject_requests(&|request| request.progress == Progress::Sent || request.expects.link.is_some(), &close);
-        self.express.remove(&|_| true);
-
-        let may_pass = may_pass(close.error.as_ref()) && !self.inbox.is_over(self.config.max_inbox);
+        // A session ends with a goodbye from either side, and a fresh one must not pass for it.
+        let session_is_over = self.session.is_some() && (was_closing || close.error.is_none());
+        let may_pass = may_pass(close.error.as_ref()) && !session_is_over && !self.inbox.is_over(self.config.max_inbox);
+        let mut next_attempt = None;
         if let (Some(retries), Some(backoff), true) = (&mut self.retries, &self.config.reconnect, may_pass) {
             *retries = if open_for >= backoff.stable_after { 1 } else { *retries + 1 };
-            if *retries <= backoff.attempts {
-                return self.actions.push(Action::AskToReconnect(close, *retries));
+            next_attempt = Some(*retries).filter(|attempt| *attempt <= backoff.attempts);
+        }
+
+        let (mut code, mut reason) = (close.code, close.reason.as_str());
+        if close_codes::check_own_close(code, reason).is_err() {
+            (code, reason) = (NORMAL, "");
+        }
+        let ended = std::mem::replace(&mut self.phase, Phase::Backoff { until: NEVER });
+        match &mut self.session {
+            Some(session) if next_attempt.is_some() => {
+                session.park(ended, self.now);
+                code = WILL_RESUME;
+            }
+            session => {
+                session.take_if(|session| was_closing && !session.stream.has_unwritten());
+                self.lose(batched);
             }
         }
-        self.end(close);
+        self.actions.push(Action::CloseSocket { code, reason: reason.to_owned() });
+        self.stats.round_trip_millis = None;
+
+        let Some(attempt) = next_attempt else { return self.end(close) };
+        if self.session.is_none() {
+            // Requests that have not left can wait for the next socket, like any packet.
+            self.reject_requests(
+                &|request| request.progress == Progress::Sent || request.expects.link.is_some(),
+                &close,
+            );
+        }
+        self.actions.push(Action::AskToReconnect(close, attempt));
     }
 
     fn end(&mut self, mut close: Box<Close>) {
         (self.phase, self.retries, self.skip_backoff) = (Phase::Closed, None, false);
         self.settle_connect(Some(&lost(&close, close.error.clone())));
         self.reject_requests(&|_| true, &close);
-        close.unsent = self.outbox.remove(&|queued| queued.latest.is_none() && queued.expires == NEVER);
-        self.stats.drops += (close.unsent + self.outbox.remove(&|_| true)) as u64;
+        let unsent = self.outbox.remove(&|queued| !queued.is_marked());
+        self.lose(unsent);
+        self.stats.drops += self.outbox.remove(&|_| true) as u64;
+        close.unsent =
+            std::mem::take(&mut self.lost) + self.session.take().map_or(0, |session| session.packets_in_doubt());
         self.inbox.push_event(Event::Close(close));
     }
 
-    /// Replies that arrived before the end still reach their requests.
+    /// Ends what belonged to the link. Replies that arrived before the end still reach their requests.
     fn reject_requests(&mut self, chosen: &dyn Fn(&Request) -> bool, close: &Close) {
         self.abandon_requests(&|request| request.progress != Progress::Answered && chosen(request), &lost(close, None));
+        self.stats.drops += self.express.remove(&|_| true) as u64;
         self.requests.forget(&|request| request.progress == Progress::Abandoned);
     }
 }

@@ -11,7 +11,8 @@ impl Connection {
     pub fn set_heartbeat(&mut self, mut pulse: Option<Pulse>) -> Result<()> {
         if let Some(pulse) = &mut pulse {
             check_positive("interval", pulse.interval)?;
-            check_positive("timeout", pulse.timeout)?;
+            // Or else it would end a healthy link before its first heartbeat.
+            check_positive("timeout minus interval", pulse.timeout - pulse.interval)?;
             self.pulse_reply = Some(self.config.format.command(pulse.reply.clone()));
         }
         self.pulse = pulse;
@@ -45,9 +46,7 @@ impl Connection {
 
     pub(super) fn heartbeat_deadline(&self) -> Millis {
         match (&self.phase, &self.pulse) {
-            (Phase::Linked(link), Some(pulse)) if matches!(link.stage, Stage::Open { .. }) => {
-                link.liveness.deadline(pulse)
-            }
+            (Phase::Linked(link), Some(pulse)) if matches!(link.stage, Stage::Open) => link.liveness.deadline(pulse),
             _ => NEVER,
         }
     }

@@ -7,6 +7,7 @@ mod liveness;
 mod opening;
 mod receive;
 mod request;
+mod resuming;
 mod routing;
 mod transmit;
 
@@ -33,7 +34,9 @@ pub type Attempt = u32;
 pub struct Connection {
     config: Config,
     now: Millis,
+    last_message_at: Millis,
     phase: Phase,
+    session: Option<Box<resuming::Session>>,
     destroyed: bool,
     attempt: Attempt,
     /// The attempts since the connection was last stable; `None` until it has been open.
@@ -51,6 +54,10 @@ pub struct Connection {
     outbox: Outbox,
     /// What passes the outbox, for this socket alone: heartbeats, and what the login hook sends.
     express: Outbox,
+    /// How many packets the last [`Action::Transmit`] holds that nothing else keeps.
+    transmitting: usize,
+    /// How many packets left the outbox since `connect`, but never reached a socket.
+    lost: usize,
     dispatcher: dispatch::Dispatcher,
     requests: Requests,
     stats: Stats,
@@ -75,10 +82,11 @@ enum Phase {
     Linked(Box<Link>),
 }
 
-/// What lasts only as long as one open socket.
+/// What lasts only as long as one open socket, or with resume as one session.
 #[derive(Debug)]
 struct Link {
     stage: Stage,
+    opened_at: Millis,
     deframer: Deframer,
     /// The last message's packets, and the next of them that the transform must see.
     untransformed: Option<(Box<Batch>, usize)>,
@@ -88,6 +96,7 @@ struct Link {
     must_wait: bool,
     /// Framed packets that will leave as one message.
     batch: Vec<u8>,
+    batch_packets: usize,
     /// When to look again at a socket that was full. It has no event to say that it has drained.
     retry_at: Millis,
     liveness: Liveness,
@@ -98,9 +107,7 @@ enum Stage {
     LoggingIn {
         deadline: Millis,
     },
-    Open {
-        since: Millis,
-    },
+    Open,
     /// Handing the socket the last packets, which takes no time.
     Closing(Box<Close>),
 }
@@ -153,12 +160,17 @@ pub enum Action {
 
 impl Connection {
     /// A closed connection.
-    pub fn new(config: Config) -> Result<Self> {
+    pub fn new(mut config: Config) -> Result<Self> {
+        if config.resume {
+            config.reconnect.get_or_insert_default();
+        }
         config.check()?;
         Ok(Self {
             config,
             now: 0.0,
+            last_message_at: 0.0,
             phase: Phase::Closed,
+            session: None,
             destroyed: false,
             attempt: 0,
             retries: None,
@@ -170,6 +182,8 @@ impl Connection {
             newest_is_last_message: false,
             outbox: Outbox::default(),
             express: Outbox::default(),
+            transmitting: 0,
+            lost: 0,
             dispatcher: dispatch::Dispatcher::new(),
             requests: Requests::default(),
             stats: Stats::default(),
@@ -187,7 +201,7 @@ impl Connection {
     pub fn state(&self) -> State {
         match (&self.phase, self.stage()) {
             (Phase::Closed, _) | (_, Some(Stage::Closing(_))) => State::Closed,
-            (_, Some(Stage::Open { .. })) => State::Open,
+            (_, Some(Stage::Open)) => State::Open,
             _ if self.retries.is_some() => State::Reconnecting,
             _ => State::Connecting,
         }
@@ -203,10 +217,16 @@ impl Connection {
         self.now = latest(self.now, now);
     }
 
+    /// Whether a message can be handled without being told the time. Reading it costs a quarter of a message.
+    pub fn is_timeless(&self) -> bool {
+        self.pulse.is_none() && self.config.reconnect.is_none() && self.outbox.depth().packets == 0
+    }
+
     /// When [`handle_timeout`](Self::handle_timeout) is next due.
     pub fn deadline(&self) -> Option<Millis> {
         let retry = if let Phase::Linked(link) = &self.phase { link.retry_at } else { NEVER };
-        let connection = earliest(self.opening_deadline(), self.heartbeat_deadline());
+        let connection =
+            earliest(earliest(self.opening_deadline(), self.heartbeat_deadline()), self.session_deadline());
         Some(earliest(earliest(connection, retry), self.request_deadline())).filter(|deadline| *deadline < NEVER)
     }
 
@@ -216,6 +236,7 @@ impl Connection {
         if let Some(link) = self.link() {
             link.retry_at = NEVER;
         }
+        self.check_session();
         self.time_out_opening();
         self.check_heartbeat();
         self.time_out_requests();

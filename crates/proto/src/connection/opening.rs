@@ -8,7 +8,8 @@ use crate::heartbeat::Liveness;
 use crate::{Error, Result, State, error};
 
 impl Connection {
-    /// Starts connecting, or joins the attempts under way. `ticket` is settled exactly once.
+    /// Starts connecting, or joins the attempts under way and cuts a wait between them short.
+    /// `ticket` is settled exactly once.
     pub fn connect(&mut self, ticket: Ticket) {
         if self.destroyed {
             return self.actions.push(Action::Settle(ticket, Err(Self::destroyed())));
@@ -23,6 +24,7 @@ impl Connection {
             }
             self.dial();
         }
+        self.handle_online();
         self.waiting.push(ticket);
         if self.state() == State::Open {
             self.settle_connect(None);
@@ -50,14 +52,23 @@ impl Connection {
 
     /// The socket opened.
     pub fn handle_open(&mut self) {
+        match self.phase {
+            Phase::Dialing { .. } if self.config.resume => self.say_hello(),
+            _ => self.start_link(),
+        }
+    }
+
+    pub(super) fn start_link(&mut self) {
         let Phase::Dialing { deadline, .. } = self.phase else { return };
         self.phase = Phase::Linked(Box::new(Link {
             stage: Stage::LoggingIn { deadline },
+            opened_at: NEVER,
             deframer: Deframer::new(self.config.format.clone()),
             untransformed: None,
             fault: None,
             must_wait: false,
             batch: Vec::new(),
+            batch_packets: 0,
             retry_at: NEVER,
             liveness: Liveness::default(),
         }));
@@ -66,14 +77,18 @@ impl Connection {
 
     /// Answers an [`Action::LogIn`].
     pub fn handle_login(&mut self, attempt: Attempt, outcome: Result<()>) {
-        let (now, is_current) = (self.now, attempt == self.attempt);
-        let Some(link) = self.link().filter(|link| is_current && matches!(link.stage, Stage::LoggingIn { .. })) else {
-            return;
-        };
-        if let Err(error) = outcome {
-            return self.fail(error);
+        if attempt == self.attempt && matches!(self.stage(), Some(Stage::LoggingIn { .. })) {
+            match outcome {
+                Ok(()) => self.opened(),
+                Err(error) => self.fail(error),
+            }
         }
-        (link.stage, link.liveness) = (Stage::Open { since: now }, Liveness::new(now));
+    }
+
+    pub(super) fn opened(&mut self) {
+        let now = self.now;
+        let Some(link) = self.link() else { return };
+        (link.stage, link.opened_at, link.liveness) = (Stage::Open, now, Liveness::new(now));
         self.stats.reconnects += u64::from(self.retries.is_some());
         self.retries.get_or_insert(0);
         self.settle_connect(None);

@@ -5,20 +5,31 @@ use std::sync::Arc;
 use super::{Action, Connection, Direction, Phase, Stage};
 use crate::format::{Deframed, Message};
 use crate::packet::Batch;
-use crate::{Packet, PacketParts, Result, error};
+use crate::{Packet, PacketParts, Result, State, error};
 
 impl Connection {
     /// The socket delivered a message.
     pub fn handle_message(&mut self, message: Message) {
         self.newest_is_last_message = false;
-        // A message that is dispatched at once never waits, however large it is.
-        let must_wait = self.inbox.depth().packets > 0 || !self.is_flowing();
-        let Phase::Linked(link) = &mut self.phase else { return };
-        if let Stage::Closing(_) = link.stage {
+        if self.state() == State::Closed {
             return;
         }
         let (Message::Binary(bytes) | Message::Text(bytes)) = &message;
+        self.last_message_at = self.now;
         self.stats.received.count_message(bytes.len());
+        match self.unwrap_frame(message) {
+            Ok(Some(message)) => self.deframe(message),
+            Ok(None) => {}
+            Err(error) => self.fail(error),
+        }
+        // A hidden tab's timers are throttled, but its messages are not.
+        self.check_heartbeat();
+    }
+
+    fn deframe(&mut self, message: Message) {
+        // A message that is dispatched at once never waits, however large it is.
+        let must_wait = self.inbox.depth().packets > 0 || !self.is_flowing();
+        let Phase::Linked(link) = &mut self.phase else { return };
         link.liveness.heard(self.now);
 
         let Deframed { batch, skipped, fault } = link.deframer.push(message);
@@ -33,23 +44,23 @@ impl Connection {
         if let Some(warning) = skipped {
             self.warn(warning);
         }
-        // A hidden tab's timers are throttled, but its messages are not.
-        self.check_heartbeat();
     }
 
     /// Answers an [`Action::Transform`]. An error ends the connection,
     /// since a cipher that has missed a packet cannot read the next.
     pub fn handle_transformed(&mut self, direction: Direction, result: Result<PacketParts>) {
         let Some(stage) = self.stage() else { return };
-        let format = &self.config.format;
-        match (direction, result) {
-            (Direction::Incoming, Ok(_)) if matches!(stage, Stage::Closing(_)) => {}
-            (Direction::Incoming, Ok(packet)) => self.accept(Batch::of_parts(format, packet)),
-            (Direction::Outgoing, Ok(packet)) => match format.frame(&packet) {
-                Ok(framed) => self.add_to_batch(framed),
-                Err(error) => self.fail(error),
-            },
-            (_, Err(error)) => self.fail(error),
+        let (format, is_closing) = (&self.config.format, matches!(stage, Stage::Closing(_)));
+        let outcome = match direction {
+            Direction::Incoming if is_closing => return,
+            Direction::Incoming => result.map(|packet| Batch::of_parts(format, packet)).map(|batch| self.accept(batch)),
+            Direction::Outgoing => {
+                result.and_then(|packet| format.frame(&packet)).map(|framed| self.add_to_batch(framed))
+            }
+        };
+        if let Err(error) = outcome {
+            self.lose(usize::from(direction == Direction::Outgoing));
+            self.fail(error);
         }
     }
 

@@ -37,18 +37,24 @@ impl Connection {
             packet.set_field(name, number);
         }
         self.enqueue(self.prepare(packet, Some(ticket))?, expects.link)?;
-        let deadline = self.now + expects.timeout.unwrap_or(self.config.request_timeout);
+        let deadline = self.parked_since().unwrap_or(self.now) + expects.timeout.unwrap_or(self.config.request_timeout);
         let request = Request { ticket, cmd, expects, number, deadline, progress: Progress::Queued, reply: None };
         self.requests.all.push(request);
         Ok(())
     }
 
     pub(super) fn request_deadline(&self) -> Millis {
+        if self.parked_since().is_some() {
+            return NEVER;
+        }
         self.requests.all.iter().fold(NEVER, |deadline, request| earliest(deadline, request.deadline))
     }
 
     pub(super) fn time_out_requests(&mut self) {
         let now = self.now;
+        if now < self.request_deadline() {
+            return;
+        }
         self.abandon_requests(&|request| request.deadline <= now, &error!(RequestTimeout, "no reply came in time"));
         // Without a number, nothing tells a late reply from one that will never come. Waiting on for it would
         // give every later request of the command its predecessor's reply.

@@ -2,6 +2,7 @@
 
 use super::{Action, Attempt, Connection, Direction, Phase, Signal, Stage, Ticket};
 use crate::config::{Flush, Millis, NEVER};
+use crate::format::Message;
 use crate::outbox::{Marks, Queued};
 use crate::requests::Progress;
 use crate::{PacketParts, Result, State, error};
@@ -29,16 +30,23 @@ impl Connection {
         Ok(false)
     }
 
+    /// Whether a send only joins others that wait for a flush, so that nothing else can come of it yet.
+    pub fn is_gathering(&self) -> bool {
+        self.outbox.has_unflushed()
+    }
+
     /// Answers an [`Action::Compose`]. No limit keeps a signal out, and none waits for a flush.
     pub fn handle_signal(&mut self, signal: Signal, packet: PacketParts) {
         match (self.prepare(packet, None), self.stage()) {
             (Err(warning), _) => self.warn(warning),
-            (Ok(queued), Some(Stage::Closing(_))) if signal == Signal::Goodbye => {
+            (Ok(mut queued), Some(Stage::Closing(_))) if signal == Signal::Goodbye => {
+                // A mark that never acts, but keeps it out of the count of the game's unsent packets.
+                queued.expires = Millis::MAX;
                 self.outbox.push(queued);
                 self.flush();
             }
             // One heartbeat that waits for a full socket is as good as many.
-            (Ok(queued), Some(Stage::Open { .. })) if self.express.depth().packets == 0 => self.express.push(queued),
+            (Ok(queued), Some(Stage::Open)) if self.express.depth().packets == 0 => self.express.push(queued),
             _ => {}
         }
     }
@@ -50,12 +58,12 @@ impl Connection {
 
     /// Whether the driver must call [`handle_microtask`](Self::handle_microtask) once the game's code has returned.
     pub fn wants_microtask(&self) -> bool {
-        self.config.flush == Flush::Microtask && self.outbox.has_unflushed()
+        self.config.flush() == Flush::Microtask && self.outbox.has_unflushed()
     }
 
     /// The game's code has returned.
     pub fn handle_microtask(&mut self) {
-        if self.config.flush == Flush::Microtask {
+        if self.config.flush() == Flush::Microtask {
             self.flush();
         }
         if !self.dispatches_by_itself() {
@@ -72,7 +80,7 @@ impl Connection {
         } else {
             packet.body = format.frame(&packet)?;
         }
-        let flushed = self.config.flush == Flush::Immediate;
+        let flushed = self.config.flush() == Flush::Immediate;
         Ok(Box::new(Queued { packet, request, latest: None, expires: NEVER, flushed }))
     }
 
@@ -85,7 +93,7 @@ impl Connection {
         }
         let (now, limit) = (self.now, self.config.max_outbox);
         let outbox = if link.is_some() { &mut self.express } else { &mut self.outbox };
-        if queued.latest.is_some() || !outbox.has_room(&queued, limit) {
+        if outbox.has_marked() && (queued.latest.is_some() || !outbox.has_room(&queued, limit)) {
             let is_replaced = |old: &Queued| old.latest.is_some() && old.latest == queued.latest;
             self.stats.drops += outbox.remove(&|old| old.expires < now || is_replaced(old)) as u64;
         }
@@ -99,7 +107,10 @@ impl Connection {
     /// Whether [`poll_transmit`](Self::poll_transmit) is worth asking the socket for its status.
     pub fn wants_transmit(&self) -> bool {
         let Phase::Linked(link) = &self.phase else { return false };
-        self.has_packet_to_send() || !link.batch.is_empty() || matches!(link.stage, Stage::Closing(_))
+        self.has_packet_to_send()
+            || self.has_unwritten()
+            || link.batch_packets > 0
+            || matches!(link.stage, Stage::Closing(_))
     }
 
     /// The next step of sending.
@@ -107,9 +118,17 @@ impl Connection {
         let is_closing = matches!(self.stage()?, Stage::Closing(_));
         let is_full = socket.buffered >= self.config.max_buffered && !is_closing;
         while self.actions.is_empty() {
-            if socket.closing || is_full || !self.has_packet_to_send() {
-                self.transmit_batch();
-                if is_full && self.has_packet_to_send() {
+            let (is_stopped, session) = (socket.closing || is_full, self.session.as_mut());
+            let is_backed_up = !is_closing && session.as_ref().is_some_and(|session| session.is_backed_up());
+            if let Some(frame) = session.filter(|_| !is_stopped).and_then(|session| session.stream.write_next()) {
+                self.transmit(Message::Binary(frame));
+                break;
+            }
+            if is_stopped || is_backed_up || !self.has_packet_to_send() {
+                if self.transmit_batch() {
+                    continue;
+                }
+                if is_full && (self.has_packet_to_send() || self.has_unwritten()) {
                     self.link()?.retry_at = self.now + RETRY_AFTER;
                 }
                 self.finish_closing();
@@ -132,16 +151,16 @@ impl Connection {
 
     pub(super) fn add_to_batch(&mut self, framed: Vec<u8>) {
         // Some servers refuse a batch, so only a game that asked for batches gets them.
-        let is_batching = self.config.flush != Flush::Immediate && self.config.format.is_self_delimiting();
+        let is_batching = self.config.flush() != Flush::Immediate && self.config.format.is_self_delimiting();
         let limit = if is_batching { self.config.max_batch } else { 0 };
         if self.link().is_some_and(|link| link.batch.len() + framed.len() > limit) {
             self.transmit_batch();
         }
-        self.stats.sent.packets += 1;
         let Some(link) = self.link() else { return };
+        link.batch_packets += 1;
         link.batch.extend_from_slice(&framed);
         if link.batch.len() >= limit {
-            self.transmit_message();
+            self.transmit_batch();
         }
     }
 
@@ -150,17 +169,23 @@ impl Connection {
         self.express.depth().packets > 0 || (self.outbox.has_flushed() && !is_logging_in)
     }
 
-    fn transmit_batch(&mut self) {
-        if self.link().is_some_and(|link| !link.batch.is_empty()) {
-            self.transmit_message();
-        }
+    fn has_unwritten(&self) -> bool {
+        self.session.as_ref().is_some_and(|session| session.stream.has_unwritten())
     }
 
-    /// Also when it is empty, as a packet is in a format with no header.
-    fn transmit_message(&mut self) {
-        let Some(link) = self.link() else { return };
-        let message = std::mem::take(&mut link.batch);
-        self.stats.sent.count_message(message.len());
-        self.actions.push(Action::Transmit(self.config.format.message(message)));
+    /// Returns whether there was a batch.
+    fn transmit_batch(&mut self) -> bool {
+        let Some(link) = self.link().filter(|link| link.batch_packets > 0) else { return false };
+        let (bytes, packets) = (std::mem::take(&mut link.batch), std::mem::take(&mut link.batch_packets));
+        self.stats.sent.packets += packets as u64;
+        let message = self.config.format.message(bytes);
+        match &mut self.session {
+            Some(session) => session.stream.push(message, packets),
+            None => {
+                self.transmit(message);
+                self.transmitting = packets;
+            }
+        }
+        true
     }
 }

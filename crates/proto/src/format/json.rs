@@ -1,7 +1,7 @@
 //! JSON objects, routed by one of their members.
 
 use super::deframer::Split;
-use super::json_scan::{self, Scan, member};
+use super::json_scan::{self, Scan, holds, member};
 use super::{Description, Format, Frames, Kind};
 use crate::error::Quoted;
 use crate::{Cmd, Error, PacketParts, Result, error};
@@ -83,6 +83,7 @@ pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
             // A bracket in a greeting must not swallow the packets after it.
             let is_array = bytes[split.taken] == b'[';
             if !(matches!(byte, b'"' | b'}') || is_array && matches!(byte, b'{' | b'[' | b'-' | b'0'..=b'9')) {
+                split.check_size(at - split.taken)?;
                 stray.get_or_insert(split.taken);
                 split.scan.depth = 0;
                 continue;
@@ -90,6 +91,7 @@ pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
             skip_stray(split, stray.take());
         }
         if split.scan.depth > 0 && is_broken_by(byte, split) {
+            split.check_size(at - split.taken)?;
             stray.get_or_insert(split.taken);
             *split.scan = Scan::at(at);
             continue;
@@ -112,13 +114,13 @@ fn is_broken_by(byte: u8, split: &Split<'_>) -> bool {
     // Such as the colour code `ESC[32m`.
     let is_prose = split.scan.depth == 1
         && split.bytes[split.taken] == b'['
-        && !b" \t\r\n{[]\",.+-0123456789Eaeflnrstu".contains(&byte);
+        && !holds(b" \t\r\n{[]\",.+-0123456789Eaeflnrstu", byte);
     ends_line || is_prose
 }
 
 /// White space, the NUL that ends a C string, a byte order mark, or the delimiter.
 fn is_padding(byte: u8, format: &Description) -> bool {
-    b" \t\r\n\0\xef\xbb\xbf".contains(&byte) || format.delimiter.as_bytes().contains(&byte)
+    holds(b" \t\r\n\0\xef\xbb\xbf", byte) || holds(format.delimiter.as_bytes(), byte)
 }
 
 fn skip_stray(split: &mut Split<'_>, start: Option<usize>) {

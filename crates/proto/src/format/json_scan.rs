@@ -50,7 +50,7 @@ pub(super) fn member<'a>(object: &'a [u8], name: &str) -> Option<&'a [u8]> {
 
 fn is_string(value: &[u8], text: &str) -> bool {
     match value {
-        _ if value.contains(&b'\\') => string(value).is_some_and(|string| string == text),
+        _ if holds(value, b'\\') => string(value).is_some_and(|string| string == text),
         [b'"', inner @ .., b'"'] => inner == text.as_bytes(),
         _ => false,
     }
@@ -99,4 +99,9 @@ pub(super) fn string(value: &[u8]) -> Option<String> {
         text.push(char::from_u32(code)?);
     }
     high_surrogate.is_none().then_some(text)
+}
+
+/// `contains`, less the tuned search that it would add to the download.
+pub(super) fn holds(bytes: &[u8], byte: u8) -> bool {
+    bytes.iter().copied().any(|held| held == byte)
 }

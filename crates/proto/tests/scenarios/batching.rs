@@ -11,12 +11,12 @@ fn send_all(client: &mut Harness, cmds: &[u16]) {
 }
 
 fn transforming() -> Harness {
-    Harness::with(|config| (config.flush, config.transforms) = (Flush::Manual, true))
+    Harness::with(|config| (config.flush, config.transforms) = (Some(Flush::Manual), true))
 }
 
 #[test]
 fn a_microtask_sends_the_frame_as_one_message() {
-    let mut client = Harness::with(|config| config.flush = Flush::Microtask).opened();
+    let mut client = Harness::with(|config| config.flush = Some(Flush::Microtask)).opened();
     send_all(&mut client, &[1, 2, 3]);
     assert_eq!((client.socket(), client.wants_microtask()), (vec![], true));
     client.microtask();
@@ -25,7 +25,7 @@ fn a_microtask_sends_the_frame_as_one_message() {
 
 #[test]
 fn manual_waits_for_flush_alone_and_an_empty_flush_sends_nothing() {
-    let mut client = Harness::with(|config| config.flush = Flush::Manual).opened();
+    let mut client = Harness::with(|config| config.flush = Some(Flush::Manual)).opened();
     send_all(&mut client, &[1, 2]);
     client.microtask();
     client.advance(60_000.0);
@@ -37,7 +37,7 @@ fn manual_waits_for_flush_alone_and_an_empty_flush_sends_nothing() {
 
 #[test]
 fn a_flush_before_the_socket_opens_covers_only_what_came_before_it() {
-    let mut client = Harness::with(|config| config.flush = Flush::Manual);
+    let mut client = Harness::with(|config| config.flush = Some(Flush::Manual));
     client.connect();
     send_all(&mut client, &[1, 2]);
     client.flush();
@@ -48,7 +48,7 @@ fn a_flush_before_the_socket_opens_covers_only_what_came_before_it() {
 
 #[test]
 fn a_batch_is_split_between_packets_and_a_larger_packet_goes_alone() {
-    let mut client = Harness::with(|config| (config.flush, config.max_batch) = (Flush::Manual, 10)).opened();
+    let mut client = Harness::with(|config| (config.flush, config.max_batch) = (Some(Flush::Manual), 10)).opened();
     send_all(&mut client, &[1, 2, 3]);
     client.send(4, &[0; 20]).unwrap();
     send_all(&mut client, &[5]);
@@ -59,7 +59,7 @@ fn a_batch_is_split_between_packets_and_a_larger_packet_goes_alone() {
 #[test]
 fn a_format_without_a_length_keeps_a_message_for_each_packet() {
     let format = BinaryFormat::new(HeaderFields::new().field("cmd", Int::U8)).build().unwrap();
-    let mut client = Harness::with(|config| (config.flush, config.format) = (Flush::Manual, format)).opened();
+    let mut client = Harness::with(|config| (config.flush, config.format) = (Some(Flush::Manual), format)).opened();
     send_all(&mut client, &[1, 2]);
     client.flush();
     assert_eq!(client.socket(), [Socket::Sent(vec![1]), Socket::Sent(vec![2])]);

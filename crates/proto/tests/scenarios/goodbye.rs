@@ -23,7 +23,7 @@ fn it_follows_all_that_is_queued_past_a_full_socket_and_a_full_outbox() {
 
 #[test]
 fn it_needs_no_flush_and_is_said_once() {
-    let mut client = Harness::with(|config| (config.says_goodbye, config.flush) = (true, Flush::Manual)).opened();
+    let mut client = Harness::with(|config| (config.says_goodbye, config.flush) = (true, Some(Flush::Manual))).opened();
     client.send(1, &[]).unwrap();
     client.close();
     client.close();
@@ -64,7 +64,7 @@ fn leaving_the_page_says_it_and_coming_back_reconnects_at_once() {
 
 #[test]
 fn without_one_leaving_the_page_only_flushes() {
-    let mut client = Harness::with(|config| config.flush = Flush::Manual).opened();
+    let mut client = Harness::with(|config| config.flush = Some(Flush::Manual)).opened();
     client.send(1, &[]).unwrap();
     client.page_is_left();
     assert_eq!((client.socket(), client.state()), (vec![sent(&[1])], State::Open));

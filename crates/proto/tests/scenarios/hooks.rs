@@ -91,7 +91,7 @@ fn only_the_links_packets_pass_the_queue_until_the_login_ends() {
 
 #[test]
 fn the_links_requests_wait_for_no_flush_pump_or_hold_and_the_packets_around_them_do() {
-    let manual = Harness::with(|config| (config.dispatch, config.flush) = (Dispatch::Manual, Flush::Manual));
+    let manual = Harness::with(|config| (config.dispatch, config.flush) = (Dispatch::Manual, Some(Flush::Manual)));
     let mut client = logging_in(manual.handling(&[1, 2, 3]));
     client.hold();
     for _ in 0..2 {

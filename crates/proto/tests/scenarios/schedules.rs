@@ -29,7 +29,7 @@ struct Ledger {
 fn random_client(rng: &mut Rng) -> Harness {
     let mut client = Harness::with(|config| {
         config.dispatch = pick(rng, &[Dispatch::Immediate, Dispatch::Manual, Dispatch::ManualWhileVisible]);
-        config.flush = pick(rng, &[Flush::Immediate, Flush::Microtask, Flush::Manual]);
+        config.flush = Some(pick(rng, &[Flush::Immediate, Flush::Microtask, Flush::Manual]));
         config.reconnect = (rng.u8(..4) > 0).then(|| Backoff { attempts: rng.usize(..6), ..Backoff::default() });
         (config.max_inbox, config.max_outbox) = (pick(rng, &[300, 1 << 20]), pick(rng, &[200, 1 << 20]));
         (config.max_buffered, config.max_batch, config.transforms) = (rng.usize(1..30), rng.usize(..40), rng.bool());

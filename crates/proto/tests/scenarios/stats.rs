@@ -15,7 +15,7 @@ fn depths(client: &Harness) -> [(usize, usize); 2] {
 
 #[test]
 fn traffic_is_counted_each_way_across_sockets_with_heartbeats() {
-    let mut client = Harness::reconnecting(|config| config.flush = Flush::Manual).beating(100.0, 1000.0).opened();
+    let mut client = Harness::reconnecting(|config| config.flush = Some(Flush::Manual)).beating(100.0, 1000.0).opened();
     for _ in 0..2 {
         assert_eq!([client.send(1, &[0; 3]), client.send(2, &[])], [Ok(true); 2]);
         client.flush();
@@ -33,7 +33,7 @@ fn traffic_is_counted_each_way_across_sockets_with_heartbeats() {
 #[test]
 fn depths_show_what_waits_now() {
     let mut client =
-        Harness::with(|config| (config.dispatch, config.flush) = (Dispatch::Manual, Flush::Manual)).opened();
+        Harness::with(|config| (config.dispatch, config.flush) = (Dispatch::Manual, Some(Flush::Manual))).opened();
     client.receive(&empty_packets(&[1, 2]));
     client.send(1, &[0; 4]).unwrap();
     assert_eq!(depths(&client), [(2, 72), (1, 40)]);

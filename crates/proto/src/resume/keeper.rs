@@ -1,0 +1,176 @@
+use super::{Frame, FrameKind, Stream, Welcome};
+use crate::Result;
+use crate::config::{Millis, NEVER, earliest};
+use crate::format::Message;
+
+/// How long an acknowledgement waits for data to ride on.
+const ACK_DELAY: Millis = 50.0;
+
+/// The server's side of one session, which it keeps while sockets come and go.
+#[derive(Debug)]
+pub struct Keeper {
+    stream: Stream,
+    welcome: Vec<u8>,
+    silence: Millis,
+    grace: Millis,
+    place: Place,
+    is_finishing: bool,
+}
+
+#[derive(Debug)]
+enum Place {
+    Attached(Socket),
+    Away { since: Millis },
+}
+
+#[derive(Debug)]
+struct Socket {
+    last_heard: Millis,
+    last_ping: Millis,
+    ack_at: Millis,
+    owes_welcome: bool,
+    /// The unnumbered frame to send next. Each kind acknowledges, so one is enough.
+    owes: Option<FrameKind>,
+    /// A ping has gone out behind the last numbered message.
+    asked_for_last_ack: bool,
+}
+
+/// What ran out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expired {
+    /// The socket was silent. Drop it with no close frame; the session now waits for another.
+    Socket,
+    /// No socket came within the grace time. The session is over.
+    Session,
+}
+
+impl Keeper {
+    /// A session that waits for its first [`attach`](Self::attach).
+    pub fn new(now: Millis, welcome: Welcome<'_>) -> Self {
+        Self {
+            stream: Stream::default(),
+            welcome: welcome.write(),
+            silence: welcome.silence.into(),
+            grace: welcome.grace.into(),
+            place: Place::Away { since: now },
+            is_finishing: false,
+        }
+    }
+
+    /// Moves to the socket whose hello acknowledged `ack`. Read nothing more from the one before it.
+    ///
+    /// An error is the new socket's alone: the session, and any socket that it has, are as they were.
+    pub fn attach(&mut self, now: Millis, ack: u32) -> Result<()> {
+        self.stream.rewind(ack)?;
+        self.place = Place::Attached(Socket {
+            last_heard: now,
+            last_ping: now,
+            ack_at: NEVER,
+            owes_welcome: true,
+            owes: None,
+            asked_for_last_ack: false,
+        });
+        Ok(())
+    }
+
+    /// The socket is gone, and the grace time starts.
+    pub fn detach(&mut self, now: Millis) {
+        if let Place::Attached(_) = self.place {
+            self.place = Place::Away { since: now };
+        }
+    }
+
+    /// Takes a message from the socket, and returns the game's own, if there is one inside.
+    pub fn handle_message(&mut self, now: Millis, message: Message) -> Result<Option<Message>> {
+        let Place::Attached(socket) = &mut self.place else { return Ok(None) };
+        socket.last_heard = now;
+        let frame = Frame::parse(message)?;
+        if frame.kind == FrameKind::Ping {
+            socket.owes = Some(FrameKind::Pong);
+        }
+        let inner = self.stream.receive(frame)?;
+        if self.stream.owes_ack() {
+            socket.owes.get_or_insert(FrameKind::Ack);
+        } else if inner.is_some() {
+            socket.ack_at = earliest(socket.ack_at, now + ACK_DELAY);
+        }
+        Ok(inner)
+    }
+
+    /// The server has not been reading the socket, so the silence up to `now` is not the client's.
+    pub fn excuse_silence(&mut self, now: Millis) {
+        if let Place::Attached(socket) = &mut self.place {
+            socket.last_heard = now;
+        }
+    }
+
+    /// Numbers a message for the client. The caller bounds [`replay_bytes`](Self::replay_bytes).
+    pub fn push(&mut self, message: Message) {
+        self.stream.push(message, 0);
+    }
+
+    /// The memory that unacknowledged messages are charged for.
+    pub fn replay_bytes(&self) -> usize {
+        self.stream.replay_bytes()
+    }
+
+    /// Nothing more will be pushed. Close the socket once [`is_finished`](Self::is_finished).
+    pub fn finish(&mut self) {
+        self.is_finishing = true;
+    }
+
+    /// Whether the client has acknowledged the last message that there will be.
+    pub fn is_finished(&self) -> bool {
+        self.is_finishing && self.replay_bytes() == 0
+    }
+
+    /// The next binary message for the socket.
+    pub fn poll_transmit(&mut self) -> Option<Vec<u8>> {
+        let Place::Attached(socket) = &mut self.place else { return None };
+        let frame = if std::mem::take(&mut socket.owes_welcome) {
+            self.stream.write_control(FrameKind::Welcome, &self.welcome)
+        } else if let Some(kind) = socket.owes.take() {
+            self.stream.write_control(kind, &[])
+        } else if let Some(frame) = self.stream.write_next() {
+            frame
+        } else if self.is_finishing && !std::mem::replace(&mut socket.asked_for_last_ack, true) {
+            self.stream.write_control(FrameKind::Ping, &[])
+        } else {
+            return None;
+        };
+        socket.ack_at = NEVER;
+        Some(frame)
+    }
+
+    /// When [`handle_timeout`](Self::handle_timeout) is next due.
+    pub fn deadline(&self) -> Millis {
+        match &self.place {
+            Place::Away { since } => since + self.grace,
+            Place::Attached(socket) => earliest(
+                socket.ack_at,
+                earliest(socket.last_ping + self.silence / 3.0, socket.last_heard + self.silence),
+            ),
+        }
+    }
+
+    /// Does what is due at `now`. Calling early does no harm.
+    pub fn handle_timeout(&mut self, now: Millis) -> Option<Expired> {
+        let socket = match &mut self.place {
+            Place::Away { since } => return (now >= *since + self.grace).then_some(Expired::Session),
+            Place::Attached(socket) => socket,
+        };
+        if now >= socket.last_heard + self.silence {
+            self.detach(now);
+            return Some(Expired::Socket);
+        }
+        // The server pings, since a hidden tab answers at once but its own timers are throttled.
+        if now >= socket.last_ping + self.silence / 3.0 {
+            (socket.last_ping, socket.owes) = (now, Some(FrameKind::Ping));
+        }
+        if now >= socket.ack_at {
+            socket.ack_at = NEVER;
+            socket.owes.get_or_insert(FrameKind::Ack);
+        }
+        None
+    }
+}

@@ -25,7 +25,7 @@ pub struct Batch {
 }
 
 /// One packet of a batch. Plain numbers, since a loop that drops each would cost a tenth of receiving.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Span {
     /// The command's number, or its word's hash.
     pub(crate) key: i64,

@@ -95,15 +95,9 @@ impl Registry {
     }
 
     /// The functions that get a command: the newest handler, then the observers from the oldest.
-    #[inline(always)]
     pub(crate) fn resolve(&self, key: i64, word: Option<&Word>) -> &[HandlerId] {
-        for route in &self.routes[key as usize % BUCKETS] {
-            let both_numbers = word.is_none() && route.cmd.word.is_none();
-            if route.cmd.key == key && (both_numbers || route.cmd.word.as_ref() == word) {
-                return &route.calls;
-            }
-        }
-        &[]
+        let is_it = |route: &&Route| route.cmd.key == key && route.cmd.word.as_ref() == word;
+        self.routes[key as usize % BUCKETS].iter().find(is_it).map_or(&[], |route| &route.calls)
     }
 
     pub(crate) fn observers(&self, cmd: &Cmd) -> Vec<HandlerId> {

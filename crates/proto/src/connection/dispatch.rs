@@ -160,7 +160,6 @@ impl Connection {
         let (batch, first) = self.inbox.front_packets().filter(|_| self.dispatcher.holds == 0)?;
         let batch = Arc::clone(batch);
         let mut calls = std::mem::take(&mut self.dispatcher.spare_calls);
-        calls.clear();
 
         let registry = &self.dispatcher.registry;
         let next_reply = batch.replies.iter().find(|(index, _)| *index >= first);
@@ -168,7 +167,7 @@ impl Connection {
         if reply.is_some() {
             // A reply belongs to its request and to observers, but not to the command's handler.
             let Span { start, end, .. } = batch.spans()[first];
-            push_all(&mut calls, &registry.observers(&batch.cmd(first)), [first as u32, start, end]);
+            put_all(&mut calls, 0, &registry.observers(&batch.cmd(first)), [first as u32, start, end]);
         } else {
             let end = next_reply.map_or(batch.len(), |(index, _)| *index);
             resolve_run(registry, &batch, first..end.min(first + max_packets.min(MAX_RUN_PACKETS)), &mut calls);
@@ -206,32 +205,45 @@ impl Connection {
     }
 }
 
-/// Resolves `packets`, up to one that no function wants.
+/// Replaces `calls` with those of `packets`, up to one that no function wants.
+///
+/// The npm package is compiled for size, which inlines nothing, so the loop makes no call for a packet with one
+/// function whose command it has just met.
 #[inline(never)]
 fn resolve_run(registry: &Registry, batch: &Batch, packets: Range<usize>, calls: &mut Vec<Call>) {
-    let (first, spans) = (packets.start, &batch.spans()[packets]);
-    let byte_limit = spans[0].end + MAX_RUN_BYTES;
-    let has_words = batch.has_words();
-    // Packets come in runs of one command, which one look-up serves.
-    let mut last: (i64, &[HandlerId]) = (spans[0].key, registry.resolve(spans[0].key, batch.word(first)));
-    for (index, &Span { key, start, end }) in (first..).zip(spans) {
-        if has_words {
-            last = (key, registry.resolve(key, batch.word(index)));
-        } else if key != last.0 {
-            last = (key, registry.resolve(key, None));
+    const RECENT: usize = 16;
+    let (spans, has_words) = (&batch.spans()[..packets.end], batch.has_words());
+    let (mut index, mut count) = (packets.start, 0);
+    let byte_limit = spans[index].end + MAX_RUN_BYTES;
+    // An id of 0 stands for none; a function that has it is only looked up each time.
+    let mut recent: [(i64, HandlerId); RECENT] = [(0, 0); RECENT];
+    calls.resize(packets.len(), [0; 4]);
+    let mut room = &mut calls[..];
+    while index < spans.len() && spans[index].end <= byte_limit {
+        let Span { key, start, end } = spans[index];
+        let known = &mut recent[key as usize % RECENT];
+        if known.0 != key || known.1 == 0 || has_words {
+            match registry.resolve(key, batch.word(index)) {
+                [] => break,
+                &[id] => *known = (key, id),
+                ids => {
+                    put_all(calls, count, ids, [index as u32, start, end]);
+                    (index, count) = (index + 1, calls.len());
+                    calls.resize(count + spans.len() - index, [0; 4]);
+                    room = calls;
+                    continue;
+                }
+            }
         }
-        match last.1 {
-            _ if end > byte_limit => break,
-            [] => break,
-            &[id] => calls.push([id, index as u32, start, end]),
-            ids => push_all(calls, ids, [index as u32, start, end]),
-        }
+        room[count] = [known.1, index as u32, start, end];
+        (index, count) = (index + 1, count + 1);
     }
+    calls.truncate(count);
 }
 
-// Out of line, which keeps the loop above in registers.
-#[inline(never)]
-fn push_all(calls: &mut Vec<Call>, ids: &[HandlerId], [index, start, end]: [u32; 3]) {
+/// Keeps the first `count` calls, and adds one for each of `ids`.
+fn put_all(calls: &mut Vec<Call>, count: usize, ids: &[HandlerId], [index, start, end]: [u32; 3]) {
+    calls.truncate(count);
     for id in ids {
         calls.push([*id, index, start, end]);
     }

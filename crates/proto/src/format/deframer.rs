@@ -57,7 +57,7 @@ impl Deframer {
         let format = &*self.format.0;
         let is_text = matches!(message, Message::Text(_));
         let (Message::Binary(bytes) | Message::Text(bytes)) = message;
-        let mut batch = Batch::new(self.format.clone(), self.last_count.min(bytes.len()));
+        let mut batch = Batch::new(self.format.clone(), self.last_count.min(bytes.len()) + 1);
         if is_text && format.kind == Kind::Binary {
             let skipped = error!(BadMessage, "skipped {}: it is text, and the format is binary", Quoted::bytes(&bytes));
             return Deframed { batch, skipped: Some(skipped), fault: None };

@@ -194,16 +194,24 @@ impl Header {
 }
 
 /// A shortcut through the whole, valid packets of the default header; the general loop does the rest.
+///
+/// The npm package is compiled for size, which inlines nothing, so the inner loop makes no call.
 #[inline(never)]
 fn split_short(bytes: &[u8], spans: &mut Vec<Span>) -> usize {
-    let mut taken = 0;
-    while let Some(&[a, b, c, d]) = bytes.get(taken..taken + 4) {
-        let end = taken + usize::from(u16::from_be_bytes([a, b]));
-        if end < taken + 4 || end > bytes.len() {
-            break;
+    let (mut taken, mut count) = (0, 0);
+    while count == spans.len() {
+        spans.resize(spans.capacity().max(count * 2 + 1), Span::default());
+        let room = &mut spans[..];
+        while count < room.len() && taken + 3 < bytes.len() {
+            let end = taken + (usize::from(bytes[taken]) << 8 | usize::from(bytes[taken + 1]));
+            if end < taken + 4 || end > bytes.len() {
+                break;
+            }
+            let key = i64::from(bytes[taken + 2]) << 8 | i64::from(bytes[taken + 3]);
+            room[count] = Span { key, start: taken as u32 + 4, end: end as u32 };
+            (taken, count) = (end, count + 1);
         }
-        spans.push(Span { key: u16::from_be_bytes([c, d]).into(), start: taken as u32 + 4, end: end as u32 });
-        taken = end;
     }
+    spans.truncate(count);
     taken
 }

@@ -11,7 +11,7 @@ import { cmdOf, newWriter, type Target } from "./payload.ts";
 import { groupOf, type Membership, type Receiver } from "./receiver.ts";
 import { request, type Replies, type Reply, type RequestArguments, type RequestOptions } from "./request.ts";
 import { newRoute, type Handler, type Route } from "./route.ts";
-import { send, type SendArguments } from "./send.ts";
+import { send } from "./send.ts";
 import { toStats, type Stats } from "./stats.ts";
 import type { Writer } from "./writer.ts";
 
@@ -103,8 +103,8 @@ export class Client<Kind extends FormatKind = "binary"> {
   /** Sends a packet. A mistake in it throws; if the client is closed or its outbox full, it warns and is false. */
   send(cmd: Cmd, body?: Body<Kind>, options?: SendOptions): boolean;
   send<T>(type: MessageType<T>, value: NoInfer<T>, options?: SendOptions): boolean;
-  send(...args: SendArguments): boolean {
-    return send(this.#host, args);
+  send(target: Target, body?: unknown, options?: SendOptions): boolean {
+    return send(this.#host, target, body, options);
   }
 
   /** Sends a packet, and resolves to its reply. The code after the `await` runs before the next packet's handler. */

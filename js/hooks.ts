@@ -4,10 +4,10 @@ import { describe, fail, type TickwireError } from "./error.ts";
 import type { FormatKind } from "./formats.ts";
 import { Operation } from "./generated/tickwire.js";
 import type { Host } from "./host.ts";
-import type { ClientOptions, Heartbeat, Link, Signal } from "./options.ts";
-import { cmdOf, encodeBody } from "./payload.ts";
+import type { ClientOptions, Heartbeat, Link, SendOptions, Signal } from "./options.ts";
+import { cmdOf, encodeBody, type Target } from "./payload.ts";
 import { request, type RequestArguments } from "./request.ts";
-import { send, type SendArguments } from "./send.ts";
+import { send } from "./send.ts";
 import { applyTransform, checkTransform, toParts, type Pushed, type Transform } from "./transform.ts";
 
 const MAX_CAUSES = 64;
@@ -56,7 +56,7 @@ export class Hooks {
 
   logIn(attempt: number): void {
     const link = {
-      send: (...args: SendArguments) => send(this.#host, args, attempt),
+      send: (target: Target, body?: unknown, options?: SendOptions) => send(this.#host, target, body, options, attempt),
       request: (...args: RequestArguments) => request(this.#host, args, undefined, attempt),
     };
     this.#finish(Operation.LoggedIn, attempt, "onConnect", () => this.options.onConnect?.(link as Link<FormatKind>));

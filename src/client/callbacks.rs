@@ -147,7 +147,7 @@ impl Game for Callbacks {
             let Some(handler) = slot else { continue };
             let result = handler.call.borrow_mut()(&client, &mut run.batch.reader(index as usize));
             if let Err(cause) = result {
-                let error = error!(HandlerFailed, "the handler for command {} failed: {cause}", handler.cmd);
+                let error = error!(HandlerFailed, "the handler for command {} failed: {}", handler.cmd, cause);
                 let error = error.about(&handler.cmd).caused_by(cause);
                 if !game.error.emit(&client, &error) {
                     web_sys::console::error_1(&format!("tickwire: {error}").into());
@@ -230,6 +230,6 @@ impl Game for Callbacks {
         self.transform.set(Some(transform));
         result
             .map(|()| packet)
-            .map_err(|cause| error!(TransformFailed, "the transform failed: {cause}").caused_by(cause))
+            .map_err(|cause| error!(TransformFailed, "the transform failed: {}", cause).caused_by(cause))
     }
 }

@@ -41,7 +41,7 @@ pub(super) fn finish<T: 'static>(
     answer: impl FnOnce(&mut Connection, Result<T>) + 'static,
 ) {
     let weak = driver.weak.clone();
-    let failed = move |cause: Error| error!(ConnectFailed, "{name} failed: {cause}").caused_by(cause);
+    let failed = move |cause: Error| error!(ConnectFailed, "{} failed: {}", name, cause).caused_by(cause);
     js_sys::futures::spawn_local(async move {
         let outcome = hook.await.map_err(failed);
         if let Some(driver) = weak.upgrade() {

@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::rc::{Rc, Weak};
 
-use tickwire_proto::internal::ReceiverId;
+use tickwire_proto::internal::{Quoted, ReceiverId};
 use tickwire_proto::{Cmd, Packet, Reader, Result, Writer, error};
 
 use super::callbacks::{Callbacks, Handler, unique_id};
@@ -64,7 +64,7 @@ impl Receiver {
         options.expects.owner = Some(self.0.id);
         match self.client() {
             Some(client) => client.request_with(cmd, options, fill),
-            None => Pending::failed(error!(NotRegistered, "receiver {:?} is not added", self.name())),
+            None => Pending::failed(error!(NotRegistered, "receiver {} is not added", Quoted(self.name()))),
         }
     }
 

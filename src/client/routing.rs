@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tickwire_proto::internal::{Connection, ReceiverId, Registry};
+use tickwire_proto::internal::{Connection, Quoted, ReceiverId, Registry};
 use tickwire_proto::{Cmd, Reader, Result, error};
 
 use super::callbacks::Handler;
@@ -46,7 +46,7 @@ impl Client {
     /// Adds all of a receiver's handlers.
     pub fn add_receiver(&self, receiver: &Receiver) -> &Self {
         if receiver.client().is_some_and(|other| !Rc::ptr_eq(&other.driver, &self.driver)) {
-            let warning = error!(AlreadyRegistered, "receiver {:?} belongs to another client", receiver.name());
+            let warning = error!(AlreadyRegistered, "receiver {} belongs to another client", Quoted(receiver.name()));
             self.driver.update(|connection| connection.warn(warning));
             return self;
         }

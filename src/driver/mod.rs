@@ -20,7 +20,7 @@ use socket::{Listener, Socket, SocketEvent};
 use tickwire_proto::internal::{
     Attempt, Config, Connection, Direction, Event, Marks, Run, SUBPROTOCOL, Signal, Ticket,
 };
-use tickwire_proto::{Close, Dispatch, Error, Packet, PacketParts, Result, State};
+use tickwire_proto::{Close, Dispatch, Error, Packet, PacketParts, Result, State, text};
 use timer::{Timer, now};
 use wasm_bindgen::prelude::*;
 
@@ -174,7 +174,7 @@ impl<G: Game> Driver<G> {
     fn warn(&self, warning: &Error) {
         let is_nested = self.warning.replace(true);
         if is_nested || !G::warn(self, warning) {
-            web_sys::console::warn_1(&format!("tickwire: {warning}").into());
+            web_sys::console::warn_1(&text!("tickwire: {}", warning).into());
         }
         self.warning.set(is_nested);
     }

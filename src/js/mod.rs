@@ -157,7 +157,7 @@ fn pull_id() -> Option<u32> {
 
 /// What went wrong with a hook, if anything.
 fn pull_hook_outcome() -> Result<()> {
-    pull_string().map_or(Ok(()), |cause| Err(error!(ConnectFailed, "{cause}")))
+    pull_string().map_or(Ok(()), |cause| Err(error!(ConnectFailed, "{}", cause)))
 }
 
 fn push_stats(Stats { received, sent, inbox, outbox, reconnects, drops, round_trip_millis, .. }: &Stats) {

@@ -2,7 +2,7 @@
 //! error code's name. A client believes only both together, since other servers give the same numbers
 //! meanings of their own. The numbers are part of the wire protocol and never change.
 
-use crate::error::Quoted;
+use crate::wording::Quoted;
 use crate::{Error, ErrorCode, error};
 
 pub(crate) const NORMAL: u16 = 1000;
@@ -47,7 +47,11 @@ pub(crate) fn close_error(number: u16, reason: &str) -> Option<Error> {
         ABNORMAL => return Some(error!(ConnectionLost, "the connection broke")),
         _ => known.map_or(ErrorCode::ClosedByServer, |(_, code)| *code),
     };
-    Some(Error::new(code, format_args!("the server closed the connection with {number} {}", Quoted(reason))))
+    Some(Error::from_parts(
+        code,
+        "the server closed the connection with {} {}",
+        &[&usize::from(number), &Quoted(reason)],
+    ))
 }
 
 /// Refuses what a browser's `close()` would throw for.
@@ -56,7 +60,7 @@ pub(crate) fn check_own_close(number: u16, reason: &str) -> Result<(), Error> {
         return Err(error!(BadArgument, "a close code must be 1000, or from 3000 to 4999"));
     }
     if reason.len() > MAX_REASON_BYTES {
-        return Err(error!(BadArgument, "a close reason must be at most {MAX_REASON_BYTES} bytes"));
+        return Err(error!(BadArgument, "a close reason must be at most {} bytes", MAX_REASON_BYTES));
     }
     Ok(())
 }

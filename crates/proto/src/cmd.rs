@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::error::Quoted;
+use crate::text;
 
 /// What a packet is routed by: a number or a word.
 ///
@@ -56,10 +56,7 @@ impl From<&Cmd> for Cmd {
 
 impl fmt::Display for Cmd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.word() {
-            Some(word) => fmt::Display::fmt(&Quoted(word), f),
-            None => fmt::Display::fmt(&self.key, f),
-        }
+        f.pad(&text!("{}", *self))
     }
 }
 

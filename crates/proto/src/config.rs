@@ -109,7 +109,7 @@ impl Config {
 
 #[inline(never)]
 pub(crate) fn check_positive(name: &str, value: f64) -> Result<()> {
-    if value > 0.0 { Ok(()) } else { Err(error!(BadOption, "{name} must be above 0")) }
+    if value > 0.0 { Ok(()) } else { Err(error!(BadOption, "{} must be above 0", name)) }
 }
 
 /// How attempts to reconnect are spaced.

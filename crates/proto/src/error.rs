@@ -1,7 +1,8 @@
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
 
 use crate::Cmd;
+use crate::wording::{Part, fill};
 
 /// A result whose error is tickwire's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -144,14 +145,14 @@ impl Error {
     /// Makes an error, such as one for a handler to return.
     #[cold]
     pub fn new(code: ErrorCode, message: impl fmt::Display) -> Self {
-        Self::from_arguments(code, format_args!("{message}"))
+        Self::from_parts(code, "{}", &[&message.to_string()])
     }
 
     #[doc(hidden)]
     #[cold]
     #[inline(never)]
-    pub fn from_arguments(code: ErrorCode, message: fmt::Arguments<'_>) -> Self {
-        let message = fmt::format(message);
+    pub fn from_parts(code: ErrorCode, template: &str, parts: &[&dyn Part]) -> Self {
+        let message = fill(template, parts);
         Self(Arc::new(Details { code, message, cmd: None, cause: None, server_code: None, reply: None }))
     }
 
@@ -215,57 +216,4 @@ impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         Some(self.0.cause.as_ref()?)
     }
-}
-
-/// Makes an [`Error`] from a code's name and a format string.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! error {
-    ($code:ident, $($message:tt)+) => {
-        $crate::Error::from_arguments($crate::ErrorCode::$code, format_args!($($message)+))
-    };
-}
-
-/// Someone else's text inside a message: quoted, cut short, and unable to fake a log line.
-#[derive(Debug)]
-pub struct Quoted<'a>(pub &'a str);
-
-impl<'a> Quoted<'a> {
-    /// Quotes as much of `bytes` as is UTF-8.
-    pub(crate) fn bytes(bytes: &'a [u8]) -> Self {
-        let valid = str::from_utf8(bytes).or_else(|error| str::from_utf8(&bytes[..error.valid_up_to()]));
-        Self(valid.unwrap_or_default())
-    }
-}
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MAX_CHARS: usize = 123;
-
-        f.write_char('"')?;
-        let mut chars = self.0.chars();
-        for char in chars.by_ref().take(MAX_CHARS) {
-            f.write_char(if char.is_control() { char::REPLACEMENT_CHARACTER } else { char })?;
-        }
-        f.write_str(if chars.next().is_some() { "…\"" } else { "\"" })
-    }
-}
-
-/// Bytes inside a message, as `[00 1f]`.
-pub(crate) struct Hex<'a>(pub(crate) &'a [u8]);
-
-impl fmt::Display for Hex<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, byte) in self.0.iter().enumerate() {
-            let [high, low] = hex_digits(*byte);
-            for char in [if index == 0 { b'[' } else { b' ' }, high, low].map(char::from) {
-                f.write_char(char)?;
-            }
-        }
-        f.write_char(']')
-    }
-}
-
-pub(crate) fn hex_digits(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)])
 }

@@ -22,6 +22,7 @@ mod resume;
 mod stats;
 #[cfg(feature = "serde")]
 mod typed;
+mod wording;
 
 pub use bytes::{Encoding, Endian, Reader, Strings, Writer};
 pub use cmd::Cmd;
@@ -43,7 +44,6 @@ pub mod internal {
     pub use crate::connection::{
         Action, Attempt, Call, Connection, Direction, Run, Signal, SocketStatus, Step, Ticket, pop_front,
     };
-    pub use crate::error::Quoted;
     pub use crate::event::Event;
     pub use crate::format::{Deframed, Deframer, Kind, Message};
     pub use crate::outbox::Marks;
@@ -51,4 +51,5 @@ pub mod internal {
     pub use crate::registry::{HandlerId, ReceiverId, Registry};
     pub use crate::requests::Expectation;
     pub use crate::resume::{Expired, Frame, FrameKind, Keeper, SUBPROTOCOL, Stream, WILL_RESUME, Welcome};
+    pub use crate::wording::{Part, Quoted, count_gaps, fill};
 }

@@ -1,6 +1,6 @@
 use crate::cmd::Word;
-use crate::error::Quoted;
-use crate::{Cmd, Error, Result, error};
+use crate::wording::Quoted;
+use crate::{Cmd, Error, Result, error, text};
 
 /// Stands for one of the game's functions. The driver chooses it, and keeps the function.
 pub type HandlerId = u32;
@@ -50,7 +50,8 @@ impl Registry {
         let mut outcome = Ok(());
         if let Some(&Entry { role: Role::Handler(previous), .. }) = self.newest_handler(&cmd) {
             let (new, old) = (self.describe(receiver), self.describe(previous));
-            let warning = error!(HandlerReplaced, "a handler of {new} takes over command {cmd} from one of {old}");
+            let warning =
+                error!(HandlerReplaced, "a handler of {} takes over command {} from one of {}", new, cmd, old);
             outcome = Err(warning.about(&cmd));
         }
         self.add(cmd, id, Role::Handler(receiver));
@@ -61,7 +62,7 @@ impl Registry {
     pub fn unhandle(&mut self, cmd: &Cmd, receiver: Option<ReceiverId>) -> Result<HandlerId> {
         let removed = self.remove_newest(&|entry| entry.cmd == *cmd && entry.role == Role::Handler(receiver));
         removed.ok_or_else(|| {
-            error!(NotRegistered, "{} has no handler for command {cmd} to remove", self.describe(receiver)).about(cmd)
+            error!(NotRegistered, "{} has no handler for command {} to remove", self.describe(receiver), cmd).about(cmd)
         })
     }
 
@@ -110,7 +111,7 @@ impl Registry {
 
     /// The warning for a packet that resolves to nothing.
     pub fn unknown(cmd: &Cmd) -> Error {
-        error!(UnknownCommand, "nothing handles command {cmd}").about(cmd)
+        error!(UnknownCommand, "nothing handles command {}", cmd).about(cmd)
     }
 
     fn newest_handler(&self, cmd: &Cmd) -> Option<&Entry> {
@@ -144,7 +145,7 @@ impl Registry {
 
     fn describe(&self, owner: Option<ReceiverId>) -> String {
         match self.receivers.iter().find(|(id, _)| Some(*id) == owner) {
-            Some((_, name)) => format!("receiver {}", Quoted(name)),
+            Some((_, name)) => text!("receiver {}", Quoted(name)),
             None => "the client".to_owned(),
         }
     }

@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
     /// Moves to `position`, counted from the start of the body.
     pub fn set_position(&mut self, position: usize) -> Result<()> {
         let length = self.body.len();
-        let outside = || error!(OutOfRange, "position {position} is outside a body of {length} bytes");
+        let outside = || error!(OutOfRange, "position {} is outside a body of {} bytes", position, length);
         self.rest = self.body.get(position..).ok_or_else(outside)?;
         Ok(())
     }
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
         self.atomically(|reader| {
             let position = reader.position();
             let text = str::from_utf8(reader.read_bytes(count)?);
-            let invalid = |_| error!(BadString, "the {count} bytes at position {position} are not UTF-8");
+            let invalid = |_| error!(BadString, "the {} bytes at position {} are not UTF-8", count, position);
             text.map(str::to_owned).map_err(invalid)
         })
     }
@@ -155,5 +155,5 @@ impl<'a> Reader<'a> {
 
 #[cold]
 fn past_end(count: usize, left: usize, length: usize) -> Error {
-    error!(ReadPastEnd, "cannot read {count} bytes at position {}: the body has {length}", length - left)
+    error!(ReadPastEnd, "cannot read {} bytes at position {}: the body has {}", count, length - left, length)
 }

@@ -28,7 +28,7 @@ impl Strings {
         if self != Self::Java {
             return reader.read_utf_bytes(count);
         }
-        let invalid = || error!(BadString, "a string of {count} bytes is not Java's modified UTF-8");
+        let invalid = || error!(BadString, "a string of {} bytes is not Java's modified UTF-8", count);
         decode_java(reader.read_bytes(count)?).ok_or_else(invalid)
     }
 
@@ -38,7 +38,7 @@ impl Strings {
         let mut count = bytes.len();
         let limit = if matches!(self, Self::U16 | Self::Java) { u16::MAX.into() } else { i32::MAX as usize };
         if count > limit {
-            return Err(error!(OutOfRange, "a string of {count} bytes is over the limit of {limit}"));
+            return Err(error!(OutOfRange, "a string of {} bytes is over the limit of {}", count, limit));
         }
         match self {
             Self::U16 | Self::Java => writer.write_u16(count as u16),

@@ -3,7 +3,7 @@ use std::fmt::Display;
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::{Encoding, Endian};
-use crate::error::Quoted;
+use crate::wording::Quoted;
 use crate::{Error, Result, error};
 
 /// Builds a packet's body.
@@ -60,7 +60,7 @@ impl Writer {
     pub fn set_position(&mut self, position: usize) -> &mut Self {
         let length = self.bytes.len();
         if position > length {
-            return self.fail(error!(OutOfRange, "position {position} is outside a body of {length} bytes"));
+            return self.fail(error!(OutOfRange, "position {} is outside a body of {} bytes", position, length));
         }
         self.position = position;
         self

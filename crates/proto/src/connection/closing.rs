@@ -196,7 +196,7 @@ impl Connection {
 /// `error`, or else a `CONNECTION_LOST` that says why.
 fn lost(close: &Close, error: Option<Error>) -> Error {
     let why = close.error.as_ref().map_or("the server closed the connection", Error::message);
-    error.unwrap_or_else(|| error!(ConnectionLost, "{why}"))
+    error.unwrap_or_else(|| error!(ConnectionLost, "{}", why))
 }
 
 /// Whether another socket could fare better. A wrong format, a refusal or a kick would only happen again.

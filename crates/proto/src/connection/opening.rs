@@ -126,7 +126,7 @@ impl Connection {
             _ => None,
         };
         let millis = self.config.connect_timeout as usize;
-        self.fail(failure.unwrap_or_else(|| error!(ConnectTimeout, "no connection after {millis} ms")));
+        self.fail(failure.unwrap_or_else(|| error!(ConnectTimeout, "no connection after {} ms", millis)));
     }
 
     pub(super) fn settle_connect(&mut self, error: Option<&Error>) {

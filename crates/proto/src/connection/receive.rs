@@ -79,7 +79,7 @@ impl Connection {
         if let Some(fault) = link.fault.take() {
             self.fail(fault);
         } else if std::mem::take(&mut link.must_wait) && self.inbox.is_over(limit) {
-            self.fail(error!(InboxFull, "more than maxInbox, {limit} bytes, waited for the game"));
+            self.fail(error!(InboxFull, "more than maxInbox, {} bytes, waited for the game", limit));
         }
     }
 

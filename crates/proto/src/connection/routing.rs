@@ -15,7 +15,7 @@ impl Connection {
     pub fn routable(&self, cmd: Cmd) -> Result<Cmd> {
         let cmd = self.config.format.command(cmd);
         if !self.config.transforms && !self.config.format.can_receive(&cmd) {
-            return Err(error!(OutOfRange, "no packet of this format can have command {cmd}").about(&cmd));
+            return Err(error!(OutOfRange, "no packet of this format can have command {}", cmd).about(&cmd));
         }
         Ok(cmd)
     }

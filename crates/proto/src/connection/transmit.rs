@@ -89,7 +89,7 @@ impl Connection {
         let cmd = &queued.packet.cmd;
         let link_is_gone = link.is_some_and(|attempt| attempt != self.attempt || self.stage().is_none());
         if self.state() == State::Closed || link_is_gone {
-            return Err(error!(NotConnected, "command {cmd} was not sent: the connection is closed").about(cmd));
+            return Err(error!(NotConnected, "command {} was not sent: the connection is closed", cmd).about(cmd));
         }
         let (now, limit) = (self.now, self.config.max_outbox);
         let outbox = if link.is_some() { &mut self.express } else { &mut self.outbox };
@@ -98,7 +98,7 @@ impl Connection {
             self.stats.drops += outbox.remove(&|old| old.expires < now || is_replaced(old)) as u64;
         }
         if !outbox.has_room(&queued, limit) {
-            return Err(error!(QueueFull, "command {cmd} was not sent: maxOutbox is {limit} bytes").about(cmd));
+            return Err(error!(QueueFull, "command {} was not sent: maxOutbox is {} bytes", cmd, limit).about(cmd));
         }
         outbox.push(queued);
         Ok(())

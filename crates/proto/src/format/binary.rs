@@ -1,6 +1,6 @@
 use super::header::{Field, Header, Int, LengthCounts, Slot};
 use super::{Description, Format, Kind};
-use crate::error::Quoted;
+use crate::wording::Quoted;
 use crate::{Encoding, Endian, Result, Strings, error};
 
 /// The fields of a binary header, in the order in which they lie.
@@ -104,7 +104,7 @@ impl BinaryFormat {
     fn lay_out(&self, HeaderFields(fields): &HeaderFields) -> Result<Header> {
         let mut header = Header::default();
         for (index, (name, int, default)) in fields.iter().enumerate() {
-            let refuse = |why| Err(error!(BadOption, "the header's field {} {why}", Quoted(name)));
+            let refuse = |why| Err(error!(BadOption, "the header's field {} {}", Quoted(name), why));
             let slot = Slot { int: *int, endian: self.encoding.endian, offset: header.size };
             header.size = slot.end();
             if fields[..index].iter().any(|(earlier, ..)| earlier == name) {

@@ -2,8 +2,8 @@ use std::ops::Range;
 
 use super::json_scan::Scan;
 use super::{Description, Format, Kind, Message, json, text};
-use crate::error::Quoted;
 use crate::packet::Batch;
+use crate::wording::Quoted;
 use crate::{Error, Result, error};
 
 /// Cuts a stream of messages into packets. One message may hold several packets, or part of one.
@@ -78,7 +78,7 @@ impl Deframer {
         };
         let Split { taken, mut skipped, more_skipped, .. } = split;
         if let (Some(first), 1..) = (&skipped, more_skipped) {
-            skipped = Some(error!(BadMessage, "{}; and {more_skipped} more in that message", first.message()));
+            skipped = Some(error!(BadMessage, "{}; and {} more in that message", first.message(), more_skipped));
         }
 
         if taken > 0 {
@@ -94,10 +94,10 @@ impl Deframer {
 }
 
 impl Split<'_> {
-    pub(super) fn skip(&mut self, range: Range<usize>, why: std::fmt::Arguments<'_>) {
+    pub(super) fn skip(&mut self, range: Range<usize>, why: &str) {
         match self.skipped {
             Some(_) => self.more_skipped += 1,
-            None => self.skipped = Some(error!(BadMessage, "skipped {}: {why}", Quoted::bytes(&self.bytes[range]))),
+            None => self.skipped = Some(error!(BadMessage, "skipped {}: {}", Quoted::bytes(&self.bytes[range]), why)),
         }
     }
 
@@ -105,7 +105,7 @@ impl Split<'_> {
     pub(super) fn check_size(&self, size: usize) -> Result<()> {
         let limit = self.format.max_packet;
         if size > limit {
-            return Err(error!(PacketTooLarge, "received {size} bytes of one packet, over maxPacket {limit}"));
+            return Err(error!(PacketTooLarge, "received {} bytes of one packet, over maxPacket {}", size, limit));
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::deframer::Split;
-use crate::error::{Hex, Quoted};
 use crate::packet::Span;
+use crate::wording::{Hex, Quoted};
 use crate::{Cmd, Endian, Error, PacketParts, Result, error};
 
 /// The type of a header's field.
@@ -79,7 +79,9 @@ impl Slot {
         if !self.int.holds(value) {
             return Err(error!(
                 OutOfRange,
-                "{name} {value} does not fit the header's {}",
+                "{} {} does not fit the header's {}",
+                name,
+                value,
                 Int::NAMES[self.int as usize]
             ));
         }
@@ -186,9 +188,12 @@ impl Header {
     fn length_error(&self, length: i64, header: &[u8], max_packet: usize) -> Error {
         let (hex, hint) = (Hex(header), "check the format's endian and lengthCounts");
         if length < self.counted as i64 {
-            error!(BadLength, "the header {hex} declares an impossible length, {length}: {hint}")
+            error!(BadLength, "the header {} declares an impossible length, {}: {}", hex, length, hint)
         } else {
-            error!(PacketTooLarge, "the header {hex} declares {length} bytes, over maxPacket {max_packet}: {hint}")
+            error!(
+                PacketTooLarge,
+                "the header {} declares {} bytes, over maxPacket {}: {}", hex, length, max_packet, hint
+            )
         }
     }
 }

@@ -3,8 +3,8 @@
 use super::deframer::Split;
 use super::json_scan::{self, Scan, holds, member};
 use super::{Description, Format, Frames, Kind};
-use crate::error::Quoted;
-use crate::{Cmd, Error, PacketParts, Result, error};
+use crate::wording::{Quoted, hex_digits};
+use crate::{Cmd, Error, PacketParts, Result, error, text};
 
 /// Describes a format of JSON objects. A packet's body is the whole object.
 #[derive(Clone, Debug)]
@@ -125,7 +125,7 @@ fn is_padding(byte: u8, format: &Description) -> bool {
 
 fn skip_stray(split: &mut Split<'_>, start: Option<usize>) {
     if let Some(start) = start {
-        split.skip(start..split.taken, format_args!("it is no JSON object"));
+        split.skip(start..split.taken, "it is no JSON object");
     }
 }
 
@@ -134,7 +134,7 @@ fn take_object(split: &mut Split<'_>, end: usize) -> Result<()> {
     split.check_size(range.len())?;
     match member(&split.bytes[range.clone()], key).and_then(to_cmd) {
         Some(cmd) => split.batch.push(cmd, range),
-        None => split.skip(range, format_args!("it is no object with an integer or a string as {}", Quoted(key))),
+        None => split.skip(range, &text!("it is no object with an integer or a string as {}", Quoted(key))),
     }
     split.taken = end;
     Ok(())
@@ -155,7 +155,7 @@ pub(super) fn frame(format: &Description, packet: &PacketParts) -> Result<Vec<u8
     let mut object = vec![b'{'];
     let mut add = |name: &str, value: &Cmd| match member(body, name) {
         Some(own) if to_cmd(own).as_ref() == Some(value) => Ok(()),
-        Some(_) => Err(error!(BadArgument, "the body's own {} is not {value}", Quoted(name))),
+        Some(_) => Err(error!(BadArgument, "the body's own {} is not {}", Quoted(name), value)),
         None => {
             write_value(&name.into(), b':', &mut object);
             write_value(value, b',', &mut object);
@@ -176,7 +176,7 @@ pub(super) fn frame(format: &Description, packet: &PacketParts) -> Result<Vec<u8
 
 fn write_value(value: &Cmd, then: u8, json: &mut Vec<u8>) {
     match value.word() {
-        None => json.extend_from_slice(format!("{value}").as_bytes()),
+        None => json.extend_from_slice(text!("{}", value).as_bytes()),
         Some(word) => {
             json.push(b'"');
             for byte in word.bytes() {
@@ -184,7 +184,7 @@ fn write_value(value: &Cmd, then: u8, json: &mut Vec<u8>) {
                     b'"' | b'\\' => json.extend_from_slice(&[b'\\', byte]),
                     ..b' ' => {
                         json.extend_from_slice(b"\\u00");
-                        json.extend_from_slice(&error::hex_digits(byte));
+                        json.extend_from_slice(&hex_digits(byte));
                     }
                     _ => json.push(byte),
                 }
@@ -202,6 +202,6 @@ pub(super) fn failure(format: &Description, cmd: &Cmd, reply: &[u8]) -> Option<E
     if code == Some(0) || [&b""[..], b"null", b"false"].contains(&bare) {
         return None;
     }
-    let error = error!(RequestFailed, "reply {cmd} has {} {}", format.error_key, Quoted::bytes(bare));
+    let error = error!(RequestFailed, "reply {} has {} {}", cmd, format.error_key, Quoted::bytes(bare));
     Some(error.about(cmd).with_reply(code, reply))
 }

@@ -173,7 +173,7 @@ impl Format {
 
     /// `cmd` as this format's packets carry it: text has words alone, so 100 is `"100"` there.
     pub fn command(&self, cmd: Cmd) -> Cmd {
-        if self.0.kind == Kind::Text && cmd.word().is_none() { format!("{cmd}").as_str().into() } else { cmd }
+        if self.0.kind == Kind::Text && cmd.word().is_none() { crate::text!("{}", cmd).as_str().into() } else { cmd }
     }
 
     /// The bytes of `packet` on the wire.
@@ -263,7 +263,7 @@ fn preset(built: Result<Format>) -> Format {
 
 fn within(cmd: &Cmd, size: usize, limit: usize) -> Result<()> {
     if size > limit {
-        return Err(error!(PacketTooLarge, "command {cmd} has {size} bytes; the limit is {limit}").about(cmd));
+        return Err(error!(PacketTooLarge, "command {} has {} bytes; the limit is {}", cmd, size, limit).about(cmd));
     }
     Ok(())
 }

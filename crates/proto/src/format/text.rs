@@ -2,7 +2,7 @@
 
 use super::deframer::Split;
 use super::{Description, Format, Frames, Kind};
-use crate::{PacketParts, Result, error};
+use crate::{PacketParts, Result, error, text};
 
 /// Describes a format of words between ASCII white space, such as `POS id 1 2 3`. A packet's body is all that
 /// follows the first word.
@@ -78,16 +78,16 @@ fn take_line(split: &mut Split<'_>, end: usize, delimiter_size: usize) -> Result
     match str::from_utf8(word) {
         Ok("") => {}
         Ok(word) => split.batch.push(word.into(), end - body.trim_ascii_start().len()..end),
-        Err(_) => split.skip(split.taken..end, format_args!("it is not UTF-8")),
+        Err(_) => split.skip(split.taken..end, "it is not UTF-8"),
     }
     split.taken = end + delimiter_size;
     Ok(())
 }
 
 pub(super) fn frame(PacketParts { cmd, header, body }: &PacketParts) -> Result<Vec<u8>> {
-    let mut line = cmd.word().map_or_else(|| format!("{cmd}"), str::to_owned).into_bytes();
+    let mut line = cmd.word().map_or_else(|| text!("{}", cmd), str::to_owned).into_bytes();
     if line.is_empty() || line.iter().any(u8::is_ascii_whitespace) {
-        return Err(error!(BadArgument, "command {cmd} is not one word"));
+        return Err(error!(BadArgument, "command {} is not one word", cmd));
     }
     if !header.is_empty() {
         return Err(error!(BadArgument, "the text format has no header"));

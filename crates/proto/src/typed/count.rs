@@ -35,11 +35,12 @@ impl Count {
         };
         let left = reader.bytes_available();
         let fitting = usize::try_from(count).ok().filter(|&count| count <= left);
-        fitting.ok_or_else(|| error!(ReadPastEnd, "a count of {count} is more than the {left} bytes left"))
+        fitting
+            .ok_or_else(|| error!(ReadPastEnd, "a count of {} is more than the {} bytes left", i64::from(count), left))
     }
 
     pub(super) fn write(self, writer: &mut Writer, count: usize) -> Result<()> {
-        let too_large = |width| error!(OutOfRange, "a count of {count} does not fit a {width}");
+        let too_large = |width| error!(OutOfRange, "a count of {} does not fit a {}", count, width);
         match self {
             Self::U8 => writer.write_u8(count.try_into().map_err(|_| too_large("u8"))?),
             Self::U16 => writer.write_u16(count.try_into().map_err(|_| too_large("u16"))?),

@@ -27,7 +27,7 @@ impl<'r, 'de> Decoder<'r, 'de> {
         let value = visit(&mut parts)?;
         // The next field would be read from the middle of this one.
         if parts.index < length {
-            return Err(error!(BadMessage, "the type took {} of {length} elements", parts.index).into());
+            return Err(error!(BadMessage, "the type took {} of {} elements", parts.index, length).into());
         }
         Ok(value)
     }

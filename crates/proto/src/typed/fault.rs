@@ -20,7 +20,7 @@ pub(super) enum Step {
 
 impl Fault {
     pub(super) fn unsupported(what: &str) -> Self {
-        error!(BadArgument, "the wire form has no {what}").into()
+        error!(BadArgument, "the wire form has no {}", what).into()
     }
 
     /// Nothing would bound how many of these a few bytes can claim.

@@ -74,7 +74,7 @@ impl Place {
     /// Inside an option or a newtype, which hand a chosen width on.
     fn wrapped(self) -> Result<Self> {
         if self.depth == MAX_DEPTH {
-            return Err(error!(OutOfRange, "values nest more than {MAX_DEPTH} deep"));
+            return Err(error!(OutOfRange, "values nest more than {} deep", usize::from(MAX_DEPTH)));
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }

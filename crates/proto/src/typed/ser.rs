@@ -174,7 +174,7 @@ impl Parts<'_> {
     fn check_count(self) -> Result {
         match self.count {
             Some(count) if count != self.index => {
-                Err(error!(BadArgument, "the type announced {count} elements and gave {}", self.index).into())
+                Err(error!(BadArgument, "the type announced {} elements and gave {}", count, self.index).into())
             }
             _ => Ok(()),
         }

@@ -155,6 +155,10 @@ impl Connection {
                 code = WILL_RESUME;
             }
             session => {
+                // The game may have chosen this code, which would make the server keep the seat.
+                if code == WILL_RESUME && self.config.resume {
+                    code = NORMAL;
+                }
                 session.take_if(|session| was_closing && !session.stream.has_unwritten());
                 self.lose(batched);
             }

@@ -21,6 +21,7 @@ mod reconnecting;
 mod registry;
 mod request_model;
 mod requests;
+mod resume;
 mod schedules;
 mod stats;
 mod streams;

@@ -27,6 +27,7 @@ impl Harness {
     }
 
     fn perform(&mut self, action: Action) {
+        self.hooks.logins += usize::from(matches!(action, Action::LogIn(_)));
         match action {
             Action::FindUrl(attempt) => {
                 self.hooks.attempt = attempt;

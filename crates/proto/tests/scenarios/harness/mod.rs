@@ -67,6 +67,8 @@ pub(crate) struct Hooks {
     pub(crate) asked: Vec<(Option<ErrorCode>, usize)>,
     /// The attempt for which `url` was last called.
     pub(crate) attempt: Attempt,
+    /// How often `onConnect` ran.
+    pub(crate) logins: usize,
 }
 
 pub(crate) struct Harness {
@@ -160,6 +162,13 @@ impl Harness {
     /// Gives each command a handler whose id is the command's number.
     pub(crate) fn handling(mut self, cmds: &[u16]) -> Self {
         cmds.iter().for_each(|&cmd| self.handle(cmd, cmd.into(), None));
+        self
+    }
+
+    /// Gives a command a handler, as the format spells it.
+    pub(crate) fn handling_routed(mut self, cmd: u16) -> Self {
+        let routed = self.connection.routable(cmd.into()).unwrap();
+        self.connection.registry().handle(routed, cmd.into(), None).unwrap();
         self
     }
 
@@ -314,6 +323,14 @@ impl Harness {
 
     pub(crate) fn has_socket(&self) -> bool {
         self.has_socket
+    }
+
+    pub(crate) fn now(&self) -> Millis {
+        self.now
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Millis> {
+        self.connection.deadline()
     }
 
     pub(crate) fn has_timer(&self) -> bool {

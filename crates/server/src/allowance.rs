@@ -1,5 +1,7 @@
 //! A token bucket that tells a flood from a burst.
 
+use std::time::Duration;
+
 use tickwire_proto::{Error, ErrorCode};
 use tokio::time::Instant;
 
@@ -22,9 +24,7 @@ impl Allowance {
 
     /// Takes `amount`, or fails with `RATE_LIMITED` if less is left.
     pub(crate) fn spend(&mut self, amount: usize) -> Result<(), Error> {
-        let now = Instant::now();
-        let earned = (now - std::mem::replace(&mut self.updated, now)).as_secs_f64() * self.per_second;
-        self.left = (self.left + earned).min(self.per_second * SAVED_SECONDS);
+        self.refill();
         if self.left < amount as f64 {
             let message = format!("more than {} {} a second were sent", self.per_second, self.unit);
             return Err(Error::new(ErrorCode::RateLimited, message));
@@ -32,12 +32,24 @@ impl Allowance {
         self.left -= amount as f64;
         Ok(())
     }
+
+    /// Takes `amount` whatever is left, and tells how long to wait before going on. The wait keeps
+    /// half the savings, for what the player sends in the meantime.
+    pub(crate) fn borrow(&mut self, amount: usize) -> Duration {
+        self.refill();
+        self.left -= amount as f64;
+        Duration::from_secs_f64((SAVED_SECONDS / 2.0 - self.left / self.per_second).max(0.0))
+    }
+
+    fn refill(&mut self) {
+        let now = Instant::now();
+        let earned = (now - std::mem::replace(&mut self.updated, now)).as_secs_f64() * self.per_second;
+        self.left = (self.left + earned).min(self.per_second * SAVED_SECONDS);
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use tokio::time::advance;
 
     use super::*;

@@ -13,6 +13,7 @@ use crate::{
     gateway,
     metrics::Metrics,
     origin,
+    resume::Registry,
     rooms::{self, Directory},
     session::{self, Session, shutting_down},
 };
@@ -25,6 +26,7 @@ pub(crate) struct Gate {
     /// The gateway's `HOST:PORT`.
     pub(crate) target: Option<String>,
     pub(crate) slots: Arc<Semaphore>,
+    pub(crate) resumable: Registry,
     pub(crate) metrics: Metrics,
     pub(crate) shutdown: CancellationToken,
     /// What a shutdown waits for: sockets, backends and rooms.

@@ -87,7 +87,7 @@ async fn to_upstream(port: &mut Port, mut upstream: WriteHalf<'_>, patience: Dur
             Ok(message) => message,
             Err(ending) => break ending,
         };
-        if let Err(error) = port.spend_packets(1) {
+        if let Err(error) = port.spend_packets(1).await {
             break error.into();
         }
         if let Err(error) = write(&mut upstream, payload(&message), patience).await {

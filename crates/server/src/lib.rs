@@ -34,6 +34,7 @@ mod listener;
 mod metrics;
 mod origin;
 mod outbox;
+mod resume;
 mod rooms;
 mod routes;
 mod server;

@@ -32,6 +32,18 @@ pub struct Limits {
     pub idle_timeout: Duration,
     /// The time for a closing connection to take its last packets, and for a shutdown. Default: 10 s.
     pub close_timeout: Duration,
+    /// How long a resuming player who has no socket keeps their session; `RESUME_FAILED` beyond it.
+    /// Default: 30 s.
+    pub resume_grace: Duration,
+    /// How long a resuming player's socket may be silent before either side drops it for a new one. The
+    /// server pings three times as often. Default: 6 s.
+    pub resume_silence: Duration,
+    /// Players awaiting a resume. One more who loses their socket gets `RESUME_FAILED`. Default: 20,000.
+    pub max_awaiting: usize,
+    /// What all resuming players' unacknowledged messages, and the queues of absent ones, may take. Beyond
+    /// it, those who hold more than an equal share are slowed down, or get `RESUME_FAILED` if absent.
+    /// Default: 1 GiB.
+    pub max_replay_memory: usize,
 }
 
 impl Default for Limits {
@@ -47,6 +59,10 @@ impl Default for Limits {
             handshake_timeout: Duration::from_secs(5),
             idle_timeout: Duration::from_secs(60),
             close_timeout: Duration::from_secs(10),
+            resume_grace: Duration::from_secs(30),
+            resume_silence: Duration::from_secs(6),
+            max_awaiting: 20_000,
+            max_replay_memory: 1 << 30,
         }
     }
 }
@@ -65,6 +81,10 @@ impl Limits {
             ("handshake_timeout", self.handshake_timeout.is_zero()),
             ("idle_timeout", self.idle_timeout.is_zero()),
             ("close_timeout", self.close_timeout.is_zero()),
+            ("resume_grace", self.resume_grace.is_zero()),
+            ("resume_silence", self.resume_silence.is_zero()),
+            ("max_awaiting", self.max_awaiting == 0),
+            ("max_replay_memory", self.max_replay_memory == 0),
         ];
         limits.into_iter().find_map(|(name, is_zero)| is_zero.then_some(name))
     }

@@ -31,22 +31,24 @@ type Stream = SplitStream<WebSocket>;
 /// Serves a plain client, whose session lasts as long as its socket. A refusal is a close frame,
 /// since a browser cannot read an HTTP one.
 pub(crate) async fn run(socket: WebSocket, gate: Arc<Gate>, visitor: Result<Box<Visitor>, Error>) {
-    let mut link = Link::new(socket, &gate);
     // Boxed, so that an open connection does not keep the memory that opening it took.
     let session = match Box::pin(async { gate.open_session(*visitor?).await }).await {
         Ok(session) => session,
         Err(refusal) => {
-            record(&gate, &refusal.clone().into());
-            return link.refuse(refusal).await;
+            let refusal = refusal.into();
+            record(&gate, &refusal);
+            return dismiss(socket, &refusal, &gate).await;
         }
     };
+    let mut link = Link::new(socket, &gate);
     session.end(match link.carry(&session).await {
         Parting::Over(ending) | Parting::Lost(ending) => ending,
     });
     link.finish(session).await;
 }
 
-fn record(gate: &Gate, ending: &Ending) {
+/// Counts and logs an ending or a refusal.
+pub(crate) fn record(gate: &Gate, ending: &Ending) {
     gate.metrics.count_ending(ending);
     match ending {
         Ending::Normal => debug!("closed"),
@@ -55,7 +57,7 @@ fn record(gate: &Gate, ending: &Ending) {
 }
 
 /// Why a link stopped carrying its session.
-enum Parting {
+pub(crate) enum Parting {
     /// The player said goodbye or broke a rule, or the backend has finished.
     Over(Ending),
     /// The socket broke, fell silent or stalled, and the session itself is sound.
@@ -108,12 +110,13 @@ impl<'a> Link<'a> {
         };
         let _ = timeout(gate.limits.close_timeout, farewell).await;
     }
+}
 
-    async fn refuse(mut self, refusal: Error) {
-        let ending = refusal.into();
-        let both = async { tokio::join!(close(&mut self.sink, &ending), discard(&mut self.stream)) };
-        let _ = timeout(self.gate.limits.close_timeout, both).await;
-    }
+/// Closes a socket that has nothing more to carry.
+pub(crate) async fn dismiss(socket: WebSocket, ending: &Ending, gate: &Gate) {
+    let (mut sink, mut stream) = socket.split();
+    let both = async { tokio::join!(close(&mut sink, ending), discard(&mut stream)) };
+    let _ = timeout(gate.limits.close_timeout, both).await;
 }
 
 async fn read(stream: &mut Stream, session: &Session, gate: &Gate) -> Parting {
@@ -143,7 +146,7 @@ async fn read(stream: &mut Stream, session: &Session, gate: &Gate) -> Parting {
 }
 
 /// Tells a connection that broke from a peer that broke the WebSocket rules or the size limit.
-fn read_failure(error: axum::Error) -> Parting {
+pub(crate) fn read_failure(error: axum::Error) -> Parting {
     use tungstenite::error::{Error as Cause, ProtocolError::ResetWithoutClosingHandshake};
 
     let error = error.into_inner();
@@ -192,13 +195,17 @@ fn data_message(bytes: Bytes, frames: Frames) -> Message {
     text.map_or(Message::Binary(bytes), Message::Text)
 }
 
-async fn close(sink: &mut Sink, ending: &Ending) {
+pub(crate) fn close_message(ending: &Ending) -> Message {
     let (code, reason) = match ending {
         Ending::Normal => (close_code::NORMAL, String::new()),
         Ending::Dropped(error) => close_frame(error),
     };
+    Message::Close(Some(CloseFrame { code, reason: reason.into() }))
+}
+
+async fn close(sink: &mut Sink, ending: &Ending) {
     // If this fails, nobody is left to tell.
-    let _ = sink.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
+    let _ = sink.send(close_message(ending)).await;
 }
 
 /// Reads on to the player's close, which also answers it if it came first.

@@ -7,13 +7,15 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::session::Ending;
+use crate::{resume::Registry, session::Ending};
 
 #[derive(Default)]
 pub(crate) struct Metrics {
     pub(crate) received: Traffic,
     pub(crate) sent: Traffic,
     admitted: AtomicU64,
+    resumes: AtomicU64,
+    refused_resumes: AtomicU64,
     endings: Mutex<BTreeMap<&'static str, u64>>,
 }
 
@@ -36,6 +38,14 @@ impl Metrics {
         self.admitted.fetch_add(1, Relaxed);
     }
 
+    pub(crate) fn count_resume(&self) {
+        self.resumes.fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn count_refused_resume(&self) {
+        self.refused_resumes.fetch_add(1, Relaxed);
+    }
+
     pub(crate) fn count_ending(&self, ending: &Ending) {
         let cause = match ending {
             Ending::Normal => "NORMAL",
@@ -44,12 +54,16 @@ impl Metrics {
         *self.endings.lock().entry(cause).or_default() += 1;
     }
 
-    pub(crate) fn render(&self, connections: usize, rooms: usize) -> String {
-        let Self { received, sent, admitted, endings } = self;
+    pub(crate) fn render(&self, connections: usize, rooms: usize, resumable: &Registry) -> String {
+        let Self { received, sent, admitted, resumes, refused_resumes, endings } = self;
         let unlabelled = [
             ("connections", "Players who hold a connection slot.", connections as u64),
             ("rooms", "Rooms that are running.", rooms as u64),
             ("admitted_total", "Players who were let in.", admitted.load(Relaxed)),
+            ("awaiting_resume", "Sessions that have no socket.", resumable.awaiting() as u64),
+            ("replay_bytes", "Memory held for resumable sessions.", resumable.bytes() as u64),
+            ("resumes_total", "Sessions that moved to a new socket.", resumes.load(Relaxed)),
+            ("refused_resumes_total", "Resumes that were refused.", refused_resumes.load(Relaxed)),
             ("received_messages_total", "Messages from players.", received.messages.load(Relaxed)),
             ("received_bytes_total", "Bytes in messages from players.", received.bytes.load(Relaxed)),
             ("sent_messages_total", "Messages to players.", sent.messages.load(Relaxed)),

@@ -8,7 +8,7 @@ use tickwire_proto::{Error, ErrorCode};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use crate::session::Ending;
+use crate::session::{Ending, charge};
 
 /// A room pushes without ever waiting, and the gateway waits its turn. The link takes as fast as its
 /// socket allows.
@@ -32,11 +32,6 @@ struct State {
 pub(crate) enum Next {
     Message(Bytes),
     Close(Ending),
-}
-
-/// A packet's place in the queue is charged too, so that tiny packets count.
-fn charge(packet: &Bytes) -> usize {
-    packet.len() + size_of::<Bytes>()
 }
 
 impl Outbox {
@@ -73,6 +68,11 @@ impl Outbox {
         while !self.state.lock().packets.is_empty() {
             self.taken.notified().await;
         }
+    }
+
+    /// What the queued packets are charged for.
+    pub(crate) fn charged(&self) -> usize {
+        self.state.lock().charged
     }
 
     /// How the backend ended, if it has.

@@ -11,11 +11,11 @@ use axum::{
     routing::get,
 };
 use serde_json::{Value, json};
-use tickwire_proto::{Error, ErrorCode};
+use tickwire_proto::{Error, ErrorCode, internal::SUBPROTOCOL};
 use tower_http::services::ServeDir;
 use tracing::{Instrument, info_span};
 
-use crate::{Visitor, gate::Gate, link};
+use crate::{Visitor, gate::Gate, link, resume};
 
 /// The library's default of 128 KiB is allocated for every connection, however quiet.
 const READ_BUFFER_BYTES: usize = 4 << 10;
@@ -41,7 +41,7 @@ pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>) -> Rout
 }
 
 async fn metrics(State(gate): State<Arc<Gate>>) -> impl IntoResponse {
-    let text = gate.metrics.render(gate.connections(), gate.directory.room_count());
+    let text = gate.metrics.render(gate.connections(), gate.directory.room_count(), &gate.resumable);
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 
@@ -95,16 +95,21 @@ fn upgrade(
     let path: String = parts.uri.path().chars().take(LOGGED_PATH_CHARS).collect();
     let span = info_span!("connection", %peer, ?path);
     let tracked = gate.tasks.token();
-    socket
-        .read_buffer_size(READ_BUFFER_BYTES)
-        .max_message_size(gate.limits.max_message)
-        .max_frame_size(gate.limits.max_message)
-        // Clients written for websockify offer this, and a browser gives up unless it is selected.
-        .protocols(["binary"])
-        .on_upgrade(async move |socket| {
-            link::run(socket, gate, visitor).instrument(span).await;
+    // Clients written for websockify offer "binary", and a browser gives up unless it is selected.
+    let socket = socket.protocols([SUBPROTOCOL, "binary"]);
+    let resumes = socket.selected_protocol().is_some_and(|protocol| protocol == SUBPROTOCOL);
+    let max_message = gate.limits.max_message.saturating_add(if resumes { resume::TRAILER_BYTES } else { 0 });
+    socket.read_buffer_size(READ_BUFFER_BYTES).max_message_size(max_message).max_frame_size(max_message).on_upgrade(
+        async move |socket| {
+            if resumes {
+                // Boxed, so that a plain connection's task is no larger for it.
+                Box::pin(resume::run(socket, gate, visitor)).instrument(span).await;
+            } else {
+                link::run(socket, gate, visitor).instrument(span).await;
+            }
             drop(tracked);
-        })
+        },
+    )
 }
 
 async fn list(gate: &Gate, visitor: Visitor) -> Response {

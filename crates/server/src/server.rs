@@ -9,8 +9,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::{debug, info, warn};
 
 use crate::{
-    Limits, Origin, RoomKind, Visitor, admission::Hook, gate::Gate, listener, metrics::Metrics, rooms::Directory,
-    routes,
+    Limits, Origin, RoomKind, Visitor, admission::Hook, gate::Gate, listener, metrics::Metrics, resume::Registry,
+    rooms::Directory, routes,
 };
 
 /// A server's rooms, gateway and static files, and its rules for who gets in. It also answers at
@@ -133,6 +133,7 @@ impl Server {
         let gate = Arc::new(Gate {
             directory: Directory::new(kinds, limits, tasks.clone()),
             slots: Arc::new(Semaphore::new(limits.max_connections)),
+            resumable: Registry::default(),
             metrics: Metrics::default(),
             shutdown: CancellationToken::new(),
             limits,

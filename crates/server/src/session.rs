@@ -8,10 +8,17 @@
 //! The backend is a task of its own, and a link only borrows the [`Session`]. So a session lasts
 //! until it is ended or dropped, whatever becomes of a socket.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
+use bytes::Bytes;
 use tickwire_proto::{Error, ErrorCode, Format, Frames, internal::Message};
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::{
+    sync::{OwnedSemaphorePermit, mpsc},
+    time::sleep,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -22,6 +29,9 @@ use crate::{
 
 /// Bytes up to which waiting packets are gathered into one message.
 const GATHER_BYTES: usize = 64 << 10;
+
+/// More than a client holds after an outage: 1 MiB unacknowledged, and 2 MiB in its default outbox.
+pub(crate) const BACKLOG_BYTES: usize = 4 << 20;
 
 /// Why a session ends.
 #[derive(Clone, Debug)]
@@ -49,7 +59,8 @@ pub(crate) struct Session {
     stop: Arc<Stop>,
     gather: usize,
     frames: Frames,
-    _slot: OwnedSemaphorePermit,
+    backlog: Arc<AtomicUsize>,
+    slot: Option<OwnedSemaphorePermit>,
 }
 
 /// The backend's side. A backend ends the session by closing the outbox, and must do so once
@@ -60,6 +71,10 @@ pub(crate) struct Port {
     incoming: mpsc::Receiver<Message>,
     packets: Allowance,
     bytes: Allowance,
+    /// How many more bytes count as the backlog of a resume.
+    backlog: Arc<AtomicUsize>,
+    is_paced: bool,
+    shutdown: CancellationToken,
 }
 
 /// The request to a backend to finish, from the player's side or from a shutdown.
@@ -78,17 +93,22 @@ pub(crate) fn open(
     let (sender, receiver) = mpsc::channel(1);
     let outbox = Arc::new(Outbox::new(limits.max_queued));
     let stop = Arc::new(Stop { requested: shutdown.child_token(), ending: OnceLock::new() });
+    let backlog = Arc::new(AtomicUsize::new(0));
     let session = Session {
         incoming: sender,
         outbox: outbox.clone(),
         stop: stop.clone(),
         gather: if format.is_some_and(Format::is_self_delimiting) { GATHER_BYTES } else { 0 },
         frames: format.map_or(Frames::Binary, Format::frames),
-        _slot: slot,
+        backlog: backlog.clone(),
+        slot: Some(slot),
     };
     let packets = Allowance::new(limits.max_packet_rate, "packets");
     let bytes = Allowance::new(limits.max_byte_rate, "bytes");
-    (session, Port { outbox, stop, incoming: receiver, packets, bytes })
+    (
+        session,
+        Port { outbox, stop, incoming: receiver, packets, bytes, backlog, is_paced: false, shutdown: shutdown.clone() },
+    )
 }
 
 impl Session {
@@ -96,6 +116,26 @@ impl Session {
     /// over. False if the backend takes no more.
     pub(crate) async fn deliver(&self, message: Message) -> bool {
         self.incoming.send(message).await.is_ok()
+    }
+
+    /// Waits until the backend can take a message. `None` if it takes no more. Cancel safe.
+    pub(crate) async fn reserve(&self) -> Option<mpsc::OwnedPermit<Message>> {
+        self.incoming.clone().reserve_owned().await.ok()
+    }
+
+    /// Has the next [`BACKLOG_BYTES`] slowed down to the player's rates, where they would be refused.
+    pub(crate) fn expect_backlog(&self) {
+        self.backlog.store(BACKLOG_BYTES, Relaxed);
+    }
+
+    /// What the backend has sent that was not yet taken.
+    pub(crate) fn queued_bytes(&self) -> usize {
+        self.outbox.charged()
+    }
+
+    /// Gives back the connection slot ahead of the drop.
+    pub(crate) fn free_slot(&mut self) {
+        self.slot = None;
     }
 
     /// The next message for the player, or after the last one the ending. Cancel safe.
@@ -130,6 +170,19 @@ impl Drop for Session {
 impl Port {
     /// The player's next message, or after the last one why there are no more. Cancel safe.
     pub(crate) async fn receive(&mut self) -> Result<Message, Ending> {
+        let message = self.next_message().await?;
+        let cost = charge(payload(&message));
+        self.is_paced =
+            self.backlog.fetch_update(Relaxed, Relaxed, |left| (left > 0).then(|| left.saturating_sub(cost))).is_ok();
+        Ok(message)
+    }
+
+    /// Whether the message last received is of a backlog, so that spending waits and does not refuse.
+    pub(crate) fn is_paced(&self) -> bool {
+        self.is_paced
+    }
+
+    async fn next_message(&mut self) -> Result<Message, Ending> {
         // A stop comes first, or a player who never pauses would outlast a shutdown.
         if !self.stop.requested.is_cancelled()
             && let Some(Some(message)) = self.stop.requested.run_until_cancelled(self.incoming.recv()).await
@@ -144,14 +197,30 @@ impl Port {
     }
 
     /// Charges the packets of one message to the player. A message with none costs as much as one.
-    pub(crate) fn spend_packets(&mut self, count: usize) -> Result<(), Error> {
-        self.packets.spend(count.max(1))
+    pub(crate) async fn spend_packets(&mut self, count: usize) -> Result<(), Error> {
+        spend(&mut self.packets, count.max(1), self.is_paced, &self.shutdown).await
     }
 
     /// Charges a message's size to the player.
-    pub(crate) fn spend_bytes(&mut self, message: &Message) -> Result<(), Error> {
-        self.bytes.spend(payload(message).len())
+    pub(crate) async fn spend_bytes(&mut self, message: &Message) -> Result<(), Error> {
+        spend(&mut self.bytes, payload(message).len(), self.is_paced, &self.shutdown).await
     }
+}
+
+async fn spend(
+    allowance: &mut Allowance,
+    amount: usize,
+    is_paced: bool,
+    shutdown: &CancellationToken,
+) -> Result<(), Error> {
+    if !is_paced {
+        return allowance.spend(amount);
+    }
+    let wait = allowance.borrow(amount);
+    if wait.is_zero() {
+        return Ok(());
+    }
+    Box::pin(shutdown.run_until_cancelled(sleep(wait))).await.ok_or_else(shutting_down)
 }
 
 impl Stop {
@@ -160,6 +229,11 @@ impl Stop {
         self.requested.cancelled().await;
         self.ending.get_or_init(|| shutting_down().into()).clone()
     }
+}
+
+/// What queued bytes count as. Their place in the queue is charged too, so that tiny packets count.
+pub(crate) fn charge(bytes: &[u8]) -> usize {
+    bytes.len() + size_of::<Bytes>()
 }
 
 pub(crate) fn payload(message: &Message) -> &[u8] {

@@ -10,7 +10,7 @@ mod room;
 use std::{io, process::ExitCode, time::Duration};
 
 use clap::Parser;
-use tickwire_server::{RoomKind, Server};
+use tickwire_server::{RoomKind, Server, shutdown_signal};
 use tokio::net::TcpListener;
 
 use room::Arena;
@@ -38,12 +38,13 @@ async fn main() -> ExitCode {
 
 async fn serve(address: &str) -> io::Result<()> {
     let tick = Duration::from_secs(1) / TICKS_PER_SECOND;
+    let stop = shutdown_signal()?;
     let listener = TcpListener::bind(address).await?;
     println!("listening on http://{}", listener.local_addr()?);
     Server::new()
         .room("arena", RoomKind::new(|_| Arena::default()).tick_every(tick))
         .files("/", "www")
         .files("/dist", "dist")
-        .serve(listener)
+        .serve_until(listener, stop)
         .await
 }

@@ -31,10 +31,17 @@ async fn forward(
     loop {
         let message = port.receive().await?;
         // A flood is refused before the room sees it, since a room would pass it on to the others' queues.
-        port.spend_bytes(&message)?;
+        port.spend_bytes(&message).await?;
         let deframed = deframer.push(message);
-        port.spend_packets(deframed.batch.len())?;
+        // A backlog is charged packet by packet, so that even one large message reaches the room at the rate.
+        let one_by_one = port.is_paced() && deframed.batch.len() > 1;
+        if !one_by_one {
+            port.spend_packets(deframed.batch.len()).await?;
+        }
         for packet in deframed.batch.into_packets() {
+            if one_by_one {
+                port.spend_packets(1).await?;
+            }
             if events.send(Event::Packet(id, packet)).await.is_err() {
                 return Ok(());
             }

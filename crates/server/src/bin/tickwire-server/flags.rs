@@ -93,6 +93,22 @@ pub(crate) struct Common {
     /// The time for a closing connection to take its last packets, and for a shutdown
     #[arg(long, value_name = "MS", value_parser = positive(), default_value_t = millis(Limits::default().close_timeout))]
     close_timeout: usize,
+
+    /// How long a resuming player keeps their session with no socket; RESUME_FAILED beyond it
+    #[arg(long, value_name = "MS", value_parser = positive(), default_value_t = millis(Limits::default().resume_grace))]
+    resume_grace: usize,
+
+    /// How long a resuming player's socket may be silent before it is dropped for a new one
+    #[arg(long, value_name = "MS", value_parser = positive(), default_value_t = millis(Limits::default().resume_silence))]
+    resume_silence: usize,
+
+    /// Players awaiting a resume; RESUME_FAILED beyond it
+    #[arg(long, value_name = "N", value_parser = positive(), default_value_t = Limits::default().max_awaiting)]
+    max_awaiting: usize,
+
+    /// Data kept for all resuming players; RESUME_FAILED beyond it, for absent ones who hold the most
+    #[arg(long, value_name = "BYTES", value_parser = RangedU64ValueParser::<usize>::from(1..), default_value_t = Limits::default().max_replay_memory)]
+    max_replay_memory: usize,
 }
 
 impl Serve {
@@ -115,6 +131,10 @@ impl Common {
         limits.handshake_timeout = Duration::from_millis(self.handshake_timeout as u64);
         limits.idle_timeout = Duration::from_millis(self.idle_timeout as u64);
         limits.close_timeout = Duration::from_millis(self.close_timeout as u64);
+        limits.resume_grace = Duration::from_millis(self.resume_grace as u64);
+        limits.resume_silence = Duration::from_millis(self.resume_silence as u64);
+        limits.max_awaiting = self.max_awaiting;
+        limits.max_replay_memory = self.max_replay_memory;
         limits
     }
 }

@@ -14,7 +14,7 @@ export interface Ending {
 export interface CloseInfo extends Ending {
   /**
    * How many packets `send` accepted that never reached the socket, other than those marked `latest` or `ttl`.
-   * With resume, also those that did but that the server has not acknowledged.
+   * With resume, also those that did but are not acknowledged, unless the game closed an open link.
    */
   readonly unsent: number;
 }

@@ -25,9 +25,3 @@ run_steps() {
     "step_$step"
   done
 }
-
-# The features that rustc turns on for wasm32, which wasm-opt must be told of.
-optimize_wasm() {
-  wasm-opt --enable-bulk-memory --enable-multivalue --enable-mutable-globals --enable-nontrapping-float-to-int \
-    --enable-reference-types --enable-sign-ext --strip-debug --strip-producers "$@"
-}

@@ -28,7 +28,7 @@ pub struct Close {
     /// The cause, unless the game or the server closed in the ordinary way.
     pub error: Option<Error>,
     /// How many packets `send` accepted that never reached the socket, other than those marked `latest` or `ttl`.
-    /// With resume, also those that did but that the server has not acknowledged.
+    /// With resume, also those that did but are not acknowledged, unless the game closed an open link.
     pub unsent: usize,
 }
 

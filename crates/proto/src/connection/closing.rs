@@ -86,6 +86,7 @@ impl Connection {
         if !reconnect {
             return self.end(cause);
         }
+        let backoff = self.session.as_ref().map_or(backoff, |session| session.within_grace(backoff));
         let delay_millis = if std::mem::take(&mut self.skip_backoff) { 0.0 } else { backoff.delay(attempt, random) };
         *until = self.now + delay_millis;
         self.inbox.push_event(Event::Reconnecting(Box::new(Reconnecting { attempt, delay_millis, cause: *cause })));
@@ -178,6 +179,11 @@ impl Connection {
     }
 
     fn end(&mut self, mut close: Box<Close>) {
+        // The game's own settings gave up on a session that was worth another attempt.
+        let was_resumable = self.session.is_some() && self.retries.is_some();
+        if let Some(cause) = close.error.take_if(|cause| was_resumable && may_pass(Some(cause))) {
+            close.error = Some(error!(ResumeFailed, "no further attempt was made after {}", cause));
+        }
         (self.phase, self.retries, self.skip_backoff) = (Phase::Closed, None, false);
         self.settle_connect(Some(&lost(&close, close.error.clone())));
         self.reject_requests(&|_| true, &close);

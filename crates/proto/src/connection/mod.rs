@@ -14,7 +14,7 @@ mod transmit;
 pub use dispatch::{Call, Run, Step};
 pub use transmit::SocketStatus;
 
-use crate::config::{Backoff, Config, Millis, NEVER, Pulse, earliest, latest};
+use crate::config::{Config, Millis, NEVER, Pulse, earliest, latest};
 use crate::format::{Deframer, Message};
 use crate::heartbeat::Liveness;
 use crate::inbox::Inbox;
@@ -162,8 +162,7 @@ impl Connection {
     /// A closed connection.
     pub fn new(mut config: Config) -> Result<Self> {
         if config.resume {
-            // A longer wait could outlast the grace time although the network is back.
-            config.reconnect.get_or_insert(Backoff { max_delay: 2000.0, ..Backoff::default() });
+            config.reconnect.get_or_insert_default();
         }
         config.check()?;
         Ok(Self {

@@ -1,7 +1,7 @@
 //! The client's side of the resume layer: a session keeps the link while sockets come and go.
 
 use super::{Action, Connection, Link, Phase};
-use crate::config::{Millis, NEVER, Pulse};
+use crate::config::{Backoff, Millis, NEVER, Pulse, earliest, latest};
 use crate::format::Message;
 use crate::heartbeat::{Liveness, Verdict};
 use crate::resume::{Frame, FrameKind, Stream, Welcome, unexpected};
@@ -9,6 +9,9 @@ use crate::{Result, error};
 
 /// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 20 MB/s.
 const MAX_REPLAY: usize = 1 << 20;
+
+/// How many attempts fit into the grace time, at least, unless the game's `min_delay` forbids it.
+const MIN_ATTEMPTS: Millis = 15.0;
 
 /// What the server knows this client by, and what the two have exchanged.
 #[derive(Debug)]
@@ -24,6 +27,12 @@ pub(super) struct Session {
 }
 
 impl Session {
+    /// A long wait could outlast the grace time although the network is back.
+    pub(super) fn within_grace(&self, backoff: Backoff) -> Backoff {
+        let longest = latest(self.grace / MIN_ATTEMPTS, backoff.min_delay);
+        Backoff { max_delay: earliest(backoff.max_delay, longest), ..backoff }
+    }
+
     /// Keeps the link of a socket that is gone, if it had come that far.
     pub(super) fn park(&mut self, ended: Phase, now: Millis) {
         if let Phase::Linked(link) = ended {

@@ -121,7 +121,9 @@ impl Keeper {
 
     /// Whether the client has acknowledged the last message that there will be.
     pub fn is_finished(&self) -> bool {
-        self.is_finishing && self.replay_bytes() == 0
+        // A close ahead of the welcome would read as a refusal.
+        let owes_welcome = matches!(self.place, Place::Attached(Socket { owes_welcome: true, .. }));
+        self.is_finishing && self.replay_bytes() == 0 && !owes_welcome
     }
 
     /// The next binary message for the socket.

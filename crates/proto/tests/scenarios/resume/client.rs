@@ -249,9 +249,9 @@ fn the_games_close_ends_the_session_whatever_its_code() {
 }
 
 #[test]
-fn by_default_an_outage_that_ends_within_the_grace_time_is_survived() {
+fn an_outage_that_ends_within_the_grace_time_is_survived() {
     for tenths in 0..=10 {
-        let mut client = welcomed(|_| {});
+        let mut client = welcomed(|config| config.reconnect = (tenths % 2 == 0).then(Default::default));
         client.hooks.random = f64::from(tenths) / 10.0;
         let back_at = client.now() + 27_500.0;
         while client.now() < back_at {
@@ -262,4 +262,14 @@ fn by_default_an_outage_that_ends_within_the_grace_time_is_survived() {
         client.receive(&welcome(0));
         assert_eq!(client.state(), State::Open, "{tenths}");
     }
+}
+
+#[test]
+fn running_out_of_attempts_is_a_failed_resume() {
+    let backoff = tickwire_proto::internal::Backoff { attempts: 1, ..Default::default() };
+    let mut client = welcomed(|config| config.reconnect = Some(backoff));
+    client.socket_closes(1006, "");
+    client.advance(500.0);
+    client.socket_closes(1006, "");
+    assert_eq!(client.game().last(), Some(&Game::Close(Some(ErrorCode::ResumeFailed))));
 }

@@ -15,9 +15,9 @@ use tickwire_proto::{
     internal::{Frame, FrameKind},
 };
 use tokio::time::timeout;
-use tracing::debug;
+use tracing::{debug, info};
 
-use crate::{Visitor, gate::Gate, link};
+use crate::{Visitor, gate::Gate, link, session::shutting_down};
 use registry::Arrival;
 pub(crate) use registry::Registry;
 use socket::{Heard, Socket};
@@ -55,7 +55,7 @@ async fn greet(socket: &mut Socket, gate: &Arc<Gate>, visitor: Result<Box<Visito
     let visitor = visitor?;
     let patience = gate.limits.handshake_timeout;
     let heard = (gate.shutdown.run_until_cancelled(timeout(patience, socket.exchange(|| None, true))).await)
-        .ok_or_else(crate::session::shutting_down)?
+        .ok_or_else(shutting_down)?
         .map_err(|_| Error::new(ErrorCode::IdleTimeout, format!("no hello arrived within {patience:?}")))?;
     match heard {
         Heard::Frame(hello @ Frame { kind: FrameKind::Hello, .. }) if !hello.payload.is_empty() => {
@@ -83,6 +83,6 @@ fn unknown_session() -> Error {
 /// Refuses a resume. The session, if there is one, is not touched.
 async fn turn_away(socket: Socket, gate: &Gate, refusal: Error) {
     gate.metrics.count_refused_resume();
-    tracing::info!(cause = ?refusal.to_string(), "refused to resume");
+    info!(cause = ?refusal.to_string(), "refused to resume");
     socket.close(&refusal.into(), gate).await;
 }

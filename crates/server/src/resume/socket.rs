@@ -18,7 +18,8 @@ use crate::{
     allowance::Allowance,
     gate::Gate,
     link::{self, Parting},
-    session::{BACKLOG_BYTES, Ending, charge},
+    outbox::Next,
+    session::{BACKLOG_BYTES, Ending, Session, charge},
 };
 
 /// The layer's own pings must fit under even the lowest packet rate.
@@ -126,6 +127,24 @@ impl Socket {
         self.held_bytes >= BACKLOG_BYTES
     }
 
+    /// Gives the backend what came before the client's goodbye.
+    pub(super) async fn deliver_held(&mut self, session: &Session, gate: &Gate) {
+        let delivering = async {
+            while let Some(frame) = self.release() {
+                gate.metrics.received.count(frame.payload.len());
+                if !session.deliver(contents(frame)).await {
+                    break;
+                }
+            }
+        };
+        // A game server that is stuck in a write would never read them.
+        let discarding = async { while let Next::Message(_) = session.next().await {} };
+        tokio::select! {
+            () = delivering => {}
+            () = discarding => {}
+        }
+    }
+
     /// Tells the client the ending, or answers its close.
     pub(super) async fn close(self, ending: &Ending, gate: &Gate) {
         link::dismiss(self.inner, ending, gate).await;
@@ -133,7 +152,7 @@ impl Socket {
 }
 
 /// The game's message in a numbered frame.
-pub(super) fn contents(frame: Frame) -> internal::Message {
+fn contents(frame: Frame) -> internal::Message {
     match frame.kind {
         FrameKind::Text => internal::Message::Text(frame.payload),
         _ => internal::Message::Binary(frame.payload),

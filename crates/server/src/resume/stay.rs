@@ -17,7 +17,7 @@ use tracing::{Instrument, debug};
 use super::{
     failed,
     registry::{Arrival, Entry, Token},
-    socket::{Heard, Socket, contents},
+    socket::{Heard, Socket},
     turn_away, unknown_session,
 };
 use crate::{
@@ -76,8 +76,8 @@ fn check<T>(result: Result<T, Error>) -> ControlFlow<Ending, T> {
 
 impl Stay {
     pub(super) fn new(gate: Arc<Gate>, session: Session, token: Token) -> Self {
-        let millis = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX).max(1);
-        let (silence, grace) = (millis(gate.limits.resume_silence), millis(gate.limits.resume_grace));
+        let whole = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX).max(1);
+        let (silence, grace) = (whole(gate.limits.resume_silence), whole(gate.limits.resume_grace));
         Self {
             keeper: Keeper::new(0.0, Welcome { silence, grace, token: &token }),
             entry: Entry::new(gate.clone(), token),
@@ -96,7 +96,7 @@ impl Stay {
         let mut timer = pin!(sleep_until(self.started));
         let ending = loop {
             // Traffic moves the deadline on with every frame, and waking early does no harm.
-            let deadline = self.started + Duration::from_secs_f64(self.deadline() / 1000.0);
+            let deadline = self.deadline();
             if deadline < timer.deadline() {
                 timer.as_mut().reset(deadline);
             }
@@ -106,19 +106,19 @@ impl Stay {
                 break ending;
             }
             if is_timer {
-                timer.as_mut().reset(self.started + Duration::from_secs_f64(self.deadline() / 1000.0));
+                timer.as_mut().reset(self.deadline());
             }
         };
         Box::pin(self.end(ending)).await;
     }
 
     fn now(&self) -> Millis {
-        self.started.elapsed().as_secs_f64() * 1000.0
+        millis(self.started.elapsed())
     }
 
-    fn deadline(&self) -> Millis {
+    fn deadline(&self) -> Instant {
         let weighing = if self.socket.is_none() { self.now() + WEIGH_EVERY } else { Millis::INFINITY };
-        self.keeper.deadline().min(weighing)
+        self.started + Duration::from_secs_f64(self.keeper.deadline().min(weighing) / 1000.0)
     }
 
     async fn next_event(&mut self, timer: impl Future<Output = ()>) -> Event {
@@ -303,12 +303,8 @@ impl Stay {
         }
         let Self { gate, entry, keeper, session, mut socket, stage, .. } = *self;
         drop(keeper);
-        // What came before a goodbye still counts.
-        while let (Ending::Normal, Some(frame)) = (&ending, socket.as_mut().and_then(Socket::release)) {
-            gate.metrics.received.count(frame.payload.len());
-            if !session.deliver(contents(frame)).await {
-                break;
-            }
+        if let (Ending::Normal, Some(socket)) = (&ending, &mut socket) {
+            socket.deliver_held(&session, &gate).await;
         }
         session.end(ending.clone());
         // The seat and the slot go before the close is sent or answered.

@@ -8,7 +8,7 @@ use tokio::{
     process::{Child, Command},
 };
 
-use crate::support::*;
+use crate::{resume::Resumer, support::*};
 
 fn command(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tickwire-server"));
@@ -177,6 +177,25 @@ async fn a_gateway_shuts_down_both_sides_and_takes_its_timeouts_from_flags() {
     assert!(log.contains("handshake_timeout: 7s, idle_timeout: 60s, close_timeout: 300ms"), "{log}");
     peer.expect_close(4013, "SHUTTING_DOWN").await;
     assert_eq!(soon(upstream.read(&mut [0])).await.unwrap(), 0);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn sigterm_tells_a_resuming_player_and_does_not_wait_for_an_absent_one() {
+    let flags = "--resume-grace 90000 --resume-silence 9000 --max-awaiting 7 --max-replay-memory 8000000000";
+    let (server, address) = launch(&format!("serve {flags} --close-timeout 60000 --log debug")).await;
+    let mut absent = Resumer::begin(address, "/rooms/relay/a").await;
+    absent.cut().await;
+    let mut present = Resumer::begin(address, "/rooms/relay/b").await;
+    present.resume().await;
+    let welcome = present.welcome.clone();
+    assert_eq!(welcome[..8], ids(&[9000, 90_000]));
+    let (log, heard) = tokio::join!(stop(server, "TERM"), async move { present.rest().await });
+    assert_eq!(heard, (frame(WELCOME, &ids(&[1])), 4013));
+    assert!(log.contains("max_awaiting: 7, max_replay_memory: 8000000000") && log.contains("resumed"), "{log}");
+    let token = &welcome[8..];
+    let hex: String = token.iter().map(|byte| format!("{byte:02x}")).collect();
+    assert!(!log.contains(&hex) && !log.contains(&format!("{token:?}")), "{log}");
 }
 
 #[cfg(unix)]

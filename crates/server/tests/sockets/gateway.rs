@@ -14,8 +14,8 @@ use tokio_tungstenite::tungstenite::Message;
 use crate::support::*;
 
 /// More than the kernel buffers of two connections and a room's queue together.
-const FAR_TOO_MUCH: usize = 128 << 20;
-const STUCK: Duration = Duration::from_millis(300);
+pub(crate) const FAR_TOO_MUCH: usize = 128 << 20;
+pub(crate) const STUCK: Duration = Duration::from_millis(300);
 
 async fn through_gateway(limits: Limits) -> (Peer, TcpStream) {
     let (game, target) = game_server().await;
@@ -23,7 +23,7 @@ async fn through_gateway(limits: Limits) -> (Peer, TcpStream) {
     (peer, soon(game.accept()).await.unwrap().0)
 }
 
-fn pattern(length: usize) -> Vec<u8> {
+pub(crate) fn pattern(length: usize) -> Vec<u8> {
     (0..length).map(|index| (index % 251) as u8).collect()
 }
 

@@ -7,6 +7,7 @@ mod gateway;
 mod limits;
 mod lobby;
 mod relay;
+mod resume;
 mod rooms;
 mod support;
 mod wire;

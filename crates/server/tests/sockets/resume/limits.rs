@@ -1,0 +1,122 @@
+use futures_util::StreamExt;
+
+use super::*;
+use crate::support::limits;
+
+#[tokio::test]
+async fn a_hello_must_come_within_the_handshake_time() {
+    let address = serve(relay().limits(limits(|limits| limits.handshake_timeout = Duration::from_millis(500)))).await;
+    Peer::open(address, ROOM, &[OFFER]).await.expect_close(4012, "IDLE_TIMEOUT").await;
+}
+
+#[tokio::test]
+async fn a_silent_socket_gets_no_close_frame_and_its_seat_goes_with_the_grace() {
+    let second = Duration::from_secs(1);
+    let server = relay().limits(limits(|limits| (limits.resume_silence, limits.resume_grace) = (second, second)));
+    let (mut player, mut other) = Resumer::pair(serve(server).await).await;
+    let mut pings = 0;
+    while let Some(Ok(message)) = soon(player.peer().socket.next()).await {
+        assert_eq!(message, Message::binary(layered(b"", 0, PING)));
+        pings += 1;
+    }
+    assert!(pings > 0);
+    player.resume().await;
+    other.expect(LEFT, &ids(&[1])).await;
+    player.expect_failure().await;
+}
+
+#[tokio::test]
+async fn a_player_who_never_acknowledges_is_given_up() {
+    let time = Duration::from_millis(600);
+    let server = relay().limits(limits(|limits| (limits.resume_silence, limits.idle_timeout) = (time, time)));
+    let mut player = Resumer::begin(serve(server).await, ROOM).await;
+    player.data().await;
+    player.received = 0;
+    assert_eq!(player.rest().await.1, RESUME_FAILED);
+}
+
+#[tokio::test]
+async fn an_overflow_of_the_queue_or_of_all_memory_fails_the_resume() {
+    for limits in [limits(|limits| limits.max_queued = 100_000), limits(|limits| limits.max_replay_memory = 100_000)] {
+        let address = serve(relay().limits(limits)).await;
+        let (mut player, mut other) = Resumer::pair(address).await;
+        player.cut().await;
+        for _ in 0..3 {
+            other.send(1, &[0; 60_000]).await;
+        }
+        other.expect(LEFT, &ids(&[1])).await;
+        player.expect_failure().await;
+        metric(address, r#"closed_total{cause="RESUME_FAILED"} 1"#).await;
+        metric(address, "replay_bytes 0").await;
+    }
+}
+
+#[tokio::test]
+async fn short_memory_only_slows_a_player_who_is_there() {
+    let address = serve(relay().limits(limits(|limits| limits.max_replay_memory = 1))).await;
+    let (mut player, mut other) = Resumer::pair(address).await;
+    for _ in 0..50 {
+        other.send(1, &[0; 60_000]).await;
+    }
+    assert_eq!(player.bytes(50 * 60_008).await.len(), 50 * 60_008);
+}
+
+#[tokio::test]
+async fn only_so_many_players_await_a_resume() {
+    let address = serve(relay().limits(limits(|limits| limits.max_awaiting = 1))).await;
+    let (mut first, mut other) = Resumer::pair(address).await;
+    let mut second = Resumer::begin(address, ROOM).await;
+    assert_ne!(first.welcome, second.welcome);
+    other.expect(JOINED, &ids(&[3])).await;
+    first.cut().await;
+    second.cut().await;
+    other.expect(LEFT, &ids(&[3])).await;
+    second.expect_failure().await;
+    first.resume().await;
+}
+
+#[tokio::test]
+async fn the_trailer_does_not_count_towards_the_size_limit() {
+    let (mut player, mut other) =
+        Resumer::pair(serve(relay().limits(limits(|limits| limits.max_message = 100))).await).await;
+    player.write(BINARY, &frame(1, &[0; 96])).await;
+    assert_eq!(other.receive().await.0, 1);
+    player.write(BINARY, &frame(1, &[0; 97])).await;
+    assert_eq!(player.rest().await.1, 4007);
+}
+
+/// 120,000 packets in 3 MiB, where the default rate lets a burst have 100,000.
+async fn send_backlog(player: &mut Resumer) {
+    for _ in 0..60 {
+        player.write(BINARY, &frame(1, &[0; 22]).repeat(2000)).await;
+    }
+}
+
+#[tokio::test]
+async fn a_backlog_is_paced_and_a_flood_after_it_is_dropped() {
+    // The player answers no ping while the other reads.
+    let server = relay().limits(limits(|limits| limits.resume_silence = Duration::from_secs(60)));
+    let (mut player, mut other) = Resumer::pair(serve(server).await).await;
+    player.resume().await;
+    send_backlog(&mut player).await;
+    for _ in 0..120_000 {
+        assert_eq!(other.receive().await.0, 1);
+    }
+    for _ in 0..4 {
+        send_backlog(&mut player).await;
+    }
+    while other.receive().await.0 != LEFT {}
+    assert_eq!(player.rest().await.1, 4011);
+}
+
+#[tokio::test]
+async fn floods_with_no_resume_before_them_are_dropped() {
+    let address = serve(relay().limits(limits(|limits| limits.max_packet_rate = 10))).await;
+    for (kind, payload) in [(BINARY, frame(1, b"")), (PONG, Vec::new())] {
+        let mut player = Resumer::begin(address, ROOM).await;
+        for _ in 0..2000 {
+            player.write(kind, &payload).await;
+        }
+        assert_eq!(player.rest().await.1, 4011);
+    }
+}

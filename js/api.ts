@@ -3,7 +3,7 @@ export { Client } from "./client-constructor.ts";
 export type { ClientState } from "./client.ts";
 export type { Bytes, EncodingOptions, Strings } from "./encoding.ts";
 export { TickwireError, type Cmd, type ErrorCode } from "./error.ts";
-export type { ClientEvents, CloseInfo, ReconnectingInfo } from "./events.ts";
+export type { ClientEvents, CloseInfo, Pong, ReconnectingInfo } from "./events.ts";
 export { array, bytes, optional, type Count, type Field, type Fields, type FieldType, type Infer } from "./fields.ts";
 export type {
   BinaryFormat,
@@ -32,5 +32,6 @@ export { Reader } from "./reader.ts";
 export { Receiver } from "./receiver.ts";
 export type { Replies, Reply, RequestOptions } from "./request.ts";
 export type { Handler } from "./route.ts";
+export type { TappedPacket } from "./tap.ts";
 export type { PacketParts, Transform } from "./transform.ts";
 export { Writer } from "./writer.ts";

@@ -13,6 +13,7 @@ import { request, type Replies, type Reply, type RequestArguments, type RequestO
 import { newRoute, type Handler, type Route } from "./route.ts";
 import { send } from "./send.ts";
 import { toStats, type Stats } from "./stats.ts";
+import type { TappedPacket } from "./tap.ts";
 import type { Writer } from "./writer.ts";
 
 /** Where a client stands. */
@@ -138,6 +139,23 @@ export class Client<Kind extends FormatKind = "binary"> {
   /** Starts or replaces the heartbeat; without a `cmd`, changes the one there is; with `null`, stops it. */
   setHeartbeat(heartbeat: Partial<Heartbeat<Kind>> | null): void {
     this.#host.hooks.setHeartbeat(heartbeat);
+  }
+
+  /** Asks the server for its time, which the "pong" event brings. False unless open with `resume`. */
+  ping(): boolean {
+    return this.#ifAlive(Operation.Ping) === 1;
+  }
+
+  /** Shows `listener` every packet in both directions, for tools. It slows receiving. Returns its remover. */
+  tap(listener: (packet: TappedPacket) => unknown): () => void {
+    const host = this.#host;
+    let stop: (() => void) | undefined = host.events.on("packet", listener);
+    this.#ifAlive(Operation.Tap, ++host.taps);
+    return () => {
+      stop?.();
+      if (stop) this.#ifAlive(Operation.Tap, --host.taps);
+      stop = undefined;
+    };
   }
 
   /** An empty writer in the format's encoding. */

@@ -1,4 +1,5 @@
 import { describe, expectFunction, fail, TickwireError, type Cmd } from "./error.ts";
+import type { TappedPacket } from "./tap.ts";
 
 /** How a socket, or an attempt to open one, ended. */
 export interface Ending {
@@ -27,6 +28,16 @@ export interface ReconnectingInfo extends Ending {
   readonly delay: number;
 }
 
+/** The server's answer to a ping. All three times are in milliseconds. */
+export interface Pong {
+  /** When the ping left, by `performance.now()`. */
+  readonly sentAt: number;
+  /** When the server got it, by the clock that its rooms read. */
+  readonly serverTime: number;
+  /** When the answer arrived, by `performance.now()`. */
+  readonly receivedAt: number;
+}
+
 /** A client's events, and what their listeners get. */
 export interface ClientEvents {
   /** The connection opened, for the first time or again. */
@@ -35,13 +46,16 @@ export interface ClientEvents {
   reconnecting: ReconnectingInfo;
   /** The connection has ended, and no attempt follows. */
   close: CloseInfo;
+  /** The server answered a `ping()`. */
+  pong: Pong;
   /** Something is amiss, but the client goes on. Goes to the console while nothing listens. */
   warning: TickwireError;
   /** A handler or listener of the game threw or rejected. Goes to the console while nothing listens. */
   error: TickwireError;
 }
 
-type EventName = keyof ClientEvents;
+type AllEvents = ClientEvents & { packet: TappedPacket };
+type EventName = keyof AllEvents;
 
 /**
  * Calls the game's listeners, and lets nothing that they throw escape.
@@ -49,7 +63,7 @@ type EventName = keyof ClientEvents;
  */
 export class Events {
   readonly #listeners = new Map<EventName, Set<{ call: (value: never) => unknown }>>(
-    (["open", "reconnecting", "close", "warning", "error"] as const).map((name) => [name, new Set()]),
+    (["open", "reconnecting", "close", "pong", "packet", "warning", "error"] as const).map((name) => [name, new Set()]),
   );
 
   on(name: EventName, call: (value: never) => unknown): () => void {
@@ -61,7 +75,7 @@ export class Events {
   }
 
   /** Returns whether anything listened. */
-  emit<Name extends EventName>(name: Name, value: ClientEvents[Name]): boolean {
+  emit<Name extends EventName>(name: Name, value: AllEvents[Name]): boolean {
     const listeners = this.#listeners.get(name);
     if (!listeners?.size) return false;
     const failed = (cause: unknown): void => {

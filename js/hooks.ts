@@ -43,8 +43,8 @@ export class Hooks {
     this.options.heartbeat = heartbeat;
   }
 
-  checkSignal(signal: Signal<FormatKind>): void {
-    this.#host.perform(Operation.CheckSignal, this.#encode(signal));
+  checkSignal({ cmd, body }: Signal<FormatKind>): void {
+    this.#host.perform(Operation.CheckSignal, [cmdOf(cmd), encodeBody(this.#host.format, cmd, body)]);
   }
 
   findUrl(attempt: number): void {
@@ -75,7 +75,7 @@ export class Hooks {
   compose(isGoodbye: number): boolean {
     const signal = isGoodbye ? this.options.goodbye : this.options.heartbeat;
     try {
-      if (signal) lineUp(this.#encode(signal));
+      if (signal) lineUp(this.#host.encode(signal.cmd, signal.body));
       return Boolean(signal);
     } catch (thrown) {
       this.#host.events.report(isGoodbye ? "the goodbye's body" : "the heartbeat's body", thrown);
@@ -107,10 +107,6 @@ export class Hooks {
     if (this.#causes.size >= MAX_CAUSES) this.#causes.clear();
     this.#causes.set(message, thrown);
     return message;
-  }
-
-  #encode({ cmd, body }: Signal<FormatKind>): unknown[] {
-    return [cmdOf(cmd), encodeBody(this.#host.format, cmd, body)];
   }
 
   /** Answers Rust at once if the hook does, so that a plain address opens its socket within `connect()`. */

@@ -1,12 +1,13 @@
 import { hosts, lineUp, takePushed } from "./bridge.ts";
 import { clientOptions } from "./check-options.ts";
-import { TickwireError } from "./error.ts";
+import { TickwireError, type Cmd } from "./error.ts";
 import { Events } from "./events.ts";
-import type { FormatKind } from "./formats.ts";
+import type { FormatKind, Header } from "./formats.ts";
 import { Operation, perform } from "./generated/tickwire.js";
 import { Hooks } from "./hooks.ts";
+import type { MessageType } from "./message.ts";
 import type { ClientOptions } from "./options.ts";
-import { toBodyFormat, type BodyFormat } from "./payload.ts";
+import { cmdOf, encodeBody, isMessageType, toBodyFormat, type BodyFormat, type Target } from "./payload.ts";
 import { Reader } from "./reader.ts";
 import { uniqueId } from "./route.ts";
 import { Router } from "./router.ts";
@@ -26,6 +27,8 @@ export class Host {
   readonly hooks: Hooks;
   readonly format: BodyFormat;
   destroyed = false;
+  /** How many taps there are. */
+  taps = 0;
   readonly #id = uniqueId();
   readonly #outcomes = new Map<number, Outcome>();
 
@@ -71,6 +74,23 @@ export class Host {
     return ticket;
   }
 
+  /** The command and the body of what the game sends, which any tap sees here. */
+  encode(target: Target, value: unknown): [Cmd, Uint8Array] {
+    const cmd = cmdOf(target);
+    const body = encodeBody(this.format, target, value);
+    if (this.taps) this.#tap("out", cmd, new Uint8Array(body), isMessageType(target) ? target : undefined);
+    return [cmd, body];
+  }
+
+  tapped(handler: number, cmd: Cmd, body: Uint8Array): void {
+    const route = this.router.get(handler);
+    this.#tap("in", cmd, body, route?.type, (route?.self as { name?: string } | undefined)?.name);
+  }
+
+  ponged(sentAt: number, serverTime: number, receivedAt: number): void {
+    this.events.emit("pong", { sentAt, serverTime, receivedAt });
+  }
+
   interrupt(): void {
     this.router.interrupted = true;
   }
@@ -96,10 +116,19 @@ export class Host {
     this.#outcomes.delete(ticket);
     if (reply.length === 0) return outcome?.(this.hooks.blame(error));
     const { cmd, header, body } = toParts(reply as Pushed);
-    outcome?.(error, new Reader(new DataView(body.buffer), { ...this.format, cmd, header }, 0, body.length));
+    outcome?.(error, this.#reader(cmd, body, header));
   }
 
   dropped(): void {
     hosts.delete(this.#id);
+  }
+
+  #tap(direction: "in" | "out", cmd: Cmd, body: Uint8Array, type?: MessageType<unknown>, receiver?: string): void {
+    this.events.emit("packet", { direction, cmd, body, type, receiver, reader: () => this.#reader(cmd, body) });
+  }
+
+  /** `body` has its buffer to itself. */
+  #reader(cmd: Cmd, body: Uint8Array, header?: Header): Reader {
+    return new Reader(new DataView(body.buffer), { ...this.format, cmd, header }, 0, body.length);
   }
 }

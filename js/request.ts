@@ -4,7 +4,7 @@ import type { FormatKind, Header, Payload } from "./formats.ts";
 import { Operation } from "./generated/tickwire.js";
 import type { Host } from "./host.ts";
 import type { MessageType } from "./message.ts";
-import { cmdOf, decodeBody, encodeBody, isMessageType, type Target } from "./payload.ts";
+import { cmdOf, decodeBody, isMessageType, type Target } from "./payload.ts";
 
 /** What answers a request: a command or a message, or several, such as one for success and one for failure. */
 export type Replies = Cmd | MessageType<unknown> | readonly Cmd[] | readonly MessageType<unknown>[];
@@ -55,7 +55,7 @@ export function request(
     const values = requestOptions(options, "request's options");
     const { reply = [], signal } = options;
     const replies = [reply].flat() as Target[];
-    const packet = [cmdOf(target), encodeBody(host.format, target, body)];
+    const packet = host.encode(target, body);
     if (signal?.aborted) fail("ABORTED", "the request was aborted", cmdOf(target));
 
     const abort = (): void => void host.perform(Operation.Abort, [ticket]);

@@ -1,5 +1,6 @@
 import { expectFunction, type Cmd } from "./error.ts";
 import type { FormatKind, Payload } from "./formats.ts";
+import type { MessageType } from "./message.ts";
 import { cmdOf, isMessageType, type Target } from "./payload.ts";
 import type { Reader } from "./reader.ts";
 
@@ -16,9 +17,11 @@ export type Handler<This = unknown, Kind extends FormatKind = "binary"> = (
 export interface Route {
   readonly id: number;
   readonly cmd: Cmd;
-  /** Takes a `Reader` if `typed`, and else the format's payload. */
+  /** Takes a `Reader` if it has a `type`, and else the format's payload. */
   readonly call: (payload: unknown) => unknown;
-  readonly typed: boolean;
+  readonly type: MessageType<unknown> | undefined;
+  /** The client or the receiver that it belongs to. */
+  readonly self: unknown;
 }
 
 let lastId = 0;
@@ -33,7 +36,7 @@ export function newRoute(target: Target, handler: (payload: never) => unknown, s
   expectFunction(handler, "a handler");
   // The engine inlines a bound function, which it does not do for one that is called through `call`.
   const bound = handler.bind(self) as Route["call"];
-  const typed = isMessageType(target);
-  const call = typed ? (reader: unknown) => bound(target.read(reader as Reader)) : bound;
-  return { id: uniqueId(), cmd: cmdOf(target), call, typed };
+  const type = isMessageType(target) ? target : undefined;
+  const call = type ? (reader: unknown) => bound(type.read(reader as Reader)) : bound;
+  return { id: uniqueId(), cmd: cmdOf(target), call, type, self };
 }

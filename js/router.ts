@@ -10,7 +10,7 @@ import { wasmInts } from "./wasm.ts";
 const CALL_LENGTH = 4;
 const RECENT_ROUTES = 64;
 
-type Entry = Origin & Pick<Route, "id" | "call">;
+type Entry = Origin & Route;
 
 /**
  * Maps the ids that Rust's registry resolves packets to onto the game's functions, and calls them.
@@ -27,7 +27,7 @@ export class Router {
     this.#events = events;
   }
 
-  add({ id, cmd, call, typed }: Route, format: BodyFormat): void {
+  add({ id, cmd, call, type, self }: Route, format: BodyFormat): void {
     const decoding = (reader: unknown): unknown => {
       let payload;
       try {
@@ -39,7 +39,11 @@ export class Router {
       return call(payload);
     };
     const { little, strings, kind } = format;
-    this.#entries.set(id, { id, cmd, call: typed || kind === "binary" ? call : decoding, little, strings });
+    this.#entries.set(id, { id, cmd, type, self, call: type || kind === "binary" ? call : decoding, little, strings });
+  }
+
+  get(id: number): Route | undefined {
+    return this.#entries.get(id);
   }
 
   remove(id: number): void {

@@ -55,7 +55,7 @@ const original = dropUnusedClosures(binaryen("wasm-dis", [`${stem}_bg.wasm`]));
 const { text, glue } = shortenNames(original, readFileSync(`${stem}.js`, "utf8"));
 // The lowest kilobyte is the far end of the stack, and the module makes its own memory.
 const assumptions = ["--low-memory-unused", "--zero-filled-memory"];
-const passes = ["-Oz", "--flatten", "--rereloop", "-Oz", "-Oz"];
+const passes = "-Oz --flatten --rereloop -Oz --monomorphize --flatten --rereloop -Oz -Oz".split(" ");
 const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
 binaryen("wasm-opt", ["-", ...assumptions, ...passes, ...strip, "-o", `${stem}_bg.wasm`], text);
 

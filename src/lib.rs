@@ -28,8 +28,8 @@ pub use client::{
 };
 pub use tickwire_proto::{
     BinaryFormat, Close, Cmd, Dispatch, Encoding, Endian, Error, ErrorCode, Flush, Format, Frames, HeaderFields, Int,
-    JsonFormat, LengthCounts, Packet, PacketParts, QueueDepth, Reader, Reconnecting, Result, State, Stats, Strings,
-    TextFormat, Traffic, Writer,
+    JsonFormat, LengthCounts, Packet, PacketParts, Pong, QueueDepth, Reader, Reconnecting, Result, State, Stats,
+    Strings, TextFormat, Traffic, Writer,
 };
 #[cfg(feature = "serde")]
 pub use tickwire_proto::{TypedMessage, count_u8, count_u32};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tickwire_proto::internal::{Attempt, Direction, Event, HandlerId, Run, Signal, Ticket};
-use tickwire_proto::{Close, Cmd, Error, Packet, PacketParts, Reader, Reconnecting, Result, error};
+use tickwire_proto::{Close, Cmd, Error, Packet, PacketParts, Pong, Reader, Reconnecting, Result, error};
 
 use super::hooks::{self, Hooks, Template, Url};
 use super::pending::Promises;
@@ -73,6 +73,7 @@ impl<T> Listeners<T> {
 #[derive(Default)]
 pub(super) struct Callbacks {
     pub(super) reconnecting: Listeners<Reconnecting>,
+    pub(super) pong: Listeners<Pong>,
     pub(super) open: Listeners<()>,
     pub(super) close: Listeners<Close>,
     pub(super) warning: Listeners<Error>,
@@ -108,7 +109,7 @@ impl Callbacks {
     pub(super) fn clear(&self) {
         self.receivers.take().iter().for_each(|receiver| receiver.set_client(None));
         drop((self.handlers.take(), self.transform.take(), self.hooks.take(), self.heartbeat.take()));
-        drop(self.reconnecting.0.take());
+        drop((self.reconnecting.0.take(), self.pong.0.take()));
         drop((self.open.0.take(), self.close.0.take(), self.warning.0.take(), self.error.0.take()));
     }
 }
@@ -164,6 +165,7 @@ impl Game for Callbacks {
     fn emit(driver: &Driver<Self>, event: &Event) {
         let Some(client) = client_of(driver) else { return };
         match event {
+            Event::Pong(pong) => driver.game.pong.emit(&client, pong),
             Event::Open => driver.game.open.emit(&client, &()),
             Event::Close(close) => driver.game.close.emit(&client, close),
             Event::Reconnecting(attempt) => driver.game.reconnecting.emit(&client, attempt),

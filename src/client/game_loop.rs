@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_proto::internal::{self, Connection, Step};
-use tickwire_proto::{Close, Packet, Reconnecting, Stats};
+use tickwire_proto::{Close, Packet, Pong, Reconnecting, Stats};
 
 use super::Client;
 use super::options::millis;
@@ -51,6 +51,8 @@ pub enum Event {
     Reconnecting(Reconnecting),
     /// The connection ended.
     Close(Close),
+    /// The server answered a [`Client::ping`].
+    Pong(Pong),
 }
 
 impl Client {
@@ -70,7 +72,10 @@ impl Client {
             Step::Event(internal::Event::Open) => Event::Open,
             Step::Event(internal::Event::Reconnecting(attempt)) => Event::Reconnecting(*attempt),
             Step::Event(internal::Event::Close(close)) => Event::Close(*close),
-            Step::Run(_) | Step::Reply(..) | Step::Skip => unreachable!("the driver takes these steps itself"),
+            Step::Event(internal::Event::Pong(pong)) => Event::Pong(*pong),
+            Step::Run(_) | Step::Reply(..) | Step::Tap(..) | Step::Skip => {
+                unreachable!("the driver takes these steps itself")
+            }
         })
     }
 

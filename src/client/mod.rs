@@ -27,7 +27,7 @@ pub use pending::Pending;
 pub use receiver::Receiver;
 pub use sending::{RequestOptions, SendOptions};
 use tickwire_proto::internal::Connection;
-use tickwire_proto::{Close, Error, Reconnecting, Result, State, error};
+use tickwire_proto::{Close, Error, Pong, Reconnecting, Result, State, error};
 pub use transform::Transform;
 
 use crate::driver::Driver;
@@ -118,6 +118,16 @@ impl Client {
     fn check_signal(&self, template: &Template) -> Result<()> {
         let packet = template.write(&self.driver.with(|connection| connection.config().format.clone()))?;
         self.driver.with(|connection| connection.check_signal(&packet))
+    }
+
+    /// Asks the server for its time, which [`on_pong`](Self::on_pong) gets. `false` unless open with resume.
+    pub fn ping(&self) -> bool {
+        self.driver.update(Connection::ping)
+    }
+
+    /// Calls `listener` with each answer to a [`ping`](Self::ping).
+    pub fn on_pong(&self, listener: impl FnMut(&Client, &Pong) + 'static) -> Guard {
+        self.listen(|game| &game.pong, listener)
     }
 
     /// Calls `listener` before each wait for an attempt to reconnect.

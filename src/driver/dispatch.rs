@@ -66,6 +66,7 @@ impl<G: Game> Driver<G> {
                 self.yield_to_game();
                 self.game.settle(ticket, reply.map(Some));
             }
+            Step::Tap(packet, handler) => self.game.tap(&packet, handler),
             step => {
                 if let Step::Event(event) = &step {
                     G::emit(self, event);

@@ -18,7 +18,7 @@ pub(crate) use socket::SocketFactory;
 pub(crate) use socket::to_array;
 use socket::{Listener, Socket, SocketEvent};
 use tickwire_proto::internal::{
-    Attempt, Config, Connection, Direction, Event, Marks, Run, SUBPROTOCOL, Signal, Ticket,
+    Attempt, Config, Connection, Direction, Event, HandlerId, Marks, Run, SUBPROTOCOL, Signal, Ticket,
 };
 use tickwire_proto::{Close, Dispatch, Error, Packet, PacketParts, Result, State, text};
 use timer::{Timer, now};
@@ -41,6 +41,9 @@ pub(crate) trait Game: Sized + 'static {
     fn warn(driver: &Driver<Self>, warning: &Error) -> bool;
     /// Ends a `connect`, or with a packet a request.
     fn settle(&self, ticket: Ticket, result: Result<Option<Packet>>);
+
+    /// Only the JavaScript developer tools have a tap.
+    fn tap(&self, _packet: &Packet, _handler: Option<HandlerId>) {}
 
     /// Calls [`Connection::handle_url`], now or later.
     fn find_url(driver: &Driver<Self>, attempt: Attempt);

@@ -96,10 +96,11 @@ impl Socket {
     /// Closes without waiting for the answer, which a dead link takes up to a minute to not give.
     pub(super) fn close(self: Box<Self>, code: u16, reason: &str) {
         let raw = self.raw.clone();
+        // `Function.prototype`, which is a function that does nothing.
+        let do_nothing = Object::get_prototype_of(self.listeners[0].as_ref());
         drop(self);
         if raw.ready_state() == WebSocket::CONNECTING {
             // Node's `ws` reports the abandoned handshake as an error, and ends the process if nothing listens.
-            let do_nothing = Object::get_prototype_of(Object::new().constructor().as_ref());
             raw.set_onerror(Some(do_nothing.unchecked_ref()));
         }
         // The arguments are valid, and nothing is left to do about a look-alike that throws all the same.

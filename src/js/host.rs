@@ -1,6 +1,6 @@
 //! The driver's calls into TypeScript, which `js/host.ts` answers. None of them throws.
 
-use tickwire_proto::internal::{Attempt, Direction, Event, Run, Signal, Ticket};
+use tickwire_proto::internal::{Attempt, Direction, Event, HandlerId, Run, Signal, Ticket};
 use tickwire_proto::{Close, Error, Packet, PacketParts, Result, error};
 
 use super::bridge::{self, pull_packet, pull_text, push_error, push_number, push_packet, push_string};
@@ -51,6 +51,12 @@ impl Game for Host {
     fn emit(driver: &Driver<Self>, event: &Event) {
         driver.game.tell(match event {
             Event::Open => "opened",
+            Event::Pong(pong) => {
+                push_number(pong.sent_at);
+                push_number(pong.server_time);
+                push_number(pong.received_at);
+                "ponged"
+            }
             Event::Close(close) => {
                 push_close(close, close.unsent);
                 "closed"
@@ -75,6 +81,12 @@ impl Game for Host {
             push_packet(&reply.to_parts());
         }
         self.tell("settled");
+    }
+
+    fn tap(&self, packet: &Packet, handler: Option<HandlerId>) {
+        push_number(handler.unwrap_or(0).into());
+        push_packet(&packet.to_parts());
+        self.tell("tapped");
     }
 
     fn find_url(driver: &Driver<Self>, attempt: Attempt) {

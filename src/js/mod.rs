@@ -39,6 +39,8 @@ pub enum Operation {
     Heartbeat,
     Pump,
     Flush,
+    Ping,
+    Tap,
     Close,
     Send,
     Request,
@@ -111,6 +113,8 @@ fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
         Operation::LoggedIn => connection.handle_login(pull_u32(), pull_hook_outcome()),
         Operation::CheckSignal => connection.check_signal(&pull_packet())?,
         Operation::Heartbeat => connection.set_heartbeat(pull_id().map(|_| options::pull_pulse()))?,
+        Operation::Ping => return Ok(connection.ping().into()),
+        Operation::Tap => connection.set_tapped(pull_u32() != 0),
         Operation::Flush => connection.flush(),
         Operation::Close => connection.close(pull_option().map(|code| code as u16), &pull_text())?,
         Operation::Request => {

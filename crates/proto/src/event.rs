@@ -57,6 +57,18 @@ impl Reconnecting {
     }
 }
 
+/// The server's answer to a ping. All three times are in milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pong {
+    /// When the ping left, by `performance.now()`.
+    pub sent_at: Millis,
+    /// When the server got it, by the clock that its rooms read.
+    pub server_time: Millis,
+    /// When the answer arrived, by `performance.now()`.
+    pub received_at: Millis,
+}
+
 /// A change of the connection, which the game sees in order with its packets.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -66,4 +78,6 @@ pub enum Event {
     Close(Box<Close>),
     /// The connection was lost, or an attempt failed, and another follows.
     Reconnecting(Box<Reconnecting>),
+    /// The server told its time.
+    Pong(Box<Pong>),
 }

@@ -28,7 +28,7 @@ pub use bytes::{Encoding, Endian, Reader, Strings, Writer};
 pub use cmd::Cmd;
 pub use config::{Dispatch, Flush};
 pub use error::{Error, ErrorCode, Result};
-pub use event::{Close, Reconnecting, State};
+pub use event::{Close, Pong, Reconnecting, State};
 pub use format::{BinaryFormat, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts, TextFormat};
 pub use packet::Packet;
 pub use parts::PacketParts;

@@ -25,6 +25,7 @@
 
 mod admission;
 mod allowance;
+mod clock;
 mod gate;
 mod gateway;
 mod limits;

@@ -43,6 +43,8 @@ pub enum Step {
     Unhandled(Packet),
     /// A packet that needs no function: a heartbeat's answer, or a reply, whose own step follows.
     Skip,
+    /// For the tap: the packet that the next step dispatches, and the first function that it goes to, if any.
+    Tap(Packet, Option<HandlerId>),
     /// A change of the connection.
     Event(Event),
 }
@@ -56,6 +58,9 @@ pub(super) struct Dispatcher {
     /// A reply whose observers are being called.
     observed_reply: Option<Ticket>,
     page_is_hidden: bool,
+    is_tapped: bool,
+    /// What `count` was when the tap last saw a packet.
+    tapped_at: Option<usize>,
     /// How many packets the game has had; it wraps round.
     count: usize,
     run: RunState,
@@ -80,6 +85,8 @@ impl Dispatcher {
             yielding: false,
             observed_reply: None,
             page_is_hidden: false,
+            is_tapped: false,
+            tapped_at: None,
             count: 0,
             run: RunState::Discarded,
             spare_calls: Vec::new(),
@@ -101,6 +108,12 @@ impl Connection {
     /// Undoes one [`hold`](Self::hold).
     pub fn release(&mut self) {
         self.dispatcher.holds = self.dispatcher.holds.saturating_sub(1);
+    }
+
+    /// Starts or stops the [`Step::Tap`] before each packet.
+    pub fn set_tapped(&mut self, is_tapped: bool) {
+        self.dispatcher.interrupt();
+        self.dispatcher.is_tapped = is_tapped;
     }
 
     /// Tells whether the page is hidden.
@@ -126,6 +139,7 @@ impl Connection {
 
     pub(super) fn discard_received(&mut self) {
         self.inbox.discard_packets();
+        self.dispatcher.tapped_at = None;
         self.dispatcher.yielding = false;
         self.dispatcher.run = RunState::Discarded;
     }
@@ -170,11 +184,17 @@ impl Connection {
             put_all(&mut calls, 0, &registry.observers(&batch.cmd(first)), [first as u32, start, end]);
         } else {
             let end = next_reply.map_or(batch.len(), |(index, _)| *index);
-            resolve_run(registry, &batch, first..end.min(first + max_packets.min(MAX_RUN_PACKETS)), &mut calls);
+            let most = if self.dispatcher.is_tapped { 1 } else { MAX_RUN_PACKETS };
+            resolve_run(registry, &batch, first..end.min(first + max_packets.min(most)), &mut calls);
         }
         // One pump settles a row of replies, which run none of the game's code; else each would take a frame.
         if self.dispatcher.yielding && (reply.is_none() || !calls.is_empty() || self.dispatches_by_itself()) {
             return None;
+        }
+
+        let count = Some(self.dispatcher.count);
+        if self.dispatcher.is_tapped && std::mem::replace(&mut self.dispatcher.tapped_at, count) != count {
+            return Some(Step::Tap(Packet::new(&batch, first), calls.first().map(|[id, ..]| *id)));
         }
 
         self.dispatcher.observed_reply = reply;

@@ -1,11 +1,14 @@
 //! The client's side of the resume layer: a session keeps the link while sockets come and go.
 
+use byteorder::{BigEndian, ByteOrder};
+
 use super::{Action, Connection, Link, Phase};
 use crate::config::{Backoff, Millis, NEVER, Pulse, earliest, latest};
+use crate::event::Event;
 use crate::format::Message;
 use crate::heartbeat::{Liveness, Verdict};
 use crate::resume::{Frame, FrameKind, Stream, Welcome, unexpected};
-use crate::{Result, error};
+use crate::{Pong, Result, State, error};
 
 /// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 20 MB/s.
 const MAX_REPLAY: usize = 1 << 20;
@@ -62,6 +65,15 @@ impl Connection {
         self.transmit(Message::Binary(hello));
     }
 
+    /// Asks the server for its time, which an [`Event::Pong`] brings. Returns whether there is one to ask.
+    pub fn ping(&mut self) -> bool {
+        let can_ask = self.session.is_some() && self.state() == State::Open;
+        if can_ask {
+            self.transmit_control(FrameKind::Ping, &self.now.to_be_bytes());
+        }
+        can_ask
+    }
+
     /// Takes the layer off a message, and returns the game's own, if there is one inside.
     pub(super) fn unwrap_frame(&mut self, message: Message) -> Result<Option<Message>> {
         let Some(session) = &mut self.session else { return Ok(Some(message)) };
@@ -71,12 +83,16 @@ impl Connection {
         }
         session.liveness.heard(self.now);
         let kind = frame.kind;
+        let times = <[u8; 16]>::try_from(&frame.payload[..]).ok().filter(|_| kind == FrameKind::Pong);
         let inner = session.stream.receive(frame)?;
-        if kind == FrameKind::Pong {
+        if let Some(times) = times {
+            let (sent_at, server_time) = (BigEndian::read_f64(&times), BigEndian::read_f64(&times[8..]));
+            self.inbox.push_event(Event::Pong(Box::new(Pong { sent_at, server_time, received_at: self.now })));
+        } else if kind == FrameKind::Pong {
             self.stats.round_trip_millis = session.liveness.answered(self.now).or(self.stats.round_trip_millis);
         }
         if kind == FrameKind::Ping || session.stream.owes_ack() {
-            self.transmit_control(if kind == FrameKind::Ping { FrameKind::Pong } else { FrameKind::Ack });
+            self.transmit_control(if kind == FrameKind::Ping { FrameKind::Pong } else { FrameKind::Ack }, &[]);
         }
         Ok(inner)
     }
@@ -124,15 +140,15 @@ impl Connection {
             return self.fail(error!(ResumeFailed, "the server could not be reached within its grace time"));
         }
         match session.liveness.check(self.now, &session.pulse) {
-            Verdict::Beat => self.transmit_control(FrameKind::Ping),
+            Verdict::Beat => self.transmit_control(FrameKind::Ping, &[]),
             Verdict::Dead => self.fail(error!(HeartbeatTimeout, "the server was silent for too long")),
         }
     }
 
     /// These wait for no flush and no limit: the server's buffer, or its patience, depends on them.
-    fn transmit_control(&mut self, kind: FrameKind) {
+    fn transmit_control(&mut self, kind: FrameKind, payload: &[u8]) {
         if let Some(session) = &mut self.session {
-            let frame = session.stream.write_control(kind, &[]);
+            let frame = session.stream.write_control(kind, payload);
             self.transmit(Message::Binary(frame));
         }
     }

@@ -13,6 +13,7 @@ pub struct Keeper {
     welcome: Vec<u8>,
     silence: Millis,
     grace: Millis,
+    clock_ahead: Millis,
     place: Place,
     is_finishing: bool,
 }
@@ -31,6 +32,8 @@ struct Socket {
     owes_welcome: bool,
     /// The unnumbered frame to send next. Each kind acknowledges, so one is enough.
     owes: Option<FrameKind>,
+    /// The payload of the answer to the last ping that asked for the time.
+    timed_pong: Option<Vec<u8>>,
     /// A ping has gone out behind the last numbered message.
     asked_for_last_ack: bool,
 }
@@ -52,9 +55,16 @@ impl Keeper {
             welcome: welcome.write(),
             silence: welcome.silence.into(),
             grace: welcome.grace.into(),
+            clock_ahead: 0.0,
             place: Place::Away { since: now },
             is_finishing: false,
         }
+    }
+
+    /// How far the clock that pongs report is ahead of the `now` of these methods.
+    #[must_use]
+    pub fn with_clock_ahead(self, clock_ahead: Millis) -> Self {
+        Self { clock_ahead, ..self }
     }
 
     /// Moves to the socket whose hello acknowledged `ack`. Read nothing more from the one before it.
@@ -68,6 +78,7 @@ impl Keeper {
             ack_at: NEVER,
             owes_welcome: true,
             owes: None,
+            timed_pong: None,
             asked_for_last_ack: false,
         });
         Ok(())
@@ -85,7 +96,9 @@ impl Keeper {
         let Place::Attached(socket) = &mut self.place else { return Ok(None) };
         socket.last_heard = now;
         let frame = Frame::parse(message)?;
-        if frame.kind == FrameKind::Ping {
+        if frame.kind == FrameKind::Ping && frame.payload.len() == size_of::<Millis>() {
+            socket.timed_pong = Some([&frame.payload[..], &(now + self.clock_ahead).to_be_bytes()].concat());
+        } else if frame.kind == FrameKind::Ping {
             socket.owes = Some(FrameKind::Pong);
         }
         let inner = self.stream.receive(frame)?;
@@ -131,6 +144,8 @@ impl Keeper {
         let Place::Attached(socket) = &mut self.place else { return None };
         let frame = if std::mem::take(&mut socket.owes_welcome) {
             self.stream.write_control(FrameKind::Welcome, &self.welcome)
+        } else if let Some(payload) = socket.timed_pong.take() {
+            self.stream.write_control(FrameKind::Pong, &payload)
         } else if let Some(kind) = socket.owes.take() {
             self.stream.write_control(kind, &[])
         } else if let Some(frame) = self.stream.write_next() {

@@ -79,7 +79,7 @@ impl Stay {
         let whole = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX).max(1);
         let (silence, grace) = (whole(gate.limits.resume_silence), whole(gate.limits.resume_grace));
         Self {
-            keeper: Keeper::new(0.0, Welcome { silence, grace, token: &token }),
+            keeper: Keeper::new(0.0, Welcome { silence, grace, token: &token }).with_clock_ahead(crate::clock::now()),
             entry: Entry::new(gate.clone(), token),
             gate,
             session,

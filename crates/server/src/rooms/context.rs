@@ -25,6 +25,12 @@ pub struct Context {
 }
 
 impl Context {
+    /// The server's time in milliseconds, to stamp snapshots with. It never runs backwards, and it is the clock
+    /// that a resuming client's pings read.
+    pub fn now(&self) -> f64 {
+        crate::clock::now()
+    }
+
     /// The players in the room, in the order of their ids.
     pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
         self.players.keys().copied()

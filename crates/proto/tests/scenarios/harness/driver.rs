@@ -106,6 +106,7 @@ impl Harness {
                 let result = reply.map(|packet| self.game.push(Game::Reply(ticket, packet.body().to_vec())));
                 self.settle(ticket, result);
             }
+            Step::Tap(..) | Step::Event(Event::Pong(_)) => panic!("nothing here taps or asks for the time"),
             Step::Unhandled(packet) => self.game.push(Game::Unhandled(packet.cmd().clone())),
             Step::Skip => {}
             Step::Event(Event::Open) => self.game.push(Game::Open),

@@ -79,3 +79,10 @@ fn counts_wrap_round() {
     sender.receive(parse(control(Ack, 3))).unwrap();
     assert_eq!(sender.replay_bytes(), 0);
 }
+
+#[test]
+fn a_ping_that_asks_for_the_time_gets_its_own_bytes_back_and_the_clock() {
+    let mut keeper = attached().with_clock_ahead(1000.0);
+    keeper.handle_message(24.0, Message::Binary(Frame::write(Ping, 2, b"whenever"))).unwrap();
+    assert_eq!(drain(&mut keeper), [Frame::write(Pong, 0, b"whenever\x40\x90\0\0\0\0\0\0")]);
+}

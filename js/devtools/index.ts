@@ -1,0 +1,1 @@
+export { simulate, type Conditions, type Network, type SimulateOptions } from "./simulate.ts";

@@ -1,0 +1,90 @@
+import { RawClock } from "../generated/tickwire_netcode.js";
+import { expectObject, makeError, strict } from "./error.ts";
+import { load } from "./wasm.ts";
+
+/** One round trip, in milliseconds. */
+export interface ClockSample {
+  /** `performance.now()` when the question left. */
+  readonly sentAt: number;
+  /** The server's time in the answer. */
+  readonly serverTime: number;
+  /** `performance.now()` when the answer arrived. */
+  readonly receivedAt: number;
+}
+
+/** What a {@link Clock} needs of a `Client`. */
+export interface ClockSource {
+  readonly state: string;
+  ping(): boolean;
+  on(event: "pong", listener: (sample: ClockSample) => unknown): () => void;
+  on(event: "open" | "close", listener: () => unknown): () => void;
+}
+
+/** The server's time, estimated from round trips. */
+export class Clock {
+  #raw: RawClock;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #removers: (() => void)[] = [];
+
+  /** Given a client with `resume`, it pings by itself whenever that is open. Otherwise, call {@link addSample}. */
+  constructor(client?: ClockSource) {
+    load();
+    this.#raw = new RawClock();
+    if (client !== undefined) this.#follow(client);
+  }
+
+  /** Server time minus `performance.now()`; undefined before the first sample. */
+  get offset(): number | undefined {
+    return this.#raw.offset();
+  }
+
+  /** The median of the latest 16 round trips; undefined before the first sample. */
+  get roundTrip(): number | undefined {
+    return this.#raw.round_trip();
+  }
+
+  /** The server's time, which never runs backwards within a session; undefined before the first sample. */
+  now(now: number = performance.now()): number | undefined {
+    return this.#raw.now(strict(now));
+  }
+
+  /** Adds a round trip that the game measured. */
+  addSample(sample: ClockSample): void {
+    expectObject(sample, "BAD_ARGUMENT", "a sample");
+    this.#raw.add_sample(strict(sample.sentAt), strict(sample.serverTime), strict(sample.receivedAt));
+  }
+
+  /** Stops pinging and lets go of the client. The clock runs on with what it knows. */
+  stop(): void {
+    clearTimeout(this.#timer);
+    for (const remove of this.#removers.splice(0)) remove();
+  }
+
+  #follow(client: ClockSource): void {
+    if (typeof (client as Partial<ClockSource> | null)?.ping !== "function") {
+      throw makeError("BAD_ARGUMENT", "a Clock takes a Client, or nothing");
+    }
+    let sessionEnded = false;
+    const ping = (): void => {
+      if (client.state === "open" && client.ping()) this.#timer = setTimeout(ping, this.#raw.next_ping());
+    };
+    const opened = (): void => {
+      // A new session may be with another room or server, whose time has nothing to do with the last one's.
+      if (sessionEnded) this.#raw = new RawClock();
+      sessionEnded = false;
+      clearTimeout(this.#timer);
+      this.#raw.hurry();
+      ping();
+    };
+    const closed = (): void => {
+      sessionEnded = true;
+      clearTimeout(this.#timer);
+    };
+    this.#removers = [
+      client.on("pong", (sample) => this.addSample(sample)),
+      client.on("open", opened),
+      client.on("close", closed),
+    ];
+    ping();
+  }
+}

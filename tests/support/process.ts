@@ -55,3 +55,7 @@ export const startArena = (args: string[] = []) => startServer("examples/arena",
 
 /** Starts `tickwire-server serve`, whose rooms are at `/rooms/relay/NAME`. */
 export const startRelay = (args: string[] = []) => startServer("tickwire-server", ["serve", ...args]);
+
+/** Starts `tickwire-server gateway` in front of the TCP server at `target`, a `HOST:PORT`. */
+export const startGateway = (target: string, args: string[] = []) =>
+  startServer("tickwire-server", ["gateway", "--to", target, ...args]);

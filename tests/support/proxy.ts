@@ -17,6 +17,10 @@ export interface Proxy {
   swallow: () => void;
   /** Resets the open connections. New ones pass. */
   cut: () => void;
+  /** Resets only the clients' ends. After `swallow`, the server hears nothing of it. */
+  cutClients: () => void;
+  /** Resets each of the next connections in place of passing on its nth chunk, both directions counted. */
+  cutAtChunks: (...nths: number[]) => void;
   /** Ends `refuse` and `stall`. */
   restore: () => void;
   stop: () => Promise<void>;
@@ -27,11 +31,22 @@ export async function startProxy(target: string): Promise<Proxy> {
   const { port, pathname, search } = new URL(target);
   const sockets = new Set<Socket>();
   const swallowed = new WeakSet<Socket>();
+  const clients = new WeakSet<Socket>();
+  const fatalChunks: number[] = [];
   let [connections, refusing, stalled] = [0, false, false];
 
-  function forward(from: Socket, to: Socket) {
+  function reset(socket: Socket) {
+    // Node cannot reset a socket that is already shutting down.
+    if (socket.readyState === "open") socket.resetAndDestroy();
+    else socket.destroy();
+  }
+
+  function forward(from: Socket, to: Socket, life: { chunks: number }) {
     sockets.add(from);
-    from.on("data", (chunk) => swallowed.has(from) || to.write(chunk));
+    from.on("data", (chunk) => {
+      if (--life.chunks <= 0) [from, to].forEach(reset);
+      else if (!swallowed.has(from)) to.write(chunk);
+    });
     from.on("error", () => from.destroy());
     from.on("close", () => {
       sockets.delete(from);
@@ -44,8 +59,10 @@ export async function startProxy(target: string): Promise<Proxy> {
     connections++;
     if (refusing) return void near.resetAndDestroy();
     const far = connect({ host: "127.0.0.1", port: Number(port), noDelay: true });
-    forward(near, far);
-    forward(far, near);
+    const life = { chunks: fatalChunks.shift() ?? Infinity };
+    clients.add(near);
+    forward(near, far, life);
+    forward(far, near, life);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -67,11 +84,13 @@ export async function startProxy(target: string): Promise<Proxy> {
       for (const socket of sockets) swallowed.add(socket);
     },
     cut() {
-      // Node cannot reset a socket that is already shutting down.
-      for (const socket of sockets) {
-        if (socket.readyState === "open") socket.resetAndDestroy();
-        else socket.destroy();
-      }
+      sockets.forEach(reset);
+    },
+    cutClients() {
+      for (const socket of sockets) if (clients.has(socket)) reset(socket);
+    },
+    cutAtChunks(...nths) {
+      fatalChunks.push(...nths);
     },
     restore() {
       refusing = stalled = false;

@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { after, test, type TestContext } from "node:test";
 import type { BrowserContextOptions, Page, WebSocket } from "playwright-core";
 import { launchBrowser } from "../support/browser.ts";
-import { startArena } from "../support/process.ts";
+import { startArena, startRelay } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { eventually, findBall, logIn, ownHue, roster, seeBall, status, submitName, takeSeat } from "./support/arena.ts";
 
@@ -147,17 +147,17 @@ test("a server that never answers is told as a timeout", async (t) => {
   assert.deepEqual(await status(page), ["closed", "none"]);
 });
 
-test("the button cuts the socket, and the player comes back once, still steering", async (t) => {
+test("the button cuts the socket, and the player keeps their ball and steers on", async (t) => {
   const [watcher, dropper] = [await join(t, "Comet"), await visit(t)];
   const sockets: WebSocket[] = [];
   dropper.on("websocket", (socket) => sockets.push(socket));
   await logIn(dropper, "Nova");
-  const oldHue = await ownHue(dropper);
+  const hue = await ownHue(dropper);
 
-  await dropper.keyboard.down("ArrowRight");
   await dropper.getByRole("button", { name: "Drop my connection" }).click();
   await seeOutage(dropper, /connection was lost. Reconnecting: attempt 1,/);
-  assert.deepEqual(await status(dropper), ["reconnecting", "login"]);
+  assert.deepEqual(await status(dropper), ["reconnecting", "world"]);
+  await dropper.keyboard.down("ArrowRight");
 
   await seeRecovery(dropper);
   assert.deepEqual(
@@ -165,15 +165,14 @@ test("the button cuts the socket, and the player comes back once, still steering
     [true, false],
   );
   for (const page of [watcher, dropper]) await seeRoster(page, ["Comet", "Nova"]);
-  assert.notEqual(await ownHue(dropper), oldHue);
-  // With the key still held, the new ball rolls to the right wall.
-  const hue = await ownHue(dropper);
+  assert.equal(await ownHue(dropper), hue);
+  // The key went down during the outage, and rolls the ball to the right wall.
   const canvas = (await watcher.locator("canvas").boundingBox()) ?? assert.fail("the arena is hidden");
   const nearWall = canvas.x + canvas.width / 2 + Math.min(canvas.width, canvas.height) * 0.38;
   await eventually(async () => assert.ok((await seeBall(watcher, hue)).x > nearWall));
 });
 
-test("after a server restart, players are back without those who left meanwhile", async (t) => {
+test("after a server restart, players log in afresh, without those who left meanwhile", async (t) => {
   let server = await startArena();
   t.after(() => server.stop());
   const pages = [];
@@ -197,17 +196,30 @@ test("after a server restart, players are back without those who left meanwhile"
   assert.deepEqual(await status(vega), ["closed", "none"]);
 });
 
-test("a link that goes silent is given up, and leaves no ghost on the server", async (t) => {
+test("a link that goes silent is replaced, and the player keeps their ball", async (t) => {
   const proxy = await startProxy(arena.wsUrl);
   t.after(() => proxy.stop());
   const [watcher, page] = [await join(t, "Comet"), await visit(t, { server: proxy.url })];
   await logIn(page, "Nova");
+  const hue = await ownHue(page);
   proxy.swallow();
   await seeOutage(page, /stopped answering/);
   await seeRecovery(page);
   for (const each of [watcher, page]) await seeRoster(each, ["Comet", "Nova"]);
-  // The watcher has had nothing but the answers to its heartbeats for as long, and kept its connection.
+  assert.equal(await ownHue(page), hue);
+  // The watcher has had nothing but pings for as long, and kept its connection.
   assert.deepEqual(await status(watcher), ["open", "world"]);
+});
+
+test("a server's refusal is told in plain words", async (t) => {
+  const server = await startRelay(["--max-connections", "1"]);
+  const seat = await takeSeat(`${server.wsUrl}/rooms/relay/only`);
+  t.after(() => server.stop("SIGKILL"));
+  const page = await visit(t, { server: `${server.wsUrl}/rooms/relay/other` });
+  await submitName(page, "Comet");
+  await seeNotice(page, /^The server is full/);
+  assert.deepEqual(await status(page), ["closed", "none"]);
+  seat.terminate();
 });
 
 test("the 51st player is told that the room is full, and gets in when a seat is free", async (t) => {

@@ -5,6 +5,15 @@ const PLAIN_WORDS: Partial<Record<TickwireError["code"], string>> = {
   CONNECT_FAILED: "The server could not be reached. Is it running?",
   ROOM_FULL: "This room is full. Try again when someone has left.",
   BAD_ROOM: "The server has no such room. Check the room's name in the address.",
+  SERVER_FULL: "The server is full. Try again in a while.",
+  FORBIDDEN: "The server does not let players in from this page.",
+  RATE_LIMITED: "This page sent more than the server allows, and was disconnected.",
+  KICKED: "You were removed from the room.",
+  TOO_SLOW: "Your connection could not keep up with the game.",
+  IDLE_TIMEOUT: "The server heard nothing from you for too long.",
+  ROOM_FAILED: "Something went wrong in this room. Try again.",
+  SHUTTING_DOWN: "The server is shutting down. Try again in a while.",
+  UPSTREAM_FAILED: "A service that the server needs is not answering. Try again in a while.",
 };
 
 /** Says in a player's words why a connection ended that they did not end themselves. */
@@ -17,6 +26,7 @@ const OUTAGES: Partial<Record<TickwireError["code"], string>> = {
   HEARTBEAT_TIMEOUT: "The server has stopped answering.",
   CONNECT_TIMEOUT: "The server did not answer in time.",
   CONNECT_FAILED: "The server could not be reached.",
+  SHUTTING_DOWN: "The server is shutting down.",
 };
 
 /** Says why the game has stopped, and what the client is doing about it. */

@@ -8,7 +8,7 @@ export interface LoginOutcomes {
   refused: (reason: string) => void;
 }
 
-/** Lets the server remove this page's last ball, whose socket it may not know to be dead. */
+/** Lets the server remove this page's last ball, whose seat it may still be keeping. */
 const [pageKey = 0n] = crypto.getRandomValues(new BigUint64Array(1));
 
 /** The login scene. Its receiver answers the server's "ready" with the name, and reports the verdict. */
@@ -31,7 +31,7 @@ export class Login {
       });
   }
 
-  /** Logs in on a new socket. Until this resolves, the client holds back all that is not sent through `link`. */
+  /** Logs in to a new session. Until this resolves, the client holds back all that is not sent through `link`. */
   run(link: Link): Promise<void> {
     return new Promise((done) => {
       this.#attempt = { link, done };

@@ -1,11 +1,14 @@
-// The demo's flow: connect, log in, swap the login receiver for the world's, and do it again after each loss.
+// The demo's flow: connect, log in, and swap the login receiver for the world's.
+// A lost socket is resumed, and the player logs in again only when that fails.
 import { Client, init, type Receiver } from "tickwire";
 import { explain, explainOutage } from "./explain.ts";
 import { startGame } from "./game.ts";
 import { Login } from "./login.ts";
 import * as page from "./page.ts";
-import { Cmd } from "./protocol.ts";
 import { type Session, World } from "./world.ts";
+
+/** The close code that gives up a socket but not the seat. */
+const WILL_RESUME = 4000;
 
 const query = new URLSearchParams(location.search);
 const room = query.get("room") ?? "main";
@@ -29,7 +32,7 @@ function run(url: string): void {
   const client = Client.shared({
     url,
     onConnect: (link) => login.run(link),
-    heartbeat: { cmd: Cmd.heartbeat, timeout: 5000 },
+    resume: true,
     // The first wait is longer than a game would choose, so that there is time to read about it.
     reconnect: { minDelay: 1000, maxDelay: 5000 },
     socket: (address, protocols) => (socket = new WebSocket(address, protocols)),
@@ -40,6 +43,12 @@ function run(url: string): void {
     if (next) client.addReceiver(next);
     scene = next;
     page.showStatus(client);
+  }
+
+  function logIn() {
+    // A failed attempt also fires "close", which tells the player.
+    void client.connect();
+    changeScene(login.receiver);
   }
 
   function leave(message: string) {
@@ -60,10 +69,15 @@ function run(url: string): void {
     page.showOutage("");
   });
   client.on("reconnecting", (info) => {
-    changeScene(login.receiver);
+    page.showStatus(client);
     page.showOutage(explainOutage(info));
   });
   client.on("close", ({ error }) => {
+    if (error?.code === "RESUME_FAILED") {
+      page.showOutage("Your place in the arena is gone. Logging in again…");
+      logIn();
+      return;
+    }
     stopGame?.();
     stopGame = undefined;
     changeScene(undefined);
@@ -74,13 +88,11 @@ function run(url: string): void {
     farewell = undefined;
     login.name = name;
     page.showJoining();
-    // A failed attempt also fires "close", which tells the player.
-    void client.connect();
-    changeScene(login.receiver);
+    logIn();
   });
   page.onLeave(() => leave(""));
   // Behind the client's back: it finds out from the socket, as it would of any other loss.
-  page.onDrop(() => socket?.close());
+  page.onDrop(() => socket?.close(WILL_RESUME));
   page.showLogin();
 }
 

@@ -1,6 +1,5 @@
 /** The arena's commands. crates/server/examples/arena/protocol.rs lists their bodies. */
 export const Cmd = {
-  heartbeat: 500,
   hello: 510,
   ready: 511,
   login: 1201,

@@ -71,11 +71,10 @@ export function seeBall(page: Page, hue: number): Promise<{ x: number; y: number
   return eventually(async () => (await findBall(page, hue)) ?? assert.fail(`no ball of hue ${hue} is drawn`));
 }
 
-/** Takes a seat in a room without a browser; resolves once the server has answered its hello. */
+/** Takes a seat in a room without a browser; resolves once the server has said something. */
 export async function takeSeat(url: string): Promise<WebSocket> {
   const socket = new WebSocket(url);
-  await once(socket, "open");
-  socket.send(Uint8Array.of(0, 4, 510 >> 8, 510 & 0xff));
+  socket.once("open", () => socket.send(Uint8Array.of(0, 4, 510 >> 8, 510 & 0xff)));
   await once(socket, "message", { signal: AbortSignal.timeout(10_000) });
   return socket;
 }

@@ -30,8 +30,8 @@ use crate::{
 /// Bytes up to which waiting packets are gathered into one message.
 const GATHER_BYTES: usize = 64 << 10;
 
-/// More than a client holds after an outage: 1 MiB unacknowledged, and 2 MiB in its default outbox.
-pub(crate) const BACKLOG_BYTES: usize = 4 << 20;
+/// More than a client holds after an outage: 4 MiB unacknowledged, and 2 MiB in its default outbox.
+pub(crate) const BACKLOG_BYTES: usize = 8 << 20;
 
 /// Why a session ends.
 #[derive(Clone, Debug)]

@@ -84,6 +84,8 @@ impl Connection {
             return;
         };
         if !reconnect {
+            // The game has judged this cause, so it is not turned into a failed resume, after which games connect anew.
+            self.retries = None;
             return self.end(cause);
         }
         let backoff = self.session.as_ref().map_or(backoff, |session| session.within_grace(backoff));
@@ -179,7 +181,7 @@ impl Connection {
     }
 
     fn end(&mut self, mut close: Box<Close>) {
-        // The game's own settings gave up on a session that was worth another attempt.
+        // The attempts ran out on a session that was worth another.
         let was_resumable = self.session.is_some() && self.retries.is_some();
         if let Some(cause) = close.error.take_if(|cause| was_resumable && may_pass(Some(cause))) {
             close.error = Some(error!(ResumeFailed, "no further attempt was made after {}", cause));

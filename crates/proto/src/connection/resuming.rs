@@ -7,8 +7,8 @@ use crate::heartbeat::{Liveness, Verdict};
 use crate::resume::{Frame, FrameKind, Stream, Welcome, unexpected};
 use crate::{Result, error};
 
-/// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 20 MB/s.
-const MAX_REPLAY: usize = 1 << 20;
+/// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 80 MB/s.
+const MAX_REPLAY: usize = 4 << 20;
 
 /// How many attempts fit into the grace time, at least, unless the game's `min_delay` forbids it.
 const MIN_ATTEMPTS: Millis = 15.0;

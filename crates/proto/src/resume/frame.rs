@@ -63,7 +63,7 @@ impl Frame {
 }
 
 pub(crate) fn unexpected() -> Error {
-    error!(BadMessage, "the peer broke the resume protocol")
+    error!(BadMessage, "the peer does not keep to tickwire.v1")
 }
 
 /// The payload of the server's first frame.

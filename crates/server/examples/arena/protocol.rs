@@ -2,7 +2,6 @@
 //!
 //! | command | name | from | body |
 //! |---|---|---|---|
-//! | 500 | heartbeat | both | empty; the server answers each one |
 //! | 510 | hello | client | empty |
 //! | 511 | ready | server | `f32` the arena's radius, `f32` a ball's radius |
 //! | 1201 | login | client | UTF name: 1 to 24 characters once trimmed; then, optionally, a `u64` key |
@@ -19,7 +18,6 @@
 //! A login's key is a random number that the client keeps across reconnects. A player who logged in
 //! with the same key is kicked: that is the client's last socket, which died without the server knowing.
 
-pub(crate) const HEARTBEAT: i64 = 500;
 pub(crate) const HELLO: i64 = 510;
 pub(crate) const READY: i64 = 511;
 pub(crate) const LOGIN: i64 = 1201;

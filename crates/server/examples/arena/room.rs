@@ -81,7 +81,6 @@ impl Room for Arena {
     fn packet(&mut self, cx: &mut Context, player: PlayerId, packet: &Packet) -> Result<(), Error> {
         let mut r = packet.reader();
         match (packet.cmd().number(), self.avatars.get_mut(&player)) {
-            (Some(HEARTBEAT), _) => cx.send(player, HEARTBEAT, |w| w)?,
             (Some(HELLO), _) => cx.send(player, READY, |w| w.write_f32(ARENA_RADIUS).write_f32(BALL_RADIUS))?,
             (Some(LOGIN), _) => {
                 let name = r.read_utf()?;

@@ -176,9 +176,11 @@ for (const signal of ["SIGKILL", "SIGTERM"] as const) {
     const next = await startRelay(["--log", "warn", "--listen", server.address]);
     t.after(() => next.stop("SIGKILL"));
     assert.deepEqual(await near.ending(), { error: "RESUME_FAILED", code: 4015, unsent: 4 });
-    assert.deepEqual(await near.room(), ["welcome"]);
+    // A draining server may or may not see the other player off first.
+    const welcomes = async () => (await near.room()).filter((event) => event === "welcome").length;
+    assert.equal(await welcomes(), 1);
     await near.run(() => player.client.connect());
-    await until(async () => (await near.room()).length === 2);
+    await until(async () => (await welcomes()) === 2);
   });
 }
 

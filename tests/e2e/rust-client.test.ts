@@ -56,7 +56,7 @@ test("the Rust client plays with the demo page", async (t) => {
   await demo.close();
   await eventually(async () => assert.equal(await findBall(rust, demoHue), null));
   await arena.stop();
-  await seeStatus(rust, /^Not playing: the connection broke/);
+  await seeStatus(rust, /^Not playing: .*SHUTTING_DOWN/);
 });
 
 test("the Rust client shows why its name was refused", async (t) => {

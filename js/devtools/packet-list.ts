@@ -1,0 +1,96 @@
+import { clip, fieldsOf, hexDump, summaryOf } from "./describe.ts";
+import { element, formatBytes, span } from "./dom.ts";
+import { toFilter, type Entry, type PacketLog } from "./packet-log.ts";
+
+const MAX_ROWS = 100;
+const MAX_FIELDS = 200;
+const COLUMNS = ["time", "way", "command", "receiver", "size", "contents"];
+
+const titleOf = ({ name, cmd }: Entry): string => clip(name === undefined ? String(cmd) : `${name} ${cmd}`, 100);
+
+/**
+ * The newest packets that pass the filter, and the whole of the one that is picked.
+ * @internal
+ */
+export class PacketList {
+  readonly element: HTMLElement;
+  paused = false;
+  readonly #log: PacketLog;
+  readonly #list = element("div", { className: "rows" });
+  readonly #detail = element("div", { className: "detail", hidden: true });
+  readonly #filter = element("input", { type: "search", ariaLabel: "Filter", placeholder: "Filter: in world !ping" });
+  readonly #rows = new Map<Entry, HTMLElement>();
+  #picked: Entry | undefined;
+
+  constructor(log: PacketLog) {
+    this.#log = log;
+    this.#filter.oninput = () => this.render();
+    const pause = element("button", { ariaPressed: "false" }, "Pause");
+    pause.onclick = () => {
+      this.paused = !this.paused;
+      pause.ariaPressed = String(this.paused);
+      this.render();
+    };
+    const clear = element("button", {}, "Clear");
+    clear.onclick = () => {
+      log.clear();
+      this.#pick(undefined);
+      this.render();
+    };
+    this.element = element(
+      "section",
+      { className: "packets" },
+      element("div", { className: "bar" }, this.#filter, pause, clear),
+      element("div", { className: "columns" }, ...COLUMNS.map((name) => span(name, name))),
+      this.#list,
+      this.#detail,
+    );
+  }
+
+  /** Rows that stay are left in place, and so keep their focus. */
+  render(): void {
+    const shown = new Set(this.#log.entries.filter(toFilter(this.#filter.value)).slice(-MAX_ROWS));
+    for (const [entry, row] of this.#rows) {
+      if (shown.has(entry)) continue;
+      row.remove();
+      this.#rows.delete(entry);
+    }
+    let older: HTMLElement | null = null;
+    for (const entry of shown) older = this.#rows.get(entry) ?? this.#list.insertBefore(this.#newRow(entry), older);
+  }
+
+  #newRow(entry: Entry): HTMLElement {
+    const row = element(
+      "button",
+      { className: `row ${entry.direction}`, ariaPressed: String(entry === this.#picked) },
+      span("time", (entry.time / 1000).toFixed(2)),
+      span("way", entry.direction === "in" ? "↓ in" : "↑ out"),
+      span("command", titleOf(entry)),
+      span("receiver", entry.receiver),
+      span("size", formatBytes(entry.size)),
+      span("contents", summaryOf(entry)),
+    );
+    // In a live list, the row has moved on by the time that the button comes up.
+    row.onpointerdown = row.onclick = () => this.#pick(entry);
+    this.#rows.set(entry, row);
+    return row;
+  }
+
+  #pick(picked: Entry | undefined): void {
+    this.#picked = picked;
+    for (const [entry, row] of this.#rows) row.ariaPressed = String(entry === picked);
+    this.#detail.hidden = !picked;
+    if (!picked) return this.#detail.replaceChildren();
+    const fields = fieldsOf(picked, MAX_FIELDS).flatMap(([path, value]) => [
+      element("dt", {}, path),
+      element("dd", {}, value),
+    ]);
+    const close = element("button", { onclick: () => this.#pick(undefined) }, "Close");
+    const title = span(picked.direction, `${titleOf(picked)} · ${picked.size} bytes`);
+    this.#detail.replaceChildren(
+      element("div", { className: "bar" }, title, close),
+      element("dl", {}, ...fields),
+      element("pre", {}, hexDump(picked)),
+    );
+  }
+}

@@ -80,14 +80,15 @@ export class PacketList {
     this.#picked = picked;
     for (const [entry, row] of this.#rows) row.ariaPressed = String(entry === picked);
     this.#detail.hidden = !picked;
-    if (!picked) return this.#detail.replaceChildren();
+    this.#detail.replaceChildren();
+    if (!picked) return;
     const fields = fieldsOf(picked, MAX_FIELDS).flatMap(([path, value]) => [
       element("dt", {}, path),
       element("dd", {}, value),
     ]);
     const close = element("button", { onclick: () => this.#pick(undefined) }, "Close");
     const title = span(picked.direction, `${titleOf(picked)} · ${picked.size} bytes`);
-    this.#detail.replaceChildren(
+    this.#detail.append(
       element("div", { className: "bar" }, title, close),
       element("dl", {}, ...fields),
       element("pre", {}, hexDump(picked)),

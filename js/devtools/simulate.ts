@@ -40,6 +40,8 @@ const MAX_MILLIS = 3_600_000;
 const RANGES = { latency: [0, MAX_MILLIS], jitter: [0, MAX_MILLIS], bandwidth: [1, Infinity] } as const;
 const CONDITIONS = Object.keys(RANGES) as (keyof Conditions)[];
 
+const openWebSocket = (url: string, protocols: string[]): SocketLike => new WebSocket(url, protocols);
+
 const isWithin = (value: unknown, min: number, max: number): boolean =>
   typeof value === "number" && value >= min && value <= max;
 
@@ -56,7 +58,7 @@ function seededNoise(seed: number): () => number {
 /** A slow network between a client and any server. Order is kept, as on TCP. */
 export function simulate(options: SimulateOptions = {}): Network {
   checkKeys(options, [...CONDITIONS, "seed", "socket"], "simulate");
-  const { seed = 1, socket: openReal = (url, protocols) => new WebSocket(url, protocols), ...initial } = options;
+  const { seed = 1, socket: openReal = openWebSocket, ...initial } = options;
   if (!Number.isInteger(seed)) fail("BAD_OPTION", "seed must be an integer");
   if (typeof openReal !== "function") fail("BAD_OPTION", "socket must be a function");
 

@@ -1,0 +1,63 @@
+//! The local player against a simulated server.
+
+use std::collections::VecDeque;
+
+use tickwire_netcode::{Error, Field, Predictor, PredictorOptions};
+
+fn step([x]: &mut [f64; 1], push: &f64) {
+    *x = (*x + push).clamp(-500.0, 500.0);
+}
+
+fn player() -> Predictor<[f64; 1], f64> {
+    let mut options = PredictorOptions::default();
+    (options.teleport_distance, options.max_pending) = (100.0, 64);
+    Predictor::new(&[Field::Linear], [0.0], options).unwrap()
+}
+
+#[test]
+fn corrections_never_show_as_jumps_and_end_on_the_servers_state() {
+    for seed in 0..200 {
+        let (mut rng, mut me, mut server) = (fastrand::Rng::with_seed(seed), player(), [0.0]);
+        let mut replies = VecDeque::new();
+        for frame in 0..600 {
+            let now = f64::from(frame) * 16.0;
+            if frame < 500 {
+                let push = rng.f64() * 10.0 - 5.0;
+                let number = me.input(push, step).unwrap();
+                step(&mut server, &push);
+                server[0] += if rng.u8(..20) == 0 { 20.0 } else { 0.0 };
+                replies.push_back((frame + rng.u32(14..24), number, server));
+            }
+            while let Some(&(_, number, state)) = replies.front().filter(|reply| reply.0 <= frame) {
+                let before = me.sample(now).unwrap()[0];
+                assert!(me.reconcile(number, state, now, step).unwrap());
+                assert!((me.sample(now).unwrap()[0] - before).abs() < 1e-9, "seed {seed}");
+                replies.pop_front();
+            }
+        }
+        assert_eq!((me.sample(9600.0).unwrap(), me.pending()), (server, 0));
+    }
+}
+
+#[test]
+fn a_small_correction_fades_and_a_large_one_snaps() {
+    let mut me = player();
+    me.reconcile(0, [40.0], 0.0, step).unwrap();
+    assert_eq!([0.0, 100.0, 200.0].map(|now| me.sample(now).unwrap()[0]), [0.0, 30.0, 40.0]);
+    me.reconcile(0, [400.0], 300.0, step).unwrap();
+    assert_eq!(me.sample(300.0), Ok([400.0]));
+}
+
+#[test]
+fn a_refused_call_changes_nothing() {
+    let mut me = player();
+    assert!(matches!(me.input(f64::NAN, step), Err(Error::BadNumber(_))));
+    for number in 1..=64 {
+        assert_eq!(me.input(1.0, step), Ok(number));
+    }
+    assert_eq!(me.input(1.0, step), Err(Error::TooManyInputs));
+    assert!(matches!(me.reconcile(65, [0.0], 0.0, step), Err(Error::BadArgument(_))));
+    assert_eq!(me.reconcile(10, [10.0], 0.0, step), Ok(true));
+    assert_eq!(me.reconcile(9, [0.0], 0.0, step), Ok(false));
+    assert_eq!((me.state(), me.pending()), (&[64.0], 54));
+}

@@ -66,7 +66,12 @@ export class Clock {
     }
     let sessionEnded = false;
     const ping = (): void => {
-      if (client.state === "open" && client.ping()) this.#timer = setTimeout(ping, this.#raw.next_ping());
+      if (client.state !== "open") return;
+      if (!client.ping()) {
+        this.stop();
+        throw makeError("BAD_ARGUMENT", "a Clock's client needs resume: true; without it, feed a new Clock() samples");
+      }
+      this.#timer = setTimeout(ping, this.#raw.next_ping());
     };
     const opened = (): void => {
       // A new session may be with another room or server, whose time has nothing to do with the last one's.

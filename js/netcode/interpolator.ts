@@ -1,5 +1,5 @@
 import { RawInterpolator } from "../generated/tickwire_netcode.js";
-import { expectObject, optional, refuseUnknown, strict } from "./error.ts";
+import { expectObject, makeError, optional, refuseUnknown, strict } from "./error.ts";
 import { Layout, type FieldKind, type State } from "./fields.ts";
 import { load } from "./wasm.ts";
 
@@ -79,6 +79,10 @@ export class Interpolator<Name extends string, Id = number> {
   }
 
   #add(id: Id, serverTime: number, state: State<Name>, now: number, teleport: boolean): boolean {
+    // A misspelt property would otherwise make one entity of them all.
+    if (id === undefined || id === null || Number.isNaN(id)) {
+      throw makeError("BAD_ARGUMENT", `an entity's id cannot be ${String(id)}`);
+    }
     const values = this.#layout.pack(state);
     const key = this.#keys.get(id) ?? this.#nextKey++;
     const added = this.#raw.push(key, strict(serverTime), values, strict(now), teleport);

@@ -1,6 +1,11 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
+import { Client } from "tickwire";
 import { Clock, Interpolator, Predictor } from "tickwire/netcode";
+import { until } from "../support/clock.ts";
+import { openClient } from "../support/fake-socket.ts";
+import { startRelay } from "../support/process.ts";
 
 const fields = { x: "linear" };
 const step = ({ x }, { push }) => ({ x: x + push });
@@ -53,6 +58,7 @@ test("mistakes are named", () => {
   refused(() => remotes.push(2, 0, { x: 0 }), "QUEUE_FULL", /entities/);
   refused(() => remotes.push(1, 1, { x: NaN }), "BAD_ARGUMENT", /"x"/);
   refused(() => remotes.push(1, null, { x: 0 }), "BAD_ARGUMENT", /server's time/);
+  for (const id of [undefined, null, NaN]) refused(() => remotes.push(id, 1, { x: 0 }), "BAD_ARGUMENT", /id cannot/);
   assert.equal(remotes.sample().size, 1);
   refused(() => new Interpolator({ fields: { x: "cubic" } }), "BAD_OPTION", /"linear"/);
   refused(() => new Interpolator({ fields, delay: 1 }), "BAD_OPTION", /"delay"/);
@@ -89,4 +95,69 @@ test("a clock pings quickly after each opening, then rarely, and stops", (t) => 
   assert.equal(clock.offset, undefined);
   clock.stop();
   assert.deepEqual([pingsIn(5000), listeners.size], [0, 0]);
+});
+
+test("a clock says so if its client cannot ping", async (t) => {
+  const { client } = await openClient(t);
+  refused(() => new Clock(client), "BAD_ARGUMENT", /resume: true/);
+});
+
+test("a clock reads a real server's time, and starts afresh after its restart", async (t) => {
+  let server = await startRelay();
+  t.after(() => server.stop("SIGKILL"));
+  const url = () => `${server.wsUrl}/rooms/relay/test`;
+  const client = new Client({ url, resume: true, reconnect: { minDelay: 10, maxDelay: 50 } });
+  t.after(() => client.destroy());
+  client.handle(0xff00, () => undefined);
+  const clock = new Clock(client);
+  const isRight = () => Math.abs(clock.now() - Date.now()) < 100;
+  await client.connect();
+  await until(isRight);
+
+  const closed = new Promise((resolve) => client.on("close", resolve));
+  await server.stop("SIGKILL");
+  server = await startRelay();
+  assert.equal((await closed).error.code, "RESUME_FAILED");
+  const onOpening = new Promise((resolve) => client.on("open", () => resolve(clock.now())));
+  await client.connect();
+  assert.equal(await onOpening, undefined);
+  await until(isRight);
+});
+
+test("ten thousand entities keep their own states", () => {
+  const remotes = new Interpolator({ fields, maxDelay: 50 });
+  const ids = Array.from({ length: 10_000 }, (_, index) => index);
+  for (const time of [0, 100]) for (const id of ids) remotes.push(`e${id}`, time, { x: id + time }, time);
+  for (const id of ids) if (id % 3) remotes.remove(`e${id}`);
+  const expected = ids.filter((id) => id % 3 === 0).map((id) => [`e${id}`, { x: id + 50 }]);
+  assert.deepEqual([...remotes.sample(100)], expected);
+});
+
+test("what the game drops is collected, with no free()", () => {
+  const script = `
+    import { Interpolator, Predictor } from "tickwire/netcode";
+    const { Instance } = WebAssembly;
+    let memory;
+    WebAssembly.Instance = function (...args) {
+      const instance = new Instance(...args);
+      ({ memory } = instance.exports);
+      return instance;
+    };
+    function play() {
+      const fields = { x: "linear" };
+      const remotes = new Interpolator({ fields });
+      const me = new Predictor({ fields, state: { x: 0 }, step: (state) => (me && state) });
+      for (let id = 0; id < 1000; id++) remotes.push(id, 0, { x: me.input({ id }) });
+    }
+    const sizes = [];
+    for (let round = 0; round < 60; round++) {
+      play();
+      gc();
+      await new Promise((resolve) => setTimeout(resolve));
+      sizes.push(memory.buffer.byteLength);
+    }
+    console.log(sizes[59] / sizes[9]);`;
+  const flags = ["--expose-gc", "--input-type=module", "--eval", script];
+  const growth = Number(execFileSync(process.execPath, flags, { cwd: import.meta.dirname, encoding: "utf8" }));
+  assert.ok(growth >= 1 && growth < 2, `six times the games took ${growth} times the memory`);
 });

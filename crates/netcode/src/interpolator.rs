@@ -1,11 +1,15 @@
 use std::collections::VecDeque;
 
 use crate::error::{Error, check_duration, check_number, check_option};
-use crate::playhead::Playhead;
+use crate::playhead::{EASING, JUMP, Playhead};
 use crate::state::{Field, Shape, State, moved};
 
-/// Per entity: two seconds at 128 ticks a second. It fills only while nothing is drawn, as in a hidden tab.
+/// Per entity: two seconds at 128 ticks a second.
 const MAX_SNAPSHOTS: usize = 256;
+/// An entity that the server leaves out for this long after its extrapolation has ended is taken to be at rest.
+const REST: f64 = 500.0;
+/// The time of a snapshot from an abandoned timeline. It is shown until the entity's next.
+const ABANDONED: f64 = f64::NEG_INFINITY;
 
 /// The settings of an [`Interpolator`].
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +72,9 @@ impl<Id: Ord, S: State> Interpolator<Id, S> {
 
     /// Adds a snapshot that arrived `now`. Returns false, and ignores it, if the entity has a later one.
     /// One with the same time replaces the last.
+    ///
+    /// When all snapshots have been over a second late for half a second, as after a server's restart, they begin a
+    /// new timeline.
     pub fn push(&mut self, id: Id, server_time: f64, state: S, now: f64) -> Result<bool, Error> {
         self.add(id, Snapshot { time: server_time, state, teleported: false }, now)
     }
@@ -125,8 +132,12 @@ impl<Id: Ord, S: State> Interpolator<Id, S> {
                 index
             }
         };
+        if self.playhead.loses_track(snapshot.time, now) {
+            self.abandon_timeline();
+        }
         let snapshots = &mut self.entities[index].1;
         match snapshots.back() {
+            Some(last) if last.time == ABANDONED => snapshots.clear(),
             Some(last) if last.time > snapshot.time => return Ok(false),
             Some(last) if last.time == snapshot.time => {
                 snapshot.teleported |= last.teleported;
@@ -137,13 +148,24 @@ impl<Id: Ord, S: State> Interpolator<Id, S> {
         let last = snapshots.back();
         snapshot.teleported |= last.is_some_and(|last| self.shape.is_teleport(&last.state, &snapshot.state));
         self.playhead.arrived(snapshot.time, last.map(|last| snapshot.time - last.time), now);
+        // In a hidden tab the playhead stands still, but it will never come back further behind than this.
+        let out_of_reach = snapshot.time - self.options.max_delay - JUMP;
+        let passed = self.playhead.time().map_or(out_of_reach, |time| time.max(out_of_reach));
         snapshots.push_back(snapshot);
-        while snapshots.len() > MAX_SNAPSHOTS
-            || snapshots.get(2).is_some_and(|third| Some(third.time) <= self.playhead.time())
-        {
+        while snapshots.len() > MAX_SNAPSHOTS || snapshots.get(2).is_some_and(|third| third.time <= passed) {
             snapshots.pop_front();
         }
         Ok(true)
+    }
+
+    fn abandon_timeline(&mut self) {
+        self.playhead = Playhead::default();
+        for (_, snapshots) in &mut self.entities {
+            if let Some(last) = snapshots.pop_back() {
+                snapshots.clear();
+                snapshots.push_back(Snapshot { time: ABANDONED, ..last });
+            }
+        }
     }
 
     fn state_at(&self, snapshots: &VecDeque<Snapshot<S>>, time: f64) -> Option<S> {
@@ -155,7 +177,10 @@ impl<Id: Ord, S: State> Interpolator<Id, S> {
             return Some(base.state.clone());
         }
         let (from, to) = (&snapshots[next - 1], &snapshots[next]);
-        let elapsed = time.min(to.time + self.options.max_extrapolation) - base.time;
+        let limit = to.time + self.options.max_extrapolation;
+        // Only other entities' snapshots can tell a rest, which takes the guess back, from a stall, which must not.
+        let rested = ((time.min(self.playhead.newest()?) - limit - REST) / EASING).clamp(0.0, 1.0);
+        let elapsed = (time.min(limit) - base.time) * (1.0 - rested);
         // The floor keeps the share finite for snapshots that are absurdly close in time.
         let share = elapsed / (to.time - from.time).max(f64::EPSILON);
         Some(moved(&base.state, self.shape.changes(&from.state, &to.state), share))

@@ -55,6 +55,74 @@ fn the_delay_grows_with_jitter() {
     assert!((120.0..=140.0).contains(&watch(1, |_| 150.0, 40.0).1));
 }
 
+/// Sends `snapshots(tick)`, as ids, server times and positions, every 50 ms. Returns where entity 1 is drawn every 10 ms.
+fn play(ticks: u32, snapshots: impl Fn(f64) -> Vec<(u8, f64, f64)>) -> Vec<f64> {
+    let mut remotes = Remotes::new(&[Field::Linear], InterpolatorOptions::default()).unwrap();
+    let mut drawn = Vec::new();
+    for now in (0..ticks * 5).map(|frame| f64::from(frame) * 10.0) {
+        if now % 50.0 == 0.0 {
+            for (id, time, x) in snapshots(now) {
+                remotes.push(id, time, [x], now).unwrap();
+            }
+        }
+        drawn.extend(remotes.sample(now).unwrap().filter(|(id, _)| **id == 1).map(|(_, [x])| x));
+    }
+    drawn
+}
+
+fn is_steady(drawn: &[f64]) -> bool {
+    drawn.windows(2).all(|pair| (pair[1] - pair[0] - 10.0).abs() < 1.0)
+}
+
+#[test]
+fn follows_a_server_whose_time_is_reset_paused_set_forward_or_once_wrong() {
+    let times: [fn(f64) -> f64; 4] = [
+        |now| if now < 5000.0 { now + 9e6 } else { now - 5000.0 },
+        |now| if now < 1000.0 { now } else { (now - 4000.0).max(1000.0) },
+        |now| if now < 5000.0 { now } else { now + 9e6 },
+        |now| if now == 5000.0 { 9e12 } else { now },
+    ];
+    for (case, time) in times.into_iter().enumerate() {
+        let drawn = play(300, |now| vec![(1, time(now), now)]);
+        assert!(drawn[600..].iter().zip(600..).all(|(x, frame)| f64::from(frame) * 10.0 - x < 520.0), "case {case}");
+        assert!(is_steady(&drawn[1100..]), "case {case}");
+        assert!((drawn[1499] - (14_990.0 - 60.0)).abs() < 1.0, "case {case}");
+    }
+}
+
+#[test]
+fn old_and_repeated_snapshots_among_fresh_ones_disturb_nothing() {
+    let drawn = play(200, |now| {
+        vec![(1, now, now), (1, now, now), (1, now - 50.0, -1.0), (1, now - 9000.0, -1.0), (2, 0.0, 0.0)]
+    });
+    assert!(is_steady(&drawn[100..]));
+    assert!((drawn[999] - (9990.0 - 60.0)).abs() < 1.0);
+}
+
+#[test]
+fn waits_for_the_furthest_of_many_senders() {
+    let senders = |now: f64| (2..50).map(move |id| (id, now - 50.0 + f64::from(id), 0.0));
+    let drawn = play(200, |now| senders(now).chain([(1, now - 300.0, now)]).collect());
+    assert!(is_steady(&drawn[300..]));
+}
+
+#[test]
+fn an_entity_that_is_no_longer_sent_comes_to_rest_where_the_server_left_it() {
+    let drawn = play(60, |now| vec![(if now <= 1000.0 { 1 } else { 2 }, now, now)]);
+    assert_eq!([drawn[150], drawn[299]], [1100.0, 1000.0]);
+    assert!(drawn.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 11.0));
+}
+
+#[test]
+fn a_hidden_tab_keeps_only_what_can_still_be_drawn() {
+    let mut remotes = Remotes::new(&[Field::Linear], InterpolatorOptions::default()).unwrap();
+    for time in (0..=1200).map(|tick| f64::from(tick) * 50.0) {
+        remotes.push(1, time, [time], time).unwrap();
+    }
+    let drawn = |now| remotes.clone().sample(now).unwrap().next().unwrap().1[0];
+    assert_eq!([drawn(0.0), drawn(60_000.0)], [58_450.0, 59_940.0]);
+}
+
 /// What is drawn at `time`, of an entity that is at `from` at time 0 and at `to` at 100.
 fn between(field: Field, from: f64, to: f64, teleport: bool, time: f64) -> f64 {
     let mut options = InterpolatorOptions::default();

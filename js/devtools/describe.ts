@@ -24,9 +24,12 @@ function* leaves(value: unknown, path = "", depth = 0): Generator<[path: string,
   if (isEmpty && path) yield [path, value];
 }
 
+/** Only decimals go: a timestamp with zeros for its last digits would mislead. */
+const shorten = (value: number): number => (Math.abs(value) < 1e4 ? +value.toPrecision(5) : Math.round(value));
+
 function show(value: unknown, isBrief: boolean): string {
   if (typeof value === "string") return JSON.stringify(clip(value, 500));
-  if (typeof value === "number" && isBrief) return String(Number.isInteger(value) ? value : +value.toPrecision(5));
+  if (typeof value === "number" && isBrief) return String(shorten(value));
   if (value instanceof Uint8Array) return `<${clip(toHex(value.subarray(0, 33)), 96)}>`;
   if (typeof value !== "object" || !value) return String(value);
   const inside = Object.keys(value).length ? "…" : "";

@@ -23,12 +23,17 @@ function graph(title: string, series: Series[], format: (value: number) => strin
     for (const { name, label } of lines) {
       const latest = samples.at(-1)?.[name];
       const arrow = { trip: "", in: "↓ ", out: "↑ " }[name];
-      label.textContent = latest !== undefined ? arrow + format(latest) : arrow ? "" : "needs a heartbeat";
+      const hint = name === "trip" && !top ? "needs a heartbeat" : "";
+      label.textContent = latest === undefined ? hint : arrow + format(latest);
       if (!context) continue;
       context.beginPath();
       samples.forEach(({ [name]: value }, index) => {
         const x = (WIDTH * (SAMPLES - samples.length + index)) / (SAMPLES - 1);
-        if (value !== undefined) context.lineTo(x, HEIGHT - 3 - (value / (top || 1)) * HEIGHT * 0.65);
+        if (value === undefined) return;
+        const y = HEIGHT - 3 - (value / (top || 1)) * HEIGHT * 0.65;
+        // An outage shows as a gap.
+        if (samples[index - 1]?.[name] === undefined) context.moveTo(x, y);
+        else context.lineTo(x, y);
       });
       Object.assign(context, { strokeStyle: COLORS[name], lineWidth: 3, lineJoin: "round" }).stroke();
     }

@@ -17,8 +17,8 @@ const SAMPLE_INTERVAL = 500;
 export interface InspectOptions {
   /** What `simulate` returned, to get its sliders. */
   network?: Network;
-  /** Names by command, for those that have no typed message. A numeric `enum` will do. */
-  names?: Readonly<Record<number, string> | Record<string, string>>;
+  /** Names for commands that have no typed message: `{ 700: "Move" }`, `{ Move: 700 }` or a numeric `enum`. */
+  names?: Readonly<Record<string, string | number>>;
   /** Typed messages to decode with where the client knows none, as for replies and observed commands. */
   messages?: readonly MessageType<unknown>[];
   /** Starts as a small badge. False by default. */
@@ -52,16 +52,22 @@ export function inspect(client: Inspected, options: InspectOptions = {}): () => 
   const summary = element("summary", {}, "tickwire", status);
   const panel = element("details", { open: !collapsed }, summary, ...parts.map((part) => part.element));
 
-  let pingTrip: number | undefined;
-  const roundTrip = (): number | undefined => client.stats.roundTrip ?? pingTrip;
+  // Heartbeats and pings both measure it, and whichever did so last is right.
+  let heartbeatTrip: number | undefined;
+  let latestTrip: number | undefined;
+  function roundTrip(): number | undefined {
+    const measured = client.stats.roundTrip;
+    if (measured !== heartbeatTrip) latestTrip = heartbeatTrip = measured;
+    return client.state === "open" ? latestTrip : undefined;
+  }
   function render(): void {
-    const trip = client.state === "open" ? roundTrip() : undefined;
+    const trip = roundTrip();
     const words = [client.state, network?.stalled && "stalled", trip !== undefined && `${Math.round(trip)} ms`];
     status.textContent = words.filter(Boolean).join(" · ");
     if (panel.open && !document.hidden) for (const part of parts) part.render();
   }
 
-  const stopPongs = client.on("pong", ({ sentAt, receivedAt }) => (pingTrip = receivedAt - sentAt));
+  const stopPongs = client.on("pong", ({ sentAt, receivedAt }) => (latestTrip = receivedAt - sentAt));
   const stopTap = client.tap((packet) => {
     if (!packets.paused) log.add(packet);
   });

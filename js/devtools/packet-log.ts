@@ -35,8 +35,12 @@ export class PacketLog {
   readonly #start = performance.now();
   #bytes = 0;
 
-  constructor(names: Readonly<Record<number, string>>, messages: readonly MessageType<unknown>[]) {
-    this.#names = new Map(Object.entries(names));
+  constructor(names: object, messages: readonly MessageType<unknown>[]) {
+    this.#names = new Map(
+      Object.entries(names).map(([key, value]) =>
+        typeof value === "number" ? [String(value), key] : [key, String(value)],
+      ),
+    );
     this.#types = new Map(messages.map((type) => [type.cmd, type]));
   }
 

@@ -30,7 +30,7 @@ canvas { display: block; width: 100%; height: 44px; margin-top: 4px; background:
 .controls, .bar { align-items: center }
 label { flex: 1 125px; display: flex; flex-wrap: wrap }
 [type=range] { width: 100%; accent-color: #c4a7ff }
-.columns, .row { display: grid; grid-template-columns: 44px 36px 3fr 2fr 52px 7fr; gap: 8px; padding: 1px 4px;
+.columns, .row { display: grid; grid-template-columns: 54px 36px 4fr 2fr 52px 7fr; gap: 8px; padding: 1px 4px;
   font: 11px/18px ui-monospace, monospace; white-space: nowrap; text-align: left }
 .columns { margin-top: 6px; overflow: hidden }
 .columns, .rows { scrollbar-gutter: stable; scrollbar-width: thin }

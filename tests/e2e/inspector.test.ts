@@ -29,7 +29,7 @@ async function inspected(t, options = {}) {
       const Chat = message("Chat", 5, { id: "u64", text: "string" });
       if (!options.format) client.addReceiver(new Receiver("lobby").handle(Chat, () => undefined));
       const messages = [message("Score", 7, { points: "i32" })];
-      const remove = inspect(client, { network, names: { 6: "Ready" }, messages });
+      const remove = inspect(client, { network, names: { 6: "Ready", Done: 10 }, messages });
       Object.assign(globalThis, { client, network, Chat, remove, keys: [] });
       await client.connect();
     },
@@ -81,12 +81,14 @@ test("names and messages label the rest, and filter, pause and clear narrow the 
   );
   await press("Clear");
   await rows(0);
+  await page.evaluate(() => client.send(10));
+  assert.equal((await rows(2))[0][1], "Done 10");
 });
 
 test("a JSON body shows as fields", async (t) => {
   const { page, rows } = await inspected(t, { format: "json" });
-  await page.evaluate(() => client.send("move", { to: [1, 2] }));
-  for (const row of await rows(2)) assert.match(row[4], /to\[0\]: 1, to\[1\]: 2/);
+  await page.evaluate(() => client.send("move", { to: [1 / 3, 1798282559808.25] }));
+  for (const row of await rows(2)) assert.match(row[4], /to\[0\]: 0\.33333, to\[1\]: 1798282559808\b/);
 });
 
 test("old packets go once there are too many, or too many bytes", async (t) => {
@@ -124,6 +126,26 @@ test("the controls bend the network, and the graphs show it", async (t) => {
   await reads(".status", /stalled/);
   await press("Cut");
   await reads(".status", /^closed/);
+  await reads("figcaption .trip", /^$/);
+});
+
+test("the round trip is the latest of heartbeats and pings", async (t) => {
+  const { page } = await inspected(t);
+  const statuses = await page.evaluate(async () => {
+    const { inspect } = await import("/dist/devtools.js");
+    remove();
+    const stats = { ...client.stats, roundTrip: 11 };
+    let pong;
+    inspect({ state: "open", stats, tap: () => () => {}, on: (_, listener) => ((pong = listener), () => {}) });
+    const root = document.querySelector("tickwire-inspector").shadowRoot;
+    const changes = [() => {}, () => pong({ sentAt: 0, receivedAt: 22 }), () => (stats.roundTrip = 33)];
+    return changes.map((change) => {
+      change();
+      root.querySelector("details").ontoggle();
+      return root.querySelector(".status").textContent;
+    });
+  });
+  assert.deepEqual(statuses, ["open · 11 ms", "open · 22 ms", "open · 33 ms"]);
 });
 
 test("keys typed into it stay there, but a key held in the game is released", async (t) => {

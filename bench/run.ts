@@ -1,23 +1,51 @@
 // Runs the scenarios named on the command line, or all of them. A scenario is one file of scenarios/.
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { registerHooks } from "node:module";
 import { availableParallelism, cpus } from "node:os";
+import { WebSocket } from "ws";
+import { Browser } from "./lab/browser.ts";
 import { Lab } from "./lab/lab.ts";
-import { type Figure, meetsTarget, printFigures } from "./lab/report.ts";
+import { plot } from "./lab/plot.ts";
+import { type Chart, meetsTarget, printReport, type Report } from "./lab/report.ts";
 
-const folder = new URL("scenarios/", import.meta.url);
-const known = readdirSync(folder).map((file) => file.replace(/\.ts$/, ""));
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : known;
-if (!chosen.every((name) => known.includes(name))) {
-  console.error(`usage: scripts/bench [${known.join("|")}]...`);
+/** These run first, in the order of docs/performance.md and its plot. */
+const COMPARISONS = ["echo", "relay", "connections", "download", "loss"];
+const PEERS = ["socket.io", "@colyseus/core", "@colyseus/sdk", "ws", "partysocket", "centrifuge"];
+
+const here = (path: string) => new URL(path, import.meta.url);
+const known = new Set([...COMPARISONS, ...readdirSync(here("scenarios")).map((file) => file.replace(/\.ts$/, ""))]);
+const args = process.argv.slice(2);
+const named = args.filter((arg) => arg !== "--plot");
+if (!named.every((name) => known.has(name))) {
+  console.error(`usage: scripts/bench [--plot] [${[...known].join("|")}]...`);
   process.exit(2);
 }
 
-console.log(`${Lab.browserVersion()}; ${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown CPU"}`);
-for (const name of chosen) {
-  const file = new URL(`${name}.ts`, folder);
-  const scenario = (await import(file.href)) as { default: (lab: Lab) => Promise<Figure[]> };
-  const lab = await Lab.open(file);
-  const figures = await scenario.default(lab).finally(() => lab.close());
-  printFigures(name, figures);
-  if (!figures.every(meetsTarget)) process.exitCode = 1;
+// Clients that run in Node import the built package by its name, and all get the same light socket.
+registerHooks({
+  resolve: (name, context, next) => next(name === "tickwire" ? here("../dist/tickwire.js").href : name, context),
+});
+Object.assign(globalThis, { WebSocket });
+
+function withVersion(name: string): string {
+  const { version } = JSON.parse(readFileSync(here(`node_modules/${name}/package.json`), "utf8")) as {
+    version: string;
+  };
+  return `${name} ${version}`;
 }
+
+const processor = `${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown CPU"}`;
+const machine = `${Browser.version()}; Node ${process.versions.node}; ${processor}`;
+console.log(`${machine}\n${PEERS.map(withVersion).join(", ")}`);
+
+const charts: Chart[] = [];
+for (const name of named.length > 0 ? named : known) {
+  const file = here(`scenarios/${name}.ts`);
+  const scenario = (await import(file.href)) as { default: (lab: Lab) => Promise<Report> };
+  const lab = new Lab(file);
+  const report = await scenario.default(lab).finally(() => lab.close());
+  printReport(name, report);
+  charts.push(...(report.charts ?? []));
+  if (!report.figures.every(meetsTarget)) process.exitCode = 1;
+}
+if (args.includes("--plot")) writeFileSync(here("../docs/images/benchmarks.svg"), plot(charts, machine));

@@ -1,44 +1,18 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import type { WebSocket } from "ws";
-import { findChromium, QUIET_FLAGS } from "../../tests/support/chromium.ts";
-import { Site } from "./site.ts";
-import type { Reply, Task } from "./worker.ts";
-
-const PATIENCE_MS = 120_000;
+import { Browser } from "./browser.ts";
+import { type Program, ServerProcess } from "./server-process.ts";
+import type { Task } from "./worker.ts";
 
 /**
- * A fresh Chromium for one scenario. It is started directly, since an attached debugger halves WebSocket throughput.
- * The scenario's file is loaded twice: Node calls its default export, and workers call its tasks.
+ * What one scenario runs in: a browser, if it starts a task, and its servers.
+ * A scenario with tasks is loaded twice: Node calls its default export, and workers call its tasks.
  */
 export class Lab {
-  readonly #site: Site;
-  readonly #browser: ChildProcess;
-  readonly #profile: string;
-  readonly #page: Promise<WebSocket>;
-  readonly #failed = new AbortController();
+  readonly #scenario: URL;
+  readonly #servers: ServerProcess[] = [];
+  #browser: Browser | undefined;
 
-  /** The name and version of the browser that labs start. */
-  static browserVersion(): string {
-    return execFileSync(findChromium(), ["--version"], { encoding: "utf8", stdio: "pipe" }).trim();
-  }
-
-  /** Serves the scenario and opens a browser on it. */
-  static async open(scenario: URL): Promise<Lab> {
-    return new Lab(await Site.serve(scenario), await mkdtemp(join(tmpdir(), "tickwire-bench-")));
-  }
-
-  private constructor(site: Site, profile: string) {
-    this.#site = site;
-    this.#profile = profile;
-    const flags = ["--headless", "--disable-gpu", `--user-data-dir=${profile}`, ...QUIET_FLAGS];
-    if (process.getuid?.() === 0) flags.push("--no-sandbox");
-    this.#browser = spawn(findChromium(), [...flags, site.url], { stdio: "ignore" });
-    this.#browser.once("exit", (code, signal) => this.#failed.abort(new Error(`Chromium ended: ${code ?? signal}`)));
-    this.#page = site.nextCaller(this.#deadline());
+  constructor(scenario: URL) {
+    this.#scenario = scenario;
   }
 
   /**
@@ -46,28 +20,20 @@ export class Lab {
    * The task must be exported from the scenario under its own name. Each call of the result runs it once.
    */
   async start<Result>(task: Task<Result>, argument?: unknown): Promise<() => Promise<Result>> {
-    const page = await this.#page;
-    page.send("start a worker");
-    const worker = await this.#site.nextCaller(this.#deadline());
-    const ask = async (question: unknown) => {
-      worker.send(JSON.stringify(question));
-      const [text] = (await once(worker, "message", { signal: this.#deadline() })) as [Buffer];
-      const reply = JSON.parse(text.toString()) as Reply;
-      if ("error" in reply) throw new Error(`${task.name} failed in the browser: ${reply.error}`);
-      return reply.result as Result;
-    };
-    await ask({ name: task.name, argument });
-    return () => ask("run");
+    this.#browser ??= await Browser.open(this.#scenario);
+    return this.#browser.start(task, argument);
   }
 
-  /** Ends the browser and the server. */
+  /** Starts a server in a process of its own, which ends with the lab at the latest. */
+  async serve(program: Program): Promise<ServerProcess> {
+    const server = await ServerProcess.start(program);
+    this.#servers.push(server);
+    return server;
+  }
+
+  /** Ends the browser and the servers. */
   async close(): Promise<void> {
-    if (this.#browser.kill()) await once(this.#browser, "exit");
-    this.#site.close();
-    await rm(this.#profile, { recursive: true, force: true, maxRetries: 10 });
-  }
-
-  #deadline(): AbortSignal {
-    return AbortSignal.any([this.#failed.signal, AbortSignal.timeout(PATIENCE_MS)]);
+    await this.#browser?.close();
+    for (const server of this.#servers) await server.stop();
   }
 }

@@ -1,3 +1,5 @@
+import { percentile } from "./statistics.ts";
+
 const WARM_UP_ROUNDS = 5;
 const ROUNDS = 31;
 
@@ -5,12 +7,15 @@ const ROUNDS = 31;
 export interface Lap {
   millis: number;
   checksum: number;
+  /** The times of the run's parts, if it has any. */
+  splits?: number[];
 }
 
 /** A contender's times over all rounds, in milliseconds. */
 export interface Timing {
   median: number;
   quartiles: [number, number];
+  splits: number[];
 }
 
 /**
@@ -21,20 +26,23 @@ export async function race<Name extends string>(
   contenders: Record<Name, () => Promise<Lap>>,
   checksum: number,
 ): Promise<Record<Name, Timing>> {
-  const lanes = (Object.keys(contenders) as Name[]).map((name) => ({ name, times: [] as number[] }));
+  const lanes = (Object.keys(contenders) as Name[]).map((name) => ({ name, laps: [] as Lap[] }));
   for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
     const first = round % lanes.length;
-    for (const { name, times } of [...lanes.slice(first), ...lanes.slice(0, first)]) {
+    for (const { name, laps } of [...lanes.slice(first), ...lanes.slice(0, first)]) {
       const lap = await contenders[name]();
       if (lap.checksum !== checksum) throw new Error(`${name} gave the checksum ${lap.checksum}, not ${checksum}`);
-      if (round >= WARM_UP_ROUNDS) times.push(lap.millis);
+      if (round >= WARM_UP_ROUNDS) laps.push(lap);
     }
   }
-  return Object.fromEntries(lanes.map(({ name, times }) => [name, summarize(times)])) as Record<Name, Timing>;
+  return Object.fromEntries(lanes.map(({ name, laps }) => [name, summarize(laps)])) as Record<Name, Timing>;
 }
 
-function summarize(times: number[]): Timing {
-  const sorted = times.toSorted((a, b) => a - b);
-  const at = (fraction: number) => sorted[Math.round(fraction * (sorted.length - 1))] ?? NaN;
-  return { median: at(0.5), quartiles: [at(0.25), at(0.75)] };
+function summarize(laps: Lap[]): Timing {
+  const times = laps.map((lap) => lap.millis);
+  return {
+    median: percentile(times, 50),
+    quartiles: [percentile(times, 25), percentile(times, 75)],
+    splits: laps.flatMap((lap) => lap.splits ?? []),
+  };
 }

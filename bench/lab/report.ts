@@ -1,4 +1,12 @@
-/** One line of a scenario's results. */
+/** What a scenario found. */
+export interface Report {
+  /** A row for each contender, from column headings to cells. */
+  table?: Record<string, string>[];
+  figures: Figure[];
+  charts?: Chart[];
+}
+
+/** One result, and its target if it has one. */
 export interface Figure {
   label: string;
   /** What was measured, with its unit. */
@@ -7,26 +15,56 @@ export interface Figure {
   score?: { value: number; unit: string; atMost?: number; atLeast?: number };
 }
 
+/** One panel of the plot. */
+export interface Chart {
+  title: string;
+  /** The unit, and which way is better. */
+  caption: string;
+  /** How many decimals the values are shown with. */
+  decimals: number;
+  bars: { label: string; value: number }[];
+}
+
+/** A number with a fixed count of decimals, and commas between thousands. */
+export function fixed(value: number, decimals = 0): string {
+  return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+}
+
 /** Whether the figure is within its target, if it has one. */
 export function meetsTarget({ score }: Figure): boolean {
   return !score || (score.value <= (score.atMost ?? Infinity) && score.value >= (score.atLeast ?? -Infinity));
 }
 
-/** Prints a scenario's figures as aligned columns. */
-export function printFigures(title: string, figures: Figure[]): void {
-  const rows = figures.map((figure) => {
-    const { label, measured, score } = figure;
-    const verdict = meetsTarget(figure) ? "met" : "MISSED";
-    const bound = score?.atMost ?? score?.atLeast;
-    const side = score?.atMost === undefined ? "at least" : "at most";
-    return [
-      label,
-      measured,
-      score ? `${Number(score.value.toFixed(2))}${score.unit}` : "",
-      score && bound !== undefined ? `${side} ${bound}${score.unit}: ${verdict}` : "",
-    ];
+/** Prints a scenario's report as Markdown. */
+export function printReport(title: string, { table, figures }: Report): void {
+  console.log(`\n## ${title}`);
+  if (table) printTable(table, "right");
+  printTable(figures.map(judge), "left");
+}
+
+function judge(figure: Figure): Record<string, string> {
+  const { label, measured, score } = figure;
+  const amount = (value: number) => `${value.toLocaleString("en", { maximumFractionDigits: 2 })}${score?.unit ?? ""}`;
+  const bound = score?.atMost ?? score?.atLeast;
+  const side = score?.atMost === undefined ? "at least" : "at most";
+  return {
+    figure: label,
+    measured,
+    score: score ? amount(score.value) : "",
+    target: bound === undefined ? "" : `${side} ${amount(bound)}: ${meetsTarget(figure) ? "met" : "**missed**"}`,
+  };
+}
+
+/** The cells are padded, so that a terminal shows columns too. The first column is always aligned left. */
+function printTable(rows: Record<string, string>[], align: "left" | "right"): void {
+  const columns = Object.keys(rows[0] ?? {}).map((heading, index) => {
+    const cells = rows.map((row) => row[heading] ?? "");
+    const width = Math.max(3, heading.length, ...cells.map((cell) => cell.length));
+    const right = align === "right" && index > 0;
+    const rule = (right ? ":" : "").padStart(width, "-");
+    return [heading, rule, ...cells].map((cell) => (right ? cell.padStart(width) : cell.padEnd(width)));
   });
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  console.log(`\n${title}`);
-  for (const row of rows) console.log(`  ${row.map((cell, i) => cell.padEnd(width(i))).join("   ")}`.trimEnd());
+  console.log();
+  for (let line = 0; line < rows.length + 2; line++)
+    console.log(`| ${columns.map((cells) => cells[line]).join(" | ")} |`);
 }

@@ -9,6 +9,8 @@ import { type WebSocket, WebSocketServer } from "ws";
 
 const ROOT = new URL("../../", import.meta.url);
 const BUILT_FOLDERS = ["/dist/", "/target/bench/"];
+/** An isolated page's clock has steps of 5 µs, not 100. */
+const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
 const PAGE = `<!doctype html>
 <script>
   const workers = [];
@@ -45,7 +47,7 @@ export class Site {
     this.#http = createServer((request, response) => {
       const { pathname } = new URL(request.url ?? "/", "http://localhost");
       const type = { "": "text/html", ".wasm": "application/wasm" }[extname(pathname)] ?? "text/javascript";
-      const send = (body: string | Buffer) => response.writeHead(200, { "content-type": type }).end(body);
+      const send = (body: string | Buffer) => response.writeHead(200, { "content-type": type, ...ISOLATION }).end(body);
       const refuse = () => response.writeHead(404).end();
       if (pathname === "/") send(PAGE);
       else if (pathname === "/worker.js") send(workerScript);

@@ -1,90 +1,90 @@
-// What batching gains on a real socket: bursts of packets to an echo server, each burst sent when the last is back.
+// Bursts of packets from Chromium to each contender's echo room, each burst sent when the last is back.
 import type { Lab } from "../lab/lab.ts";
-import { type Lap, race, type Timing } from "../lab/race.ts";
-import type { Figure } from "../lab/report.ts";
+import { type Lap, race } from "../lab/race.ts";
+import { type Figure, fixed, type Report } from "../lab/report.ts";
+import { lowest, percentile } from "../lab/statistics.ts";
+import { clients } from "../peers/clients.ts";
+import { servers } from "../peers/servers.ts";
 
 const CMD = 700;
-const PACKET_BYTES = 20;
+const BODY_BYTES = 16;
 const BURST = 64;
 const PACKETS_PER_PASS = 32 * BURST;
 /** The batching contenders repeat the pass, so that every contender's lap is long enough to time. */
 const BATCHED_PASSES = 16;
 
-/** The floats of packet `n`. They are exact in 32 bits, so that sums do not depend on rounding. */
+const OURS = "tickwire, resume";
+const PEERS = [
+  { label: "Socket.IO", server: servers.socketIo, client: "socketIo", batched: false },
+  { label: "Colyseus", server: servers.colyseus, client: "colyseus", batched: false },
+  { label: "Socket.IO, batched by hand", server: servers.socketIo, client: "socketIo", batched: true },
+  { label: "Colyseus, batched by hand", server: servers.colyseus, client: "colyseus", batched: true },
+  { label: "ws, batched by hand", server: servers.ws, client: "raw", batched: true },
+] as const;
+
+/** The floats of packet `n`. They are exact in 32 bits. */
 const [x, y, z] = [(n: number) => n / 4, (n: number) => -n / 8, (n: number) => (n % 97) / 2];
 
-/** The game, the same for every contender: it adds up what comes back, and then sends the next burst. */
+/** The game, the same for every contender: it checks what comes back, and then sends the next burst. */
 class Game {
-  #sum = 0;
-  #awaited = 0;
+  #received = 0;
+  #intact = 0;
   #burstIsBack: (() => void) | undefined;
 
-  receive(id: number, x: number, y: number, z: number): void {
-    this.#sum += id + x + y + z;
-    if (--this.#awaited === 0) this.#burstIsBack?.();
+  receive(id: number, a: number, b: number, c: number): void {
+    const n = this.#received++ % PACKETS_PER_PASS;
+    if (id === n && a === x(n) && b === y(n) && c === z(n)) this.#intact++;
+    if (this.#received % BURST === 0) this.#burstIsBack?.();
   }
 
-  /** The time and the sum of one pass, averaged over `passes`. */
+  /** The time and the intact packets of one pass, averaged over `passes`, and the round trip of each burst. */
   async lap(passes: number, sendBurst: (first: number) => void): Promise<Lap> {
-    this.#sum = 0;
+    this.#intact = 0;
+    const splits: number[] = [];
     const start = performance.now();
     for (let sent = 0; sent < passes * PACKETS_PER_PASS; sent += BURST) {
-      this.#awaited = BURST;
+      const sentAt = performance.now();
       await new Promise<void>((resolve) => {
         this.#burstIsBack = resolve;
         sendBurst(sent % PACKETS_PER_PASS);
       });
+      splits.push(performance.now() - sentAt);
     }
-    return { millis: (performance.now() - start) / passes, checksum: this.#sum / passes };
+    return { millis: (performance.now() - start) / passes, checksum: this.#intact / passes, splits };
   }
 }
 
-/** A bare WebSocket. It writes into one reused buffer and reads in place, so it allocates nothing for a packet. */
-async function rawSocket(packetsPerMessage: number, passes: number) {
+/** A peer sends each packet, or each burst, from one reused buffer, and reads in place. */
+export async function peer({ url, client, batched }: { url: string; client: keyof typeof clients; batched: boolean }) {
   const game = new Game();
-  const socket = new WebSocket("/echo");
-  socket.binaryType = "arraybuffer";
-  socket.onmessage = ({ data }: MessageEvent<ArrayBuffer>) => {
-    const view = new DataView(data);
-    for (let at = 0; at < data.byteLength; at += view.getUint16(at)) {
-      if (view.getUint16(at + 2) !== CMD) throw new Error("an unknown command came back");
-      game.receive(view.getInt32(at + 4), view.getFloat32(at + 8), view.getFloat32(at + 12), view.getFloat32(at + 16));
+  const onBody = (body: DataView) => {
+    for (let at = 0; at < body.byteLength; at += BODY_BYTES) {
+      game.receive(body.getInt32(at), body.getFloat32(at + 4), body.getFloat32(at + 8), body.getFloat32(at + 12));
     }
   };
-  await new Promise((resolve) => (socket.onopen = resolve));
+  const player = await clients[client]({ url, kind: "echo", name: "main", onBody });
 
-  const message = new DataView(new ArrayBuffer(packetsPerMessage * PACKET_BYTES));
+  const packetsPerMessage = batched ? BURST : 1;
+  const message = new DataView(new ArrayBuffer(packetsPerMessage * BODY_BYTES));
   const sendBurst = (first: number) => {
     for (let n = first; n < first + BURST; n++) {
-      const at = (n % packetsPerMessage) * PACKET_BYTES;
-      message.setUint16(at, PACKET_BYTES);
-      message.setUint16(at + 2, CMD);
-      message.setInt32(at + 4, n);
-      message.setFloat32(at + 8, x(n));
-      message.setFloat32(at + 12, y(n));
-      message.setFloat32(at + 16, z(n));
-      if (at + PACKET_BYTES === message.byteLength) socket.send(message.buffer);
+      const at = (n % packetsPerMessage) * BODY_BYTES;
+      message.setInt32(at, n);
+      message.setFloat32(at + 4, x(n));
+      message.setFloat32(at + 8, y(n));
+      message.setFloat32(at + 12, z(n));
+      if (at + BODY_BYTES === message.byteLength) player.send(message.buffer);
     }
   };
-  return () => game.lap(passes, sendBurst);
-}
-
-/** One WebSocket message for each packet. */
-export function rawUnbatched() {
-  return rawSocket(1, 1);
-}
-
-/** One WebSocket message for each burst, packed by hand. */
-export function rawBatched() {
-  return rawSocket(BURST, BATCHED_PASSES);
+  return () => game.lap(batched ? BATCHED_PASSES : 1, sendBurst);
 }
 
 /** The built package: a `send` for each packet, and a handler call for each. */
-export async function microtaskFlush() {
+export async function tickwire(url: string) {
   const { init, Client } = await import("tickwire");
   await init();
   const game = new Game();
-  const client = new Client({ url: `ws://${location.host}/echo`, flush: "microtask" });
+  const client = new Client({ url: `${url}/rooms/echo/main`, resume: true });
   client.handle(CMD, (r) => game.receive(r.readInt(), r.readFloat(), r.readFloat(), r.readFloat()));
   await client.connect();
 
@@ -97,26 +97,43 @@ export async function microtaskFlush() {
   return () => game.lap(BATCHED_PASSES, sendBurst);
 }
 
-/** Races the three, and scores tickwire's packets a second against each raw contender's. */
-export default async function echo(lab: Lab): Promise<Figure[]> {
-  let checksum = 0;
-  for (let n = 0; n < PACKETS_PER_PASS; n++) checksum += n + x(n) + y(n) + z(n);
-  const contenders = {
-    unbatched: await lab.start(rawUnbatched),
-    batched: await lab.start(rawBatched),
-    tickwire: await lab.start(microtaskFlush),
-  };
-  const { unbatched, batched, tickwire } = await race(contenders, checksum);
+/** Races them all, and scores tickwire's packets a second against the best peer of each sort. */
+export default async function echo(lab: Lab): Promise<Report> {
+  const contenders = { [OURS]: await lab.start(tickwire, (await lab.serve(servers.tickwireEcho)).url) };
+  const peers: Record<string, () => Promise<Lap>> = {};
+  for (const { label, server, ...how } of PEERS) {
+    peers[label] = await lab.start(peer, { url: (await lab.serve(server)).url, ...how });
+  }
+  const times = await race({ ...contenders, ...peers }, PACKETS_PER_PASS);
 
-  const rate = (millis: number) => Math.round((PACKETS_PER_PASS * 1000) / millis).toLocaleString("en");
-  const figure = (label: string, { median, quartiles }: Timing, atLeast?: number): Figure => ({
-    label,
-    measured: `${rate(median)} packets a second (quartiles ${quartiles.toReversed().map(rate).join(" to ")})`,
-    score: atLeast === undefined ? undefined : { value: median / tickwire.median, unit: "×", atLeast },
-  });
-  return [
-    figure('tickwire, flush: "microtask"', tickwire),
-    figure("against raw, a message for each packet", unbatched, 10),
-    figure("against raw, batched by hand", batched, 0.85),
-  ];
+  const rate = (millis: number) => (PACKETS_PER_PASS * 1000) / millis;
+  const rows = Object.entries(times).map(([label, timing]) => ({ label, ...timing }));
+  const against = (batched: boolean, atLeast: number): Figure => {
+    const rivals = rows.filter(({ label }) => PEERS.some((p) => p.label === label && p.batched === batched));
+    const best = lowest(rivals, (row) => row.median);
+    return {
+      label: `rate over the best ${batched ? "hand-batched" : "unbatched"} peer's`,
+      measured: `against ${best.label}`,
+      score: { value: best.median / times[OURS].median, unit: "×", atLeast },
+    };
+  };
+  return {
+    table: rows.map(({ label, median, quartiles, splits }) => ({
+      contender: label,
+      "packets a second": fixed(rate(median)),
+      quartiles: `${fixed(rate(quartiles[1]))} to ${fixed(rate(quartiles[0]))}`,
+      "tickwire's ratio": fixed(median / times[OURS].median, 2),
+      "burst p50, ms": fixed(percentile(splits, 50), 2),
+      "burst p99, ms": fixed(percentile(splits, 99), 2),
+    })),
+    figures: [against(false, 10), against(true, 0.85)],
+    charts: [
+      {
+        title: "Echo from Chromium",
+        caption: "packets a second, in bursts of 64; more is better",
+        decimals: 0,
+        bars: rows.map(({ label, median }) => ({ label, value: rate(median) })),
+      },
+    ],
+  };
 }

@@ -1,6 +1,6 @@
 // Whether the client's wasm grows with use, on real sockets to an echo server.
 import type { Lab } from "../lab/lab.ts";
-import type { Figure } from "../lab/report.ts";
+import type { Figure, Report } from "../lab/report.ts";
 
 const PACKETS = 1_000_000;
 const CYCLES = 1000;
@@ -93,7 +93,7 @@ export async function manyClients() {
 }
 
 /** Any growth after the warm-up misses the target. */
-export default async function memory(lab: Lab): Promise<Figure[]> {
+export default async function memory(lab: Lab): Promise<Report> {
   const workloads = [
     [`${PACKETS.toLocaleString("en")} packets each way`, manyPackets],
     [`${CYCLES.toLocaleString("en")} create-connect-destroy cycles`, manyClients],
@@ -109,5 +109,5 @@ export default async function memory(lab: Lab): Promise<Figure[]> {
     });
     figures.push(growth("wasm memory", "bytes"), growth("JS references", "slots"));
   }
-  return figures;
+  return { figures };
 }

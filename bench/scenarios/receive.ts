@@ -1,7 +1,7 @@
 // What it costs to receive a packet of an int and three floats, from the socket's event to the end of the handler.
 import type { Lab } from "../lab/lab.ts";
 import { type Lap, race, type Timing } from "../lab/race.ts";
-import type { Figure } from "../lab/report.ts";
+import type { Figure, Report } from "../lab/report.ts";
 
 const FIRST_CMD = 700;
 const PACKET_BYTES = 20;
@@ -184,7 +184,7 @@ export async function rustHandler(commands: number) {
 }
 
 /** Races the contenders on one command, which lets the JIT inline the handler, and on a mix of four, which does not. */
-export default async function receive(lab: Lab): Promise<Figure[]> {
+export default async function receive(lab: Lab): Promise<Report> {
   const figures: Figure[] = [];
   for (const commands of [1, 4]) {
     const contenders = {
@@ -207,5 +207,5 @@ export default async function receive(lab: Lab): Promise<Figure[]> {
       figure("tickwire, Rust handler", times.rustHandler, 0.5),
     );
   }
-  return figures;
+  return { figures };
 }

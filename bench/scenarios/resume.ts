@@ -1,7 +1,7 @@
 // What resume costs on a long link: a stream of packets through the gateway to an echo server, as fast as it will go.
 import type { Lab } from "../lab/lab.ts";
 import { type Lap, race, type Timing } from "../lab/race.ts";
-import type { Figure } from "../lab/report.ts";
+import type { Figure, Report } from "../lab/report.ts";
 
 const ROUND_TRIP_MS = 50;
 const CMD = 700;
@@ -75,7 +75,7 @@ async function compare(lab: Lab, url: string, load: Load): Promise<Figure[]> {
 }
 
 /** Races a plain and a resuming client with the same batching, under each load. */
-export default async function resume(lab: Lab): Promise<Figure[]> {
+export default async function resume(lab: Lab): Promise<Report> {
   // This file is also bundled for the browser, and a computed address keeps Node's modules out of that.
   const address = new URL("../lab/distant-echo.ts", import.meta.url).href;
   const { startDistantEcho } = (await import(address)) as typeof import("../lab/distant-echo.ts");
@@ -83,7 +83,7 @@ export default async function resume(lab: Lab): Promise<Figure[]> {
   try {
     const figures = [];
     for (const load of LOADS) figures.push(...(await compare(lab, url, load)));
-    return figures;
+    return { figures };
   } finally {
     await stop();
   }

@@ -2,7 +2,7 @@
 import type { Client, MessageType } from "tickwire";
 import type { Lab } from "../lab/lab.ts";
 import { race, type Timing } from "../lab/race.ts";
-import type { Figure } from "../lab/report.ts";
+import type { Figure, Report } from "../lab/report.ts";
 
 const FIRST_CMD = 700;
 const PACKETS_PER_MESSAGE = 64;
@@ -93,7 +93,7 @@ export async function typedMessages(types: number) {
 }
 
 /** Races the two while one message type arrives, and while a mix of four does. */
-export default async function typed(lab: Lab): Promise<Figure[]> {
+export default async function typed(lab: Lab): Promise<Report> {
   const figures: Figure[] = [];
   for (const types of [1, 4]) {
     let checksum = 0;
@@ -114,5 +114,5 @@ export default async function typed(lab: Lab): Promise<Figure[]> {
     });
     figures.push(row("hand-written reads", times.byHand), row("typed message", times.typed, 2));
   }
-  return figures;
+  return { figures };
 }

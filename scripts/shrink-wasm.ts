@@ -1,6 +1,7 @@
 // Shrinks wasm-bindgen's output in place, beyond what wasm-opt does alone.
 // Usage: node scripts/shrink-wasm.ts FOLDER/NAME   (as wasm-bindgen's --out-dir and --out-name)
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 
@@ -8,6 +9,7 @@ const [stem] = process.argv.slice(2);
 if (!stem) throw new Error("usage: node scripts/shrink-wasm.ts FOLDER/NAME");
 
 const FEATURES = "bulk-memory multivalue mutable-globals nontrapping-float-to-int reference-types sign-ext".split(" ");
+const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const IMPORT_MODULE = `"./${basename(stem)}_bg.js"`;
 
 function binaryen(tool: string, args: string[], input?: string): string {
@@ -26,11 +28,21 @@ function dropUnusedClosures(text: string): string {
   );
 }
 
-/** Renames what the wasm and its glue call each other by. The long names end in hashes, which do not compress. */
+/** a to Z, then aa, ba and so on. */
+function shortName(index: number): string {
+  const rest = Math.floor(index / LETTERS.length);
+  return LETTERS.charAt(index % LETTERS.length) + (rest ? shortName(rest - 1) : "");
+}
+
+/**
+ * Renames what the wasm and its glue call each other by. The long names end in hashes, which do not compress.
+ * Short names would fit the wasm of any other build too, so the first is this build's hash: another fails to link.
+ */
 function shortenNames(text: string, glue: string): { text: string; glue: string } {
+  const build = `build_${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
   const names = new Map<string, string>();
   const shortText = text.replace(/(?<=^ \((?:import "[^"]+"|export) ")(?!memory")\w+/gm, (long) => {
-    names.set(long, `$${names.size.toString(36)}`);
+    names.set(long, names.size ? shortName(names.size - 1) : build);
     return names.get(long) ?? long;
   });
   return {
@@ -46,6 +58,11 @@ function plainEnums(glue: string): string {
   return glue.replace(/Object\.freeze\((\{[^}]*\})\)/g, (_, members: string) => members.replace(/ "\d+": "\w+",/g, ""));
 }
 
+/** Each closure has an owner in Rust that frees it, so the garbage collector need not watch them. */
+function dropFinalizers(glue: string): string {
+  return glue.replace(/^const CLOSURE_DTORS = [^;]+;$|^ +CLOSURE_DTORS\..*;$/gm, "");
+}
+
 /** The bundler has checked that what the glue imports is there. */
 function trustImports(glue: string): string {
   return glue.replace(/typeof ([\w.]+) == 'function' \? \1 : notDefined\('[^']+'\)/g, "$1");
@@ -56,14 +73,14 @@ const { text, glue } = shortenNames(original, readFileSync(`${stem}.js`, "utf8")
 // The lowest kilobyte is the far end of the stack, and the module makes its own memory.
 const assumptions = ["--low-memory-unused", "--zero-filled-memory"];
 const passes = "-Oz --flatten --rereloop -Oz --monomorphize --flatten --rereloop -Oz -Oz".split(" ");
+// Both help gzip: engines ignore alignment hints, and inlining a long function only adds locals.
+const regular = ["--dealign", "--one-caller-inline-max-function-size", "20"];
 const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
-binaryen("wasm-opt", ["-", ...assumptions, ...passes, ...strip, "-o", `${stem}_bg.wasm`], text);
+binaryen("wasm-opt", ["-", ...assumptions, ...passes, ...regular, ...strip, "-o", `${stem}_bg.wasm`], text);
 
 // With these two, js/wasm.ts instantiates the module itself, and wasm-bindgen's loader drops out of the bundle.
-writeFileSync(
-  `${stem}.js`,
-  `${trustImports(plainEnums(glue))}export { __wbg_get_imports as imports, __wbg_finalize_init as start };\n`,
-);
+const loader = "export { __wbg_get_imports as imports, __wbg_finalize_init as start };\n";
+writeFileSync(`${stem}.js`, trustImports(dropFinalizers(plainEnums(glue))) + loader);
 appendFileSync(
   `${stem}.d.ts`,
   "export function imports(): WebAssembly.Imports;\nexport function start(instance: WebAssembly.Instance): InitOutput;\n",

@@ -24,10 +24,21 @@ thread_local! {
     static CLIENTS: RefCell<Vec<Rc<Driver<Host>>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// What a client can be asked. The arguments are those that [`operate`] pulls.
-#[wasm_bindgen]
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
+/// Declares the enum, and a table from its numbers: wasm-bindgen would compare a float with each in turn.
+macro_rules! operations {
+    ($($name:ident,)*) => {
+        /// What a client can be asked. The arguments are those that [`operate`] pulls.
+        #[wasm_bindgen]
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Operation {
+            $($name,)*
+        }
+
+        const OPERATIONS: &[Operation] = &[$(Operation::$name,)*];
+    };
+}
+
+operations! {
     Create,
     Destroy,
     State,
@@ -58,8 +69,8 @@ pub enum Operation {
 /// The one way in. It returns the operation's result as a number, or NaN after pushing an error.
 #[wasm_bindgen]
 #[expect(unreachable_pub, reason = "wasm-bindgen exports only what is public")]
-pub fn perform(client: u32, operation: Operation) -> f64 {
-    try_perform(client, operation).map_or_else(
+pub fn perform(client: u32, operation: usize) -> f64 {
+    try_perform(client, OPERATIONS[operation]).map_or_else(
         |error| {
             push_error(Some(&error));
             f64::NAN

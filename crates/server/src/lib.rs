@@ -43,6 +43,7 @@ mod session;
 mod signal;
 #[cfg(test)]
 mod timing_tests;
+mod websocket;
 
 pub use admission::Visitor;
 pub use limits::Limits;

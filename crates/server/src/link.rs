@@ -1,8 +1,7 @@
 //! One WebSocket, carrying a session's messages both ways and keeping watch with pings.
 
-use std::{pin::pin, sync::Arc};
+use std::{future::poll_fn, pin::pin, sync::Arc};
 
-use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use bytes::Bytes;
 use futures_util::{
     SinkExt, StreamExt,
@@ -13,14 +12,20 @@ use tickwire_proto::{
     internal::{self, close_frame},
 };
 use tokio::time::{sleep, timeout};
+use tokio_tungstenite::tungstenite::{
+    self, Message,
+    error::ProtocolError::ResetWithoutClosingHandshake,
+    protocol::{CloseFrame, frame::coding::CloseCode},
+};
 use tracing::{debug, info};
 
 use crate::{
     Visitor,
     allowance::Allowance,
     gate::Gate,
-    outbox::Next,
-    session::{Ending, Session, payload},
+    outbox::{GATHER_BYTES, Next},
+    session::{Ending, Session, charge, payload},
+    websocket::WebSocket,
 };
 
 const PINGS_PER_IDLE_TIMEOUT: u32 = 3;
@@ -130,7 +135,7 @@ async fn read(stream: &mut Stream, session: &Session, gate: &Gate) -> Parting {
         let message = match next {
             Some(Ok(Message::Binary(bytes))) => internal::Message::Binary(bytes.into()),
             Some(Ok(Message::Text(text))) => internal::Message::Text(Bytes::from(text).into()),
-            Some(Ok(Message::Ping(_) | Message::Pong(_))) => match pings.spend(1) {
+            Some(Ok(Message::Ping(_) | Message::Pong(_) | Message::Frame(_))) => match pings.spend(1) {
                 Ok(()) => continue,
                 Err(flood) => return Parting::Over(flood.into()),
             },
@@ -146,13 +151,12 @@ async fn read(stream: &mut Stream, session: &Session, gate: &Gate) -> Parting {
 }
 
 /// Tells a connection that broke from a peer that broke the WebSocket rules or the size limit.
-pub(crate) fn read_failure(error: axum::Error) -> Parting {
-    use tungstenite::error::{Error as Cause, ProtocolError::ResetWithoutClosingHandshake};
+pub(crate) fn read_failure(error: tungstenite::Error) -> Parting {
+    use tungstenite::Error::{Capacity, Io, Protocol};
 
-    let error = error.into_inner();
-    match error.downcast_ref() {
-        Some(Cause::Io(_) | Cause::Protocol(ResetWithoutClosingHandshake)) => Parting::Lost(Ending::Normal),
-        Some(Cause::Capacity(_)) => Parting::Over(Error::new(ErrorCode::PacketTooLarge, error).into()),
+    match error {
+        Io(_) | Protocol(ResetWithoutClosingHandshake) => Parting::Lost(Ending::Normal),
+        Capacity(_) => Parting::Over(Error::new(ErrorCode::PacketTooLarge, error).into()),
         _ => Parting::Over(Error::new(ErrorCode::BadMessage, error).into()),
     }
 }
@@ -163,8 +167,7 @@ async fn write(sink: &mut Sink, session: &Session, gate: &Gate) -> Result<Ending
     let idle = gate.limits.idle_timeout;
     let mut ping_due = pin!(sleep(idle / PINGS_PER_IDLE_TIMEOUT));
     loop {
-        // Flushing before the next message is taken means that the sink accepts that one at once.
-        match timeout(idle, sink.flush()).await {
+        match timeout(idle, flush_with_ready(sink, session, gate)).await {
             Ok(Ok(())) => {}
             Ok(Err(_)) => return Err(Parting::Lost(Ending::Normal)),
             Err(_) => {
@@ -178,10 +181,7 @@ async fn write(sink: &mut Sink, session: &Session, gate: &Gate) -> Result<Ending
                 Message::Ping(Bytes::new())
             }
             next = session.next() => match next {
-                Next::Message(bytes) => {
-                    gate.metrics.sent.count(bytes.len());
-                    data_message(bytes, session.frames())
-                }
+                Next::Message(bytes) => data_message(bytes, session, gate),
                 Next::Close(ending) => return Ok(ending),
             },
         };
@@ -189,18 +189,32 @@ async fn write(sink: &mut Sink, session: &Session, gate: &Gate) -> Result<Ending
     }
 }
 
-/// A text message cannot hold bytes that are not UTF-8, so those leave as binary.
-fn data_message(bytes: Bytes, frames: Frames) -> Message {
-    let text = (frames == Frames::Text).then(|| bytes.clone().try_into().ok()).flatten();
+/// Makes one write of the last message and those that are ready behind it. Afterwards the sink accepts a
+/// message at once, so that none is lost if feeding it is cancelled.
+async fn flush_with_ready(sink: &mut Sink, session: &Session, gate: &Gate) -> Result<(), tungstenite::Error> {
+    let mut gathered = 0;
+    while gathered < GATHER_BYTES {
+        poll_fn(|cx| sink.poll_ready_unpin(cx)).await?;
+        let Some(bytes) = session.ready_message() else { break };
+        gathered += charge(&bytes);
+        sink.start_send_unpin(data_message(bytes, session, gate))?;
+    }
+    sink.flush().await
+}
+
+/// Counts a message as sent. A text message cannot hold bytes that are not UTF-8, so those leave as binary.
+fn data_message(bytes: Bytes, session: &Session, gate: &Gate) -> Message {
+    gate.metrics.sent.count(bytes.len());
+    let text = (session.frames() == Frames::Text).then(|| bytes.clone().try_into().ok()).flatten();
     text.map_or(Message::Binary(bytes), Message::Text)
 }
 
 pub(crate) fn close_message(ending: &Ending) -> Message {
     let (code, reason) = match ending {
-        Ending::Normal => (close_code::NORMAL, String::new()),
+        Ending::Normal => (CloseCode::Normal.into(), String::new()),
         Ending::Dropped(error) => close_frame(error),
     };
-    Message::Close(Some(CloseFrame { code, reason: reason.into() }))
+    Message::Close(Some(CloseFrame { code: code.into(), reason: reason.into() }))
 }
 
 async fn close(sink: &mut Sink, ending: &Ending) {

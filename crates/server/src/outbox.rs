@@ -10,6 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::session::{Ending, charge};
 
+/// Bytes up to which waiting packets are gathered into one message.
+pub(crate) const GATHER_BYTES: usize = 64 << 10;
+
 /// A room pushes without ever waiting, and the gateway waits its turn. The link takes as fast as its
 /// socket allows.
 pub(crate) struct Outbox {
@@ -24,6 +27,8 @@ pub(crate) struct Outbox {
 struct State {
     packets: VecDeque<Bytes>,
     charged: usize,
+    /// All that is queued was deferred, and nothing has released it yet.
+    is_deferred: bool,
     ending: Option<Ending>,
 }
 
@@ -46,20 +51,41 @@ impl Outbox {
         }
     }
 
-    /// Queues a packet. A full queue fails with `TOO_SLOW` and is emptied, so that the close need
-    /// not wait behind it. An empty one takes a packet of any size.
+    /// Queues a packet, and releases those before it. A full queue fails with `TOO_SLOW` and is emptied,
+    /// so that the close need not wait behind it. An empty one takes a packet of any size.
     pub(crate) fn push(&self, packet: Bytes) -> Result<(), Error> {
+        self.enqueue(packet, false)
+    }
+
+    /// Queues a packet that waits for a [`release`](Self::release), unless enough waits to fill a write.
+    pub(crate) fn defer(&self, packet: Bytes) -> Result<(), Error> {
+        self.enqueue(packet, true)
+    }
+
+    /// Lets the deferred packets go.
+    pub(crate) fn release(&self) {
+        if std::mem::take(&mut self.state.lock().is_deferred) {
+            self.changed.notify_one();
+        }
+    }
+
+    fn enqueue(&self, packet: Bytes, may_wait: bool) -> Result<(), Error> {
         let mut state = self.state.lock();
-        if !state.packets.is_empty() && state.charged + charge(&packet) > self.limit {
-            state.packets = VecDeque::new();
-            state.charged = 0;
+        let charged = state.charged + charge(&packet);
+        if !state.packets.is_empty() && charged > self.limit {
+            *state = State { ending: state.ending.take(), ..State::default() };
             let message = format!("more than {} bytes were waiting to be read", self.limit);
             return Err(Error::new(ErrorCode::TooSlow, message));
         }
-        state.charged += charge(&packet);
+        // Half the limit, so that waiting never makes a player too slow.
+        let is_small = charged < GATHER_BYTES.min(self.limit / 2);
+        let is_deferred = may_wait && is_small && (state.is_deferred || state.packets.is_empty());
+        (state.charged, state.is_deferred) = (charged, is_deferred);
         state.packets.push_back(packet);
         drop(state);
-        self.changed.notify_one();
+        if !is_deferred {
+            self.changed.notify_one();
+        }
         Ok(())
     }
 
@@ -92,20 +118,29 @@ impl Outbox {
         self.closed.cancelled().await;
     }
 
-    /// Waits for the next packet, joined by as many after it as fit in `gather` bytes. Cancel safe.
+    /// Waits for what [`try_next`](Self::try_next) gives. Cancel safe.
     pub(crate) async fn next(&self, gather: usize) -> Next {
         loop {
-            if let Some(next) = self.state.lock().take(gather) {
-                self.taken.notify_one();
+            if let Some(next) = self.try_next(gather) {
                 return next;
             }
             self.changed.notified().await;
         }
     }
+
+    /// The next packet, joined by as many after it as fit in `gather` bytes.
+    pub(crate) fn try_next(&self, gather: usize) -> Option<Next> {
+        let next = self.state.lock().take(gather)?;
+        self.taken.notify_one();
+        Some(next)
+    }
 }
 
 impl State {
     fn take(&mut self, gather: usize) -> Option<Next> {
+        if self.is_deferred && self.ending.is_none() {
+            return None;
+        }
         let Some(first) = self.pop(usize::MAX) else {
             return self.ending.clone().map(Next::Close);
         };
@@ -113,7 +148,9 @@ impl State {
         let Some(second) = self.pop(gather.saturating_sub(first.len())) else {
             return Some(Next::Message(first));
         };
-        let mut message = [first, second].concat();
+        let mut message = Vec::with_capacity(gather.min(first.len() + second.len() + self.charged));
+        message.extend_from_slice(&first);
+        message.extend_from_slice(&second);
         while let Some(packet) = self.pop(gather - message.len()) {
             message.extend_from_slice(&packet);
         }
@@ -158,6 +195,18 @@ mod tests {
     #[test]
     fn without_gathering_even_an_empty_packet_is_its_own_message() {
         assert_eq!(messages(&["a", "", "b"], 0), ["a", "", "b"]);
+    }
+
+    #[test]
+    fn deferring_never_fills_the_queue() {
+        for (limit, most) in [(1000, 500), (16 << 20, GATHER_BYTES)] {
+            let outbox = Outbox::new(limit);
+            while outbox.state.lock().is_deferred || outbox.charged() == 0 {
+                assert!(outbox.charged() < most && outbox.try_next(0).is_none());
+                outbox.defer("packet".into()).unwrap();
+            }
+            assert!(outbox.charged() >= most && outbox.try_next(0).is_some());
+        }
     }
 
     #[test]

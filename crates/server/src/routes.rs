@@ -4,21 +4,23 @@ use std::{collections::HashMap, net::SocketAddr, path::PathBuf, sync::Arc};
 
 use axum::{
     Extension, Json, RequestPartsExt, Router,
-    extract::{Path, Request, State, WebSocketUpgrade},
+    extract::{Path, Request, State},
     http::{HeaderValue, StatusCode, header, request::Parts},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::get,
 };
 use serde_json::{Value, json};
-use tickwire_proto::{Error, ErrorCode, internal::SUBPROTOCOL};
+use tickwire_proto::{Error, ErrorCode};
 use tower_http::services::ServeDir;
 use tracing::{Instrument, info_span};
 
-use crate::{Visitor, gate::Gate, link, resume};
-
-/// The library's default of 128 KiB is allocated for every connection, however quiet.
-const READ_BUFFER_BYTES: usize = 4 << 10;
+use crate::{
+    Visitor,
+    gate::Gate,
+    link, resume,
+    websocket::{self, Handshake},
+};
 
 /// Characters of a path that go into the logs.
 const LOGGED_PATH_CHARS: usize = 200;
@@ -85,7 +87,7 @@ fn visitor(peer: SocketAddr, parts: &Parts, room_path: Option<&str>) -> Visitor 
 }
 
 fn upgrade(
-    socket: WebSocketUpgrade,
+    Handshake { response, upgrade, resumes }: Handshake,
     gate: Arc<Gate>,
     peer: SocketAddr,
     parts: &Parts,
@@ -94,22 +96,17 @@ fn upgrade(
     let visitor = visitor.and_then(|visitor| gate.check_origin(&visitor).map(|()| Box::new(visitor)));
     let path: String = parts.uri.path().chars().take(LOGGED_PATH_CHARS).collect();
     let span = info_span!("connection", %peer, ?path);
-    let tracked = gate.tasks.token();
-    // Clients written for websockify offer "binary", and a browser gives up unless it is selected.
-    let socket = socket.protocols([SUBPROTOCOL, "binary"]);
-    let resumes = socket.selected_protocol().is_some_and(|protocol| protocol == SUBPROTOCOL);
-    let max_message = gate.limits.max_message.saturating_add(if resumes { resume::TRAILER_BYTES } else { 0 });
-    socket.read_buffer_size(READ_BUFFER_BYTES).max_message_size(max_message).max_frame_size(max_message).on_upgrade(
-        async move |socket| {
-            if resumes {
-                // Boxed, so that a plain connection's task is no larger for it.
-                Box::pin(resume::run(socket, gate, visitor)).instrument(span).await;
-            } else {
-                link::run(socket, gate, visitor).instrument(span).await;
-            }
-            drop(tracked);
-        },
-    )
+    let tasks = gate.tasks.clone();
+    let opening = async move {
+        let Some(socket) = websocket::open(upgrade, resumes, &gate.limits).await else { return };
+        if resumes {
+            Box::pin(resume::run(socket, gate, visitor)).await;
+        } else {
+            Box::pin(link::run(socket, gate, visitor)).await;
+        }
+    };
+    tasks.spawn(opening.instrument(span));
+    response
 }
 
 async fn list(gate: &Gate, visitor: Visitor) -> Response {

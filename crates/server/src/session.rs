@@ -24,11 +24,8 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Limits,
     allowance::Allowance,
-    outbox::{Next, Outbox},
+    outbox::{GATHER_BYTES, Next, Outbox},
 };
-
-/// Bytes up to which waiting packets are gathered into one message.
-const GATHER_BYTES: usize = 64 << 10;
 
 /// More than a client holds after an outage: 4 MiB unacknowledged, and 2 MiB in its default outbox.
 pub(crate) const BACKLOG_BYTES: usize = 8 << 20;
@@ -141,6 +138,14 @@ impl Session {
     /// The next message for the player, or after the last one the ending. Cancel safe.
     pub(crate) async fn next(&self) -> Next {
         self.outbox.next(self.gather).await
+    }
+
+    /// The next message, if it need not be waited for.
+    pub(crate) fn ready_message(&self) -> Option<Bytes> {
+        match self.outbox.try_next(self.gather)? {
+            Next::Message(message) => Some(message),
+            Next::Close(_) => None,
+        }
     }
 
     /// The kind of WebSocket message that the player expects.

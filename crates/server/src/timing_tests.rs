@@ -8,11 +8,11 @@ use futures_util::{SinkExt, StreamExt};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, DuplexStream, duplex},
     sync::mpsc,
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep, sleep_until, timeout},
 };
 use tokio_tungstenite::{WebSocketStream, client_async, tungstenite::Message};
 
-use crate::{Relay, RoomKind, Server};
+use crate::{Context, Error, Packet, PlayerId, Relay, Room, RoomKind, Server};
 
 struct Pipes(mpsc::UnboundedReceiver<DuplexStream>);
 
@@ -40,7 +40,11 @@ impl Dialler {
     }
 
     async fn join(&self) -> Socket {
-        client_async("ws://localhost/rooms/relay/a", self.pipe()).await.unwrap().0
+        self.join_kind("relay").await
+    }
+
+    async fn join_kind(&self, kind: &str) -> Socket {
+        client_async(format!("ws://localhost/rooms/{kind}/a"), self.pipe()).await.unwrap().0
     }
 }
 
@@ -140,4 +144,59 @@ async fn a_shutdown_waits_for_players_but_for_ten_seconds_at_most() {
         };
         assert_eq!(tokio::join!(timed(running), player).0.0, seconds);
     }
+}
+
+/// Broadcasts command 1, multicasts 2, answers any other, and broadcasts 9 on each tick.
+struct Repeater;
+
+impl Room for Repeater {
+    fn packet(&mut self, cx: &mut Context, from: PlayerId, packet: &Packet) -> Result<(), Error> {
+        match packet.cmd().number() {
+            Some(1) => cx.broadcast(1, |w| w),
+            Some(2) => cx.multicast([from], 2, |w| w),
+            _ => cx.send(from, packet.cmd(), |w| w),
+        }
+    }
+
+    fn tick(&mut self, cx: &mut Context, _: Duration) -> Result<(), Error> {
+        cx.broadcast(9, |w| w)
+    }
+}
+
+/// Sends each command at its millisecond, and gives the millisecond and the commands of each message that comes back.
+async fn repeated(kind: RoomKind, script: &[(u64, u8)]) -> Vec<(u128, Vec<u8>)> {
+    let server = start(Server::new().room("test", kind));
+    let (mut sink, stream) = server.join_kind("test").await.split();
+    let start = Instant::now();
+    let sending = async {
+        for &(at, cmd) in script {
+            sleep_until(start + Duration::from_millis(at)).await;
+            sink.send(vec![0, 4, 0, cmd].into()).await.unwrap();
+        }
+    };
+    let commands = |message: Message| message.into_data().chunks(4).map(|packet| packet[3]).collect();
+    let receiving = (stream.take_until(sleep(Duration::from_millis(150))))
+        .map(|message| (start.elapsed().as_millis(), commands(message.unwrap())))
+        .collect();
+    tokio::join!(sending, receiving).1
+}
+
+#[tokio::test(start_paused = true)]
+async fn broadcasts_leave_once_a_window_and_at_once_after_a_pause() {
+    let heard = repeated(RoomKind::new(|_| Repeater), &[(10, 1), (12, 1), (20, 2), (26, 1), (100, 1)]).await;
+    assert_eq!(heard, [(10, vec![1]), (25, vec![1, 2]), (40, vec![1]), (100, vec![1])]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_direct_send_or_a_tick_takes_the_waiting_broadcasts_along() {
+    let kind =
+        RoomKind::new(|_| Repeater).broadcast_window(Duration::from_secs(1)).tick_every(Duration::from_millis(100));
+    let heard = repeated(kind, &[(10, 1), (20, 1), (30, 3), (40, 1)]).await;
+    assert_eq!(heard, [(10, vec![1]), (30, vec![1, 3]), (100, vec![1, 9])]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_a_window_nothing_waits() {
+    let heard = repeated(RoomKind::new(|_| Repeater).broadcast_window(Duration::ZERO), &[(10, 1), (11, 2)]).await;
+    assert_eq!(heard, [(10, vec![1]), (11, vec![2])]);
 }

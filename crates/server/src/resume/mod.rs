@@ -9,7 +9,6 @@ mod stay;
 
 use std::sync::Arc;
 
-use axum::extract::ws::WebSocket;
 use tickwire_proto::{
     Error, ErrorCode,
     internal::{Frame, FrameKind},
@@ -17,14 +16,11 @@ use tickwire_proto::{
 use tokio::time::timeout;
 use tracing::{debug, info};
 
-use crate::{Visitor, gate::Gate, link, session::shutting_down};
+use crate::{Visitor, gate::Gate, link, session::shutting_down, websocket::WebSocket};
 use registry::Arrival;
 pub(crate) use registry::Registry;
 use socket::{Heard, Socket};
 use stay::Stay;
-
-/// What the layer adds to each message.
-pub(crate) const TRAILER_BYTES: usize = 5;
 
 /// Serves one socket. A refusal is a close in place of the welcome.
 pub(crate) async fn run(socket: WebSocket, gate: Arc<Gate>, visitor: Result<Box<Visitor>, Error>) {

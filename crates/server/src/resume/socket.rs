@@ -6,12 +6,12 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use axum::extract::ws::{Message, WebSocket};
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use tickwire_proto::{
     Error,
     internal::{self, Frame, FrameKind, WILL_RESUME},
 };
+use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::{
     Limits,
@@ -20,6 +20,7 @@ use crate::{
     link::{self, Parting},
     outbox::Next,
     session::{BACKLOG_BYTES, Ending, Session, charge},
+    websocket::WebSocket,
 };
 
 /// The layer's own pings must fit under even the lowest packet rate.
@@ -70,7 +71,7 @@ impl Socket {
         &mut self,
         cx: &mut Context,
         outgoing: &mut impl FnMut() -> Option<Message>,
-    ) -> Poll<Result<(), axum::Error>> {
+    ) -> Poll<Result<(), tungstenite::Error>> {
         loop {
             ready!(self.inner.poll_ready_unpin(cx))?;
             match outgoing() {
@@ -85,12 +86,12 @@ impl Socket {
             match ready!(self.inner.poll_next_unpin(cx)) {
                 Some(Ok(Message::Binary(bytes))) => break internal::Message::Binary(bytes.into()),
                 Some(Ok(Message::Text(text))) => break internal::Message::Text(text.as_bytes().to_vec()),
-                Some(Ok(Message::Ping(_) | Message::Pong(_))) => {
+                Some(Ok(Message::Ping(_) | Message::Pong(_) | Message::Frame(_))) => {
                     if let Err(flood) = self.controls.spend(1) {
                         return Poll::Ready(Heard::Fault(flood));
                     }
                 }
-                Some(Ok(Message::Close(Some(close)))) if close.code == WILL_RESUME => {
+                Some(Ok(Message::Close(Some(close)))) if close.code == WILL_RESUME.into() => {
                     // Answers the close, if that takes no waiting.
                     let _ = self.inner.flush().now_or_never();
                     return Poll::Ready(Heard::Lost);

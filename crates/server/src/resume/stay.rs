@@ -2,7 +2,6 @@
 
 use std::{future::pending, ops::ControlFlow, pin::pin, sync::Arc, time::Duration};
 
-use axum::extract::ws;
 use bytes::Bytes;
 use tickwire_proto::{
     Error, ErrorCode, Frames,
@@ -12,6 +11,7 @@ use tokio::{
     sync::mpsc::OwnedPermit,
     time::{Instant, sleep_until, timeout},
 };
+use tokio_tungstenite::tungstenite;
 use tracing::{Instrument, debug};
 
 use super::{
@@ -121,16 +121,19 @@ impl Stay {
         self.started + Duration::from_secs_f64(self.keeper.deadline().min(weighing) / 1000.0)
     }
 
+    fn has_space(&self) -> bool {
+        self.keeper.replay_bytes() < if self.entry.is_over_its_share() { SMALL_WINDOW_BYTES } else { WINDOW_BYTES }
+    }
+
     async fn next_event(&mut self, timer: impl Future<Output = ()>) -> Event {
+        let has_space = self.has_space();
         let Self { gate, entry, keeper, session, socket, stage, has_sent_close, .. } = self;
-        let window = if entry.is_over_its_share() { SMALL_WINDOW_BYTES } else { WINDOW_BYTES };
         let (is_playing, is_away) = (matches!(stage, Stage::Playing), socket.is_none());
-        let may_number =
-            !is_away && keeper.replay_bytes() < window && (is_playing || matches!(stage, Stage::Draining(_)));
+        let may_number = !is_away && has_space && (is_playing || matches!(stage, Stage::Draining(_)));
         let is_holding = is_playing && socket.as_ref().is_some_and(|socket| socket.held_bytes() > 0);
         let outgoing = || match (keeper.poll_transmit(), &*stage) {
             _ if *has_sent_close => None,
-            (Some(frame), _) => Some(ws::Message::Binary(frame.into())),
+            (Some(frame), _) => Some(tungstenite::Message::Binary(frame.into())),
             (None, Stage::Closing(ending, _)) => {
                 *has_sent_close = true;
                 Some(link::close_message(ending))
@@ -160,7 +163,13 @@ impl Stay {
             Event::Heard(Heard::Lost) => self.detach()?,
             Event::Heard(Heard::Fault(error)) => return ControlFlow::Break(error.into()),
             Event::BackendReady(permit) => check(self.deliver(permit))?,
-            Event::BackendSent(Next::Message(bytes)) => self.number(bytes),
+            Event::BackendSent(Next::Message(bytes)) => {
+                self.number(bytes);
+                // What is numbered together leaves in one write.
+                while let Some(bytes) = self.has_space().then(|| self.session.ready_message()).flatten() {
+                    self.number(bytes);
+                }
+            }
             Event::BackendSent(Next::Close(ending)) => {
                 self.backend_ended(ending.clone())?;
                 self.keeper.finish();

@@ -9,12 +9,15 @@ use bytes::Bytes;
 use tickwire_proto::{Cmd, Error, ErrorCode, Format, PacketParts, Writer};
 
 use super::{PlayerId, player::Player};
-use crate::session::Ending;
+use crate::{outbox::Outbox, session::Ending};
 
 /// A room's players, and the means to reach them.
 ///
 /// Sending never waits. It fails only if the packet cannot be encoded, and then nobody gets it. A
 /// player who is too far behind to take a packet is dropped with `TOO_SLOW`.
+///
+/// Broadcasts and multicasts are [gathered](crate::RoomKind::broadcast_window). A packet sent to one
+/// player leaves at once, and takes along what was waiting for them, so the order always holds.
 pub struct Context {
     format: Format,
     players: BTreeMap<PlayerId, Player>,
@@ -22,6 +25,7 @@ pub struct Context {
     departed: VecDeque<PlayerId>,
     /// Kept apart from `players`, since an identity lasts until its player's `leave` has run.
     identities: BTreeMap<PlayerId, String>,
+    has_deferred: bool,
 }
 
 impl Context {
@@ -49,7 +53,7 @@ impl Context {
         cmd: impl Into<Cmd>,
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        self.multicast([to], cmd, fill)
+        self.send_with(to, cmd, &[], fill)
     }
 
     /// [`send`](Self::send), with some fields of the header set, such as the `seq` of the request that it answers.
@@ -60,7 +64,9 @@ impl Context {
         header: &[(&str, i64)],
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        self.multicast_with([to], cmd, header, fill)
+        let packet = self.encode(cmd.into(), header, fill)?;
+        self.queue(to, packet, Outbox::push);
+        Ok(())
     }
 
     /// Sends a packet, encoded once, to some players: a team, or those near an event.
@@ -83,12 +89,9 @@ impl Context {
     ) -> Result<(), Error> {
         let packet = self.encode(cmd.into(), header, fill)?;
         for id in to {
-            if let Some(player) = self.players.get(&id)
-                && let Err(error) = player.outbox.push(packet.clone())
-            {
-                self.remove(id, Ending::Dropped(error));
-            }
+            self.queue(id, packet.clone(), Outbox::defer);
         }
+        self.has_deferred = true;
         Ok(())
     }
 
@@ -124,7 +127,13 @@ impl Context {
     }
 
     pub(crate) fn new(format: Format) -> Self {
-        Self { format, players: BTreeMap::new(), departed: VecDeque::new(), identities: BTreeMap::new() }
+        Self {
+            format,
+            players: BTreeMap::new(),
+            departed: VecDeque::new(),
+            identities: BTreeMap::new(),
+            has_deferred: false,
+        }
     }
 
     pub(crate) fn add(&mut self, id: PlayerId, player: Player, identity: Option<String>) {
@@ -152,6 +161,24 @@ impl Context {
         self.departed.pop_front()
     }
 
+    pub(crate) fn has_deferred(&self) -> bool {
+        self.has_deferred
+    }
+
+    /// Lets the broadcasts so far go.
+    pub(crate) fn release(&mut self) {
+        self.has_deferred = false;
+        self.players.values().for_each(|player| player.outbox.release());
+    }
+
+    fn queue(&mut self, to: PlayerId, packet: Bytes, how: impl Fn(&Outbox, Bytes) -> Result<(), Error>) {
+        if let Some(player) = self.players.get(&to)
+            && let Err(error) = how(&player.outbox, packet)
+        {
+            self.remove(to, Ending::Dropped(error));
+        }
+    }
+
     fn encode(
         &self,
         cmd: Cmd,
@@ -166,8 +193,9 @@ impl Context {
     fn fan_out(&mut self, packet: &Bytes, except: Option<PlayerId>) {
         let too_slow: Vec<_> = (self.players.iter())
             .filter(|&(&id, _)| Some(id) != except)
-            .filter_map(|(&id, player)| Some((id, player.outbox.push(packet.clone()).err()?)))
+            .filter_map(|(&id, player)| Some((id, player.outbox.defer(packet.clone()).err()?)))
             .collect();
+        self.has_deferred = true;
         for (id, error) in too_slow {
             self.remove(id, Ending::Dropped(error));
         }

@@ -1,6 +1,6 @@
 //! The task that runs one room: it feeds the game's code events and ticks, one at a time.
 
-use std::{future, sync::Arc, time::Duration};
+use std::{future, pin::pin, sync::Arc, time::Duration};
 
 use tickwire_proto::{Error, ErrorCode, Packet};
 use tokio::{
@@ -23,17 +23,24 @@ pub(crate) enum Event {
 pub(crate) async fn run(kind: Arc<RoomKind>, name: String, mut events: mpsc::Receiver<Event>) {
     let mut host = Host { room: (kind.create)(&name), cx: Context::new(kind.format.clone()) };
     let mut ticker = kind.tick_interval.map(Ticker::new);
+    // Ends when broadcasts may next leave.
+    let mut window = pin!(time::sleep(Duration::ZERO));
     loop {
-        let outcome = tokio::select! {
+        let (outcome, may_release) = tokio::select! {
             event = events.recv() => match event {
-                Some(event) => host.handle(event),
+                Some(event) => (host.handle(event), events.is_empty() && Instant::now() >= window.deadline()),
                 None => return,
             },
-            elapsed = next_tick(&mut ticker) => host.tick(elapsed),
+            elapsed = next_tick(&mut ticker) => (host.tick(elapsed), true),
+            () = &mut window, if host.cx.has_deferred() => (Ok(()), true),
         };
         if let Err(error) = outcome {
             error!(cause = ?error.to_string(), "the room failed");
             return;
+        }
+        if may_release && host.cx.has_deferred() {
+            host.cx.release();
+            window.as_mut().reset(Instant::now() + kind.broadcast_window);
         }
     }
 }

@@ -15,11 +15,15 @@ pub struct RoomKind {
     pub(crate) format: Format,
     pub(crate) seats: usize,
     pub(crate) tick_interval: Option<Duration>,
+    pub(crate) broadcast_window: Duration,
 }
 
 impl RoomKind {
     /// How many players fit in a room, unless [`seats`](Self::seats) says otherwise.
     pub const DEFAULT_SEATS: usize = 50;
+
+    /// How long a broadcast may wait, unless [`broadcast_window`](Self::broadcast_window) says otherwise.
+    pub const DEFAULT_BROADCAST_WINDOW: Duration = Duration::from_millis(15);
 
     /// `create` gets the name of each new room. By default a room has 50 seats, speaks the short
     /// format and does not tick.
@@ -29,6 +33,7 @@ impl RoomKind {
             format: Format::short(),
             seats: Self::DEFAULT_SEATS,
             tick_interval: None,
+            broadcast_window: Self::DEFAULT_BROADCAST_WINDOW,
         }
     }
 
@@ -61,6 +66,19 @@ impl RoomKind {
         self.tick_interval = Some(interval);
         self
     }
+
+    /// Sets how long a broadcast may wait for others to share its write, which is most of its cost. One
+    /// that follows a pause of this length leaves at once, as do those of a tick. Zero turns waiting off.
+    ///
+    /// # Panics
+    ///
+    /// If `window` is over a minute.
+    #[track_caller]
+    pub fn broadcast_window(mut self, window: Duration) -> Self {
+        assert!(window <= Duration::from_secs(60), "the broadcast window must be at most a minute");
+        self.broadcast_window = window;
+        self
+    }
 }
 
 impl fmt::Debug for RoomKind {
@@ -68,6 +86,7 @@ impl fmt::Debug for RoomKind {
         f.debug_struct("RoomKind")
             .field("seats", &self.seats)
             .field("tick_interval", &self.tick_interval)
+            .field("broadcast_window", &self.broadcast_window)
             .finish_non_exhaustive()
     }
 }

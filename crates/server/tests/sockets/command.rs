@@ -58,7 +58,7 @@ async fn the_manual_has_every_flag_with_its_default() {
     let defaults: Vec<_> = (help.split("  --").skip(1))
         .filter_map(|entry| Some((entry.split_once(' ')?.0, entry.split_once("[default: ")?.1.split_once(']')?.0)))
         .collect();
-    assert_eq!(defaults.len(), 17);
+    assert_eq!(defaults.len(), 18);
     for (flag, default) in defaults {
         let row = manual.lines().find(|line| line.starts_with(&format!("| `--{flag}")));
         assert!(row.is_some_and(|row| row.contains(&format!("`{default}`"))), "--{flag} is {default}");

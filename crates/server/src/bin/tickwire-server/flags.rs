@@ -29,6 +29,10 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "N", value_parser = positive(), default_value_t = RoomKind::DEFAULT_SEATS)]
     pub(crate) seats: usize,
 
+    /// How long a broadcast may wait for others to share its write; 0 sends each at once
+    #[arg(long, value_name = "MS", value_parser = RangedU64ValueParser::<usize>::from(..=60_000), default_value_t = millis(RoomKind::DEFAULT_BROADCAST_WINDOW))]
+    pub(crate) broadcast_window: usize,
+
     /// Rooms on the server; SERVER_FULL beyond it
     #[arg(long, value_name = "N", value_parser = positive(), default_value_t = Limits::default().max_rooms)]
     max_rooms: usize,

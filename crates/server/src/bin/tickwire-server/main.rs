@@ -2,7 +2,7 @@
 
 mod flags;
 
-use std::{io, process::ExitCode};
+use std::{io, process::ExitCode, time::Duration};
 
 use clap::Parser;
 use tickwire_server::{Relay, RoomKind, Server, shutdown_signal};
@@ -31,7 +31,8 @@ async fn run(command: Command) -> Result<(), String> {
 }
 
 fn relay(flags: &Serve) -> Result<Server, String> {
-    let kind = RoomKind::new(|_| Relay::default()).seats(flags.seats);
+    let window = Duration::from_millis(flags.broadcast_window as u64);
+    let kind = RoomKind::new(|_| Relay::default()).seats(flags.seats).broadcast_window(window);
     let server = Server::new().room("relay", kind).limits(flags.limits());
     match &flags.www {
         Some(www) if www.is_dir() => Ok(server.files("/", www)),

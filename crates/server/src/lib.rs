@@ -25,7 +25,9 @@
 
 mod admission;
 mod allowance;
+mod arrival;
 mod clock;
+mod cluster;
 mod gate;
 mod gateway;
 mod limits;
@@ -35,6 +37,7 @@ mod listener;
 mod metrics;
 mod origin;
 mod outbox;
+mod random;
 mod resume;
 mod rooms;
 mod routes;
@@ -46,6 +49,7 @@ mod timing_tests;
 mod websocket;
 
 pub use admission::Visitor;
+pub use cluster::Cluster;
 pub use limits::Limits;
 pub use origin::Origin;
 pub use rooms::{Context, PlayerId, Relay, Room, RoomKind};

@@ -17,7 +17,13 @@ use tokio::{
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static {}
 impl<S: AsyncRead + AsyncWrite + Unpin + Send + 'static> Stream for S {}
 
-/// On drop, ends its output and discards input until the peer hangs up or `patience` runs out.
+/// Ends the output, and discards input until the peer hangs up too.
+pub(crate) async fn hang_up(stream: &mut impl Stream) -> io::Result<()> {
+    stream.shutdown().await?;
+    copy(stream, &mut sink()).await.map(drop)
+}
+
+/// On drop, hangs up, for at most `patience`.
 pub(crate) struct Lingering<S: Stream> {
     stream: Option<S>,
     patience: Duration,
@@ -37,10 +43,7 @@ impl<S: Stream> Drop for Lingering<S> {
     fn drop(&mut self) {
         if let (Some(mut stream), Ok(runtime)) = (self.stream.take(), Handle::try_current()) {
             let patience = self.patience;
-            runtime.spawn(async move {
-                stream.shutdown().await?;
-                timeout(patience, copy(&mut stream, &mut sink())).await?
-            });
+            runtime.spawn(async move { timeout(patience, hang_up(&mut stream)).await });
         }
     }
 }

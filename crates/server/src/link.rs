@@ -12,20 +12,23 @@ use tickwire_proto::{
     internal::{self, close_frame},
 };
 use tokio::time::{sleep, timeout};
-use tokio_tungstenite::tungstenite::{
-    self, Message,
-    error::ProtocolError::ResetWithoutClosingHandshake,
-    protocol::{CloseFrame, frame::coding::CloseCode},
+use tokio_tungstenite::{
+    WebSocketStream,
+    tungstenite::{
+        self, Message,
+        error::ProtocolError::ResetWithoutClosingHandshake,
+        protocol::{CloseFrame, Role, frame::coding::CloseCode},
+    },
 };
 use tracing::{debug, info};
 
 use crate::{
-    Visitor,
     allowance::Allowance,
     gate::Gate,
+    linger,
     outbox::{GATHER_BYTES, Next},
     session::{Ending, Session, charge, payload},
-    websocket::WebSocket,
+    websocket::{WebSocket, Wire},
 };
 
 const PINGS_PER_IDLE_TIMEOUT: u32 = 3;
@@ -33,23 +36,21 @@ const PINGS_PER_IDLE_TIMEOUT: u32 = 3;
 type Sink = SplitSink<WebSocket, Message>;
 type Stream = SplitStream<WebSocket>;
 
-/// Serves a plain client, whose session lasts as long as its socket. A refusal is a close frame,
-/// since a browser cannot read an HTTP one.
-pub(crate) async fn run(socket: WebSocket, gate: Arc<Gate>, visitor: Result<Box<Visitor>, Error>) {
-    // Boxed, so that an open connection does not keep the memory that opening it took.
-    let session = match Box::pin(async { gate.open_session(*visitor?).await }).await {
-        Ok(session) => session,
-        Err(refusal) => {
-            let refusal = refusal.into();
-            record(&gate, &refusal);
-            return dismiss(socket, &refusal, &gate).await;
-        }
-    };
+/// Serves a plain client, whose session lasts as long as its socket.
+pub(crate) async fn run(socket: WebSocket, gate: Arc<Gate>, session: Session) {
     let mut link = Link::new(socket, &gate);
     session.end(match link.carry(&session).await {
         Parting::Over(ending) | Parting::Lost(ending) => ending,
     });
-    link.finish(session).await;
+    // Boxed, so that an open connection does not hold the memory that closing it takes.
+    Box::pin(link.finish(session)).await;
+}
+
+/// Closes a socket that gets no session.
+pub(crate) async fn refuse(socket: WebSocket, gate: &Gate, refusal: Error) {
+    let refusal = refusal.into();
+    record(gate, &refusal);
+    dismiss(socket, &refusal, gate).await;
 }
 
 /// Counts and logs an ending or a refusal.
@@ -122,6 +123,16 @@ pub(crate) async fn dismiss(socket: WebSocket, ending: &Ending, gate: &Gate) {
     let (mut sink, mut stream) = socket.split();
     let both = async { tokio::join!(close(&mut sink, ending), discard(&mut stream)) };
     let _ = timeout(gate.limits.close_timeout, both).await;
+}
+
+/// The same where the input may be in the middle of a frame.
+pub(crate) async fn dismiss_unread(mut wire: Wire, ending: &Ending, gate: &Gate) {
+    let farewell = async {
+        let mut socket = WebSocketStream::from_raw_socket(&mut wire, Role::Server, None).await;
+        let _ = socket.send(close_message(ending)).await;
+        linger::hang_up(&mut wire).await
+    };
+    let _ = timeout(gate.limits.close_timeout, farewell).await;
 }
 
 async fn read(stream: &mut Stream, session: &Session, gate: &Gate) -> Parting {

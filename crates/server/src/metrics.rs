@@ -6,13 +6,16 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use tokio_util::task::TaskTracker;
 
-use crate::{resume::Registry, session::Ending};
+use crate::{gate::Gate, session::Ending};
 
 #[derive(Default)]
 pub(crate) struct Metrics {
     pub(crate) received: Traffic,
     pub(crate) sent: Traffic,
+    /// Each connection to another node's room holds a token.
+    pub(crate) forwarded: TaskTracker,
     admitted: AtomicU64,
     resumes: AtomicU64,
     refused_resumes: AtomicU64,
@@ -54,8 +57,9 @@ impl Metrics {
         *self.endings.lock().entry(cause).or_default() += 1;
     }
 
-    pub(crate) fn render(&self, connections: usize, rooms: usize, resumable: &Registry) -> String {
-        let Self { received, sent, admitted, resumes, refused_resumes, endings } = self;
+    pub(crate) fn render(&self, gate: &Gate) -> String {
+        let Self { received, sent, forwarded, admitted, resumes, refused_resumes, endings } = self;
+        let (connections, rooms, resumable) = (gate.connections(), gate.directory.room_count(), &gate.resumable);
         let unlabelled = [
             ("connections", "Players who hold a connection slot.", connections as u64),
             ("rooms", "Rooms that are running.", rooms as u64),
@@ -69,8 +73,14 @@ impl Metrics {
             ("sent_messages_total", "Messages to players.", sent.messages.load(Relaxed)),
             ("sent_bytes_total", "Bytes in messages to players.", sent.bytes.load(Relaxed)),
         ];
+        let clustered = gate.cluster.iter().flat_map(|cluster| {
+            [
+                ("forwarded", "Sockets that are carried to another node.", forwarded.len() as u64),
+                ("redis_up", "Whether this node reaches Redis.", cluster.reaches_redis().into()),
+            ]
+        });
         let mut text = String::new();
-        for (name, help, value) in unlabelled {
+        for (name, help, value) in unlabelled.into_iter().chain(clustered) {
             text += &format!("{}tickwire_{name} {value}\n", heading(name, help));
         }
         text += &heading("closed_total", "Connections that ended or were refused, by cause.");

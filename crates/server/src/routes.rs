@@ -13,14 +13,9 @@ use axum::{
 use serde_json::{Value, json};
 use tickwire_proto::{Error, ErrorCode};
 use tower_http::services::ServeDir;
-use tracing::{Instrument, info_span};
+use tracing::{Instrument, info_span, warn};
 
-use crate::{
-    Visitor,
-    gate::Gate,
-    link, resume,
-    websocket::{self, Handshake},
-};
+use crate::{Visitor, arrival, cluster::ticket, gate::Gate, websocket::Handshake};
 
 /// Characters of a path that go into the logs.
 const LOGGED_PATH_CHARS: usize = 200;
@@ -36,14 +31,17 @@ pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>) -> Rout
     }
     // A layer covers only the routes added before it.
     router = router.layer(middleware::from_fn_with_state(gate.clone(), any_other_socket));
-    if gate.directory.has_kinds() {
+    if !gate.directory.kind_names().is_empty() {
         router = router.route("/rooms", get(rooms)).route("/rooms/{*path}", get(rooms));
+    }
+    if gate.cluster.is_some() {
+        router = router.route(ticket::PATH, get(forwarded));
     }
     router.route("/healthz", get("ok\n")).route("/metrics", get(metrics)).with_state(gate)
 }
 
 async fn metrics(State(gate): State<Arc<Gate>>) -> impl IntoResponse {
-    let text = gate.metrics.render(gate.connections(), gate.directory.room_count(), &gate.resumable);
+    let text = gate.metrics.render(&gate);
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 
@@ -93,20 +91,34 @@ fn upgrade(
     parts: &Parts,
     visitor: Result<Visitor, Error>,
 ) -> Response {
-    let visitor = visitor.and_then(|visitor| gate.check_origin(&visitor).map(|()| Box::new(visitor)));
+    let visitor = visitor.and_then(|visitor| gate.check_origin(&visitor).map(|()| visitor));
     let path: String = parts.uri.path().chars().take(LOGGED_PATH_CHARS).collect();
     let span = info_span!("connection", %peer, ?path);
-    let tasks = gate.tasks.clone();
-    let opening = async move {
-        let Some(socket) = websocket::open(upgrade, resumes, &gate.limits).await else { return };
-        if resumes {
-            Box::pin(resume::run(socket, gate, visitor)).await;
-        } else {
-            Box::pin(link::run(socket, gate, visitor)).await;
-        }
-    };
-    tasks.spawn(opening.instrument(span));
+    gate.tasks.spawn(arrival::from_player(upgrade, resumes, gate.clone(), visitor).instrument(span));
     response
+}
+
+/// Another node brings a player.
+async fn forwarded(
+    State(gate): State<Arc<Gate>>,
+    Extension(node): Extension<SocketAddr>,
+    mut request: Request,
+) -> Response {
+    let cluster = gate.cluster.as_deref();
+    let Some((cluster, ticket)) = cluster.and_then(|cluster| Some((cluster, cluster.read_ticket(request.headers())?)))
+    else {
+        warn!(%node, "refused a request that was not sealed with this cluster's secret");
+        return StatusCode::FORBIDDEN.into_response();
+    };
+    let span = info_span!("connection", peer = %ticket.peer, through = %node);
+    let arriving = arrival::from_node(hyper::upgrade::on(&mut request), gate.clone(), cluster, ticket.wish);
+    match arriving.instrument(span.clone()).await {
+        Ok(serving) => {
+            gate.tasks.spawn(serving.instrument(span));
+            ticket::acceptance()
+        }
+        Err(refusal) => ticket::refusal(&refusal),
+    }
 }
 
 async fn list(gate: &Gate, visitor: Visitor) -> Response {
@@ -123,9 +135,7 @@ async fn list(gate: &Gate, visitor: Visitor) -> Response {
 }
 
 async fn summaries(gate: &Gate, visitor: Visitor) -> Result<Value, Error> {
-    let kind = visitor.kind.clone();
-    gate.identify(visitor).await?;
-    let rooms = gate.directory.list(kind.as_deref())?.into_iter();
+    let rooms = gate.list(visitor).await?.into_iter();
     Ok(rooms
         .map(|room| json!({ "kind": room.address.kind, "name": room.address.name, "players": room.players, "seats": room.seats }))
         .collect())

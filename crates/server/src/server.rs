@@ -9,8 +9,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::{debug, info, warn};
 
 use crate::{
-    Limits, Origin, RoomKind, Visitor, admission::Hook, gate::Gate, listener, metrics::Metrics, resume::Registry,
-    rooms::Directory, routes,
+    Cluster, Limits, Origin, RoomKind, Visitor, admission::Hook, cluster::lease, gate::Gate, listener,
+    metrics::Metrics, resume::Registry, rooms::Directory, routes,
 };
 
 /// A server's rooms, gateway and static files, and its rules for who gets in. It also answers at
@@ -24,6 +24,7 @@ pub struct Server {
     limits: Limits,
     origins: Vec<Origin>,
     hook: Option<Hook>,
+    cluster: Option<Arc<Cluster>>,
 }
 
 impl Server {
@@ -65,6 +66,22 @@ impl Server {
     /// and carries the bytes both ways unchanged. The host is looked up for every player.
     pub fn gateway(mut self, target: impl Into<String>) -> Self {
         self.target = Some(target.into());
+        self
+    }
+
+    /// Shares the rooms with the other nodes of a cluster, so that a player can reach any room, and resume,
+    /// through any node. They should all have the same kinds, limits and admission hook.
+    ///
+    /// ```no_run
+    /// # use tickwire_server::{Cluster, Error, Server};
+    /// # async fn example(secret: &str) -> Result<Server, Error> {
+    /// let cluster = Cluster::connect("redis://10.0.0.2", "10.0.0.5:8084", secret).await?;
+    /// # Ok(
+    /// Server::new().cluster(cluster)
+    /// # ) }
+    /// ```
+    pub fn cluster(mut self, cluster: Cluster) -> Self {
+        self.cluster = Some(Arc::new(cluster));
         self
     }
 
@@ -127,11 +144,11 @@ impl Server {
     }
 
     pub(crate) async fn run(self, listener: impl Listener<Addr = SocketAddr>, stop: impl Future<Output = ()>) {
-        let Self { kinds, folders, target, limits, origins, hook } = self;
+        let Self { kinds, folders, target, limits, origins, hook, cluster } = self;
         debug!(?limits, "starting");
         let tasks = TaskTracker::new();
         let gate = Arc::new(Gate {
-            directory: Directory::new(kinds, limits, tasks.clone()),
+            directory: Directory::new(kinds, limits, tasks.clone(), cluster.is_some()),
             slots: Arc::new(Semaphore::new(limits.max_connections)),
             resumable: Registry::default(),
             metrics: Metrics::default(),
@@ -140,8 +157,12 @@ impl Server {
             origins,
             hook,
             target,
+            cluster,
             tasks,
         });
+        if let Some(cluster) = &gate.cluster {
+            gate.tasks.spawn(lease::keep(cluster.clone(), gate.directory.clone(), gate.shutdown.clone()));
+        }
         let shut_down_on_drop = gate.shutdown.clone().drop_guard();
         tokio::select! {
             never = listener::accept(listener, routes::router(gate.clone(), folders), &gate) => match never {},

@@ -9,21 +9,14 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tickwire_proto::{Error, ErrorCode};
+use tickwire_proto::Error;
 use tokio::sync::mpsc;
 
 use super::{failed, socket::Socket};
 use crate::gate::Gate;
 
 /// Whoever has it is the player, so it goes into no log.
-pub(super) type Token = [u8; 16];
-
-pub(super) fn new_token() -> Result<Token, Error> {
-    let mut token = Token::default();
-    getrandom::fill(&mut token)
-        .map_err(|error| Error::new(ErrorCode::UpstreamFailed, format!("the system gave no random bytes: {error}")))?;
-    Ok(token)
-}
+pub(super) type Token = Arc<[u8]>;
 
 /// A socket that asks for a session, and what its hello acknowledged.
 pub(super) struct Arrival {
@@ -51,7 +44,7 @@ impl Registry {
 
     /// Passes a socket to the session with this token, or gives it back if there is none.
     pub(super) async fn hand_over(&self, token: &[u8], arrival: Arrival) -> Result<(), Box<Arrival>> {
-        let session = Token::try_from(token).ok().and_then(|token| self.sessions.lock().get(&token).cloned());
+        let session = self.sessions.lock().get(token).cloned();
         match session {
             Some(session) => session.send(Box::new(arrival)).await.map_err(|refused| refused.0),
             None => Err(Box::new(arrival)),
@@ -71,7 +64,7 @@ pub(super) struct Entry {
 impl Entry {
     pub(super) fn new(gate: Arc<Gate>, token: Token) -> Self {
         let (sender, arrivals) = mpsc::channel(1);
-        gate.resumable.sessions.lock().insert(token, sender);
+        gate.resumable.sessions.lock().insert(token.clone(), sender);
         Self { arrivals, gate, token, bytes: 0, is_awaiting: false }
     }
 

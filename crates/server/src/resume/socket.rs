@@ -55,6 +55,10 @@ impl Socket {
         Self { inner, can_write: true, controls, ack: 0, held: VecDeque::new(), held_bytes: 0 }
     }
 
+    pub(super) fn into_inner(self) -> WebSocket {
+        self.inner
+    }
+
     /// Writes what `outgoing` yields, until something is heard. Neither direction waits for the other. Cancel safe.
     pub(super) async fn exchange(&mut self, mut outgoing: impl FnMut() -> Option<Message>, may_read: bool) -> Heard {
         poll_fn(|cx| {

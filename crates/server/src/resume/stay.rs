@@ -75,10 +75,10 @@ fn check<T>(result: Result<T, Error>) -> ControlFlow<Ending, T> {
 }
 
 impl Stay {
-    pub(super) fn new(gate: Arc<Gate>, session: Session, token: Token) -> Self {
+    pub(super) fn new(socket: Socket, gate: Arc<Gate>, session: Session, token: Token) -> Box<Self> {
         let whole = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX).max(1);
         let (silence, grace) = (whole(gate.limits.resume_silence), whole(gate.limits.resume_grace));
-        Self {
+        let mut stay = Box::new(Self {
             keeper: Keeper::new(0.0, Welcome { silence, grace, token: &token }).with_clock_ahead(crate::clock::now()),
             entry: Entry::new(gate.clone(), token),
             gate,
@@ -88,11 +88,12 @@ impl Stay {
             started: Instant::now(),
             stalled_since: 0.0,
             has_sent_close: false,
-        }
+        });
+        stay.attach(Arrival { socket, ack: 0 });
+        stay
     }
 
-    pub(super) async fn run(mut self: Box<Self>, socket: Socket) {
-        self.attach(Arrival { socket, ack: 0 });
+    pub(super) async fn run(mut self: Box<Self>) {
         let mut timer = pin!(sleep_until(self.started));
         let ending = loop {
             // Traffic moves the deadline on with every frame, and waking early does no harm.
@@ -232,8 +233,9 @@ impl Stay {
         let now = self.now();
         let Some(socket) = &mut self.socket else { return Ok(()) };
         let is_numbered = matches!(frame.kind, FrameKind::Binary | FrameKind::Text);
-        let kind = if is_numbered { FrameKind::Ack } else { frame.kind };
-        self.keeper.handle_message(now, Message::Binary(Frame::write(kind, frame.ack, &[])))?;
+        // A ping's payload asks for the time.
+        let (kind, payload) = if is_numbered { (FrameKind::Ack, &[][..]) } else { (frame.kind, &frame.payload[..]) };
+        self.keeper.handle_message(now, Message::Binary(Frame::write(kind, frame.ack, payload)))?;
         if std::mem::replace(&mut socket.ack, frame.ack) != frame.ack {
             self.stalled_since = now;
         } else if !is_numbered {

@@ -12,11 +12,17 @@ use tracing::error;
 use super::{Context, PlayerId, Room, RoomKind, player::Player};
 use crate::session::Ending;
 
-/// What a player's session tells a room.
+/// What a player's session, or the directory, tells a room.
 pub(crate) enum Event {
-    Join { id: PlayerId, player: Box<Player>, identity: Option<String> },
+    Join {
+        id: PlayerId,
+        player: Box<Player>,
+        identity: Option<String>,
+    },
     Packet(PlayerId, Packet),
     Leave(PlayerId, Ending),
+    /// Another node of the cluster owns this room's name.
+    Evict,
 }
 
 /// Runs a room until the directory and every session have let go of it, or until it fails.
@@ -64,9 +70,19 @@ impl Host {
                 (id, outcome.map_err(blame_packet).map_err(Ending::Dropped))
             }
             Event::Leave(id, ending) => (id, Err(ending)),
+            Event::Evict => return self.evict(),
         };
         if let Err(ending) = outcome {
             self.cx.remove(id, ending);
+        }
+        self.report_departures()
+    }
+
+    fn evict(&mut self) -> Result<(), Error> {
+        for id in self.cx.players().collect::<Vec<_>>() {
+            let lost =
+                Error::new(ErrorCode::RoomFailed, "the room's node was out of reach, and another has taken its name");
+            self.cx.remove(id, lost.into());
         }
         self.report_departures()
     }

@@ -10,7 +10,7 @@ mod room;
 mod seated;
 
 pub use context::Context;
-pub(crate) use directory::Directory;
+pub(crate) use directory::{Address, Booking, Directory, Summary};
 pub use kind::RoomKind;
 pub use relay::Relay;
 pub use room::{PlayerId, Room};

@@ -25,6 +25,14 @@ pub(crate) struct Serve {
     #[command(flatten)]
     pub(crate) common: Common,
 
+    /// Share rooms with the other nodes that use this Redis; all need the same TICKWIRE_CLUSTER_SECRET
+    #[arg(long, value_name = "URL")]
+    pub(crate) redis: Option<String>,
+
+    /// The host and port at which the other nodes reach this one, if not those of --listen
+    #[arg(long, value_name = "ADDR", requires = "redis")]
+    pub(crate) advertise: Option<String>,
+
     /// Players in a room; ROOM_FULL beyond it
     #[arg(long, value_name = "N", value_parser = positive(), default_value_t = RoomKind::DEFAULT_SEATS)]
     pub(crate) seats: usize,

@@ -2,13 +2,13 @@
 
 mod flags;
 
-use std::{io, process::ExitCode, time::Duration};
+use std::{env, io, net::SocketAddr, process::ExitCode, time::Duration};
 
 use clap::Parser;
-use tickwire_server::{Relay, RoomKind, Server, shutdown_signal};
+use tickwire_server::{Cluster, Relay, RoomKind, Server, shutdown_signal};
 use tokio::net::TcpListener;
 
-use flags::{Command, Common, Serve};
+use flags::{Command, Gateway, Serve};
 
 #[tokio::main]
 async fn main() -> ExitCode {
@@ -22,12 +22,20 @@ async fn main() -> ExitCode {
 }
 
 async fn run(command: Command) -> Result<(), String> {
-    match command {
-        Command::Serve(flags) => listen(relay(&flags)?, flags.common).await,
-        Command::Gateway(flags) => {
-            listen(Server::new().gateway(flags.to).limits(flags.common.limits()), flags.common).await
-        }
-    }
+    let (Command::Serve(Serve { common, .. }) | Command::Gateway(Gateway { common, .. })) = &command;
+    tracing_subscriber::fmt().with_max_level(common.log).with_writer(io::stderr).init();
+    let cannot_listen = |error| format!("cannot listen on {}: {error}", common.listen);
+    let listener = TcpListener::bind(&common.listen).await.map_err(cannot_listen)?;
+    let address = listener.local_addr().map_err(cannot_listen)?;
+    let server = match &command {
+        Command::Serve(flags) => join_cluster(relay(flags)?, flags, address).await?,
+        Command::Gateway(flags) => Server::new().gateway(&flags.to).limits(common.limits()),
+    };
+    let server = common.allow_origin.iter().cloned().fold(server, Server::allow_origin);
+    // Before the address is printed, since a supervisor may signal as soon as it reads that.
+    let stop = shutdown_signal().map_err(|error| format!("cannot listen for signals: {error}"))?;
+    println!("listening on http://{address}");
+    server.serve_until(listener, stop).await.map_err(cannot_listen)
 }
 
 fn relay(flags: &Serve) -> Result<Server, String> {
@@ -41,14 +49,12 @@ fn relay(flags: &Serve) -> Result<Server, String> {
     }
 }
 
-async fn listen(server: Server, Common { listen, allow_origin, log, .. }: Common) -> Result<(), String> {
-    tracing_subscriber::fmt().with_max_level(log).with_writer(io::stderr).init();
-    let server = allow_origin.into_iter().fold(server, Server::allow_origin);
-    // Before the address is printed, since a supervisor may signal as soon as it reads that.
-    let stop = shutdown_signal().map_err(|error| format!("cannot listen for signals: {error}"))?;
-    let cannot_listen = |error| format!("cannot listen on {listen}: {error}");
-    let listener = TcpListener::bind(&listen).await.map_err(cannot_listen)?;
-    let address = listener.local_addr().map_err(cannot_listen)?;
-    println!("listening on http://{address}");
-    server.serve_until(listener, stop).await.map_err(cannot_listen)
+async fn join_cluster(server: Server, flags: &Serve, listening: SocketAddr) -> Result<Server, String> {
+    let Some(redis) = &flags.redis else { return Ok(server) };
+    let secret = env::var("TICKWIRE_CLUSTER_SECRET").map_err(|error| {
+        format!("--redis needs TICKWIRE_CLUSTER_SECRET, the same long random text on every node: {error}")
+    })?;
+    let advertise = flags.advertise.clone().unwrap_or_else(|| listening.to_string());
+    let cluster = Cluster::connect(redis, &advertise, &secret).await;
+    Ok(server.cluster(cluster.map_err(|error| format!("cannot join the cluster: {}", error.message()))?))
 }

@@ -166,3 +166,14 @@ async fn text_frames_and_their_boundaries_survive_a_replay() {
         player.resume().await;
     }
 }
+
+#[tokio::test]
+async fn a_ping_that_asks_for_the_time_gets_it() {
+    let mut resumer = Resumer::begin(start_relay().await, ROOM).await;
+    resumer.data().await;
+    resumer.write(PING, b"8 bytes!").await;
+    let (kind, payload) = resumer.next().await.unwrap();
+    assert_eq!((kind, &payload[..8]), (PONG, &b"8 bytes!"[..]));
+    let since_1970 = Duration::from_secs_f64(f64::from_be_bytes(payload[8..].try_into().unwrap()) / 1000.0);
+    assert!(std::time::UNIX_EPOCH.elapsed().unwrap().abs_diff(since_1970) < Duration::from_secs(60));
+}

@@ -1,0 +1,128 @@
+-- The cluster's directory. Redis runs a script alone, so nodes that race get one answer.
+-- docs/cluster.md lists the keys. Nodes of different releases share them: their meaning never changes.
+
+local PREFIX = 'tickwire:1:'
+local FULL = -1
+-- The most rooms that one call looks at.
+local PAGE = 200
+
+local action, me, my_address, first_epoch = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
+local lease, epoch_life = tonumber(ARGV[5]), tonumber(ARGV[6])
+local ARGUMENTS = 7
+
+local function room_key(kind, name) return PREFIX .. 'room:' .. kind .. '/' .. name end
+local function index_key(kind) return PREFIX .. 'rooms:' .. kind end
+local function node_key(node) return PREFIX .. 'node:' .. node end
+
+-- Keeps this node alive. The epoch is lost with the claims, whether Redis was emptied or out of everyone's reach,
+-- so a node that knew another epoch knows that rooms may be running unclaimed.
+local function check_in()
+  local time = redis.call('TIME')
+  local now = time[1] * 1000 + math.floor(time[2] / 1000)
+  local epoch = redis.call('GET', PREFIX .. 'epoch') or string.format('%.0f', now)
+  redis.call('SET', PREFIX .. 'epoch', epoch, 'PX', epoch_life)
+  redis.call('SET', node_key(me), my_address, 'PX', lease)
+  local wait = math.min(epoch + lease - now, lease)
+  if first_epoch ~= '' and first_epoch ~= epoch and wait > 0 then
+    redis.call('SET', PREFIX .. 'recovering', '', 'PX', wait)
+  end
+  return epoch
+end
+
+-- A room whose claim and owner are both alive, or nil.
+local function look_up(kind, name)
+  local node, players, seats = unpack(redis.call('HMGET', room_key(kind, name), 'node', 'players', 'seats'))
+  local address = node and redis.call('GET', node_key(node))
+  if address then
+    return { name = name, node = node, address = address, players = tonumber(players), seats = tonumber(seats) }
+  end
+end
+
+-- The same for a name from the index, which forgets the dead as they are met.
+local function look_up_indexed(kind, name)
+  local room = look_up(kind, name)
+  if not room then redis.call('ZREM', index_key(kind), name) end
+  return room
+end
+
+local function save(kind, room)
+  local key, index = room_key(kind, room.name), index_key(kind)
+  redis.call('HSET', key, 'node', room.node, 'players', room.players, 'seats', room.seats)
+  if room.node == me then redis.call('PEXPIRE', key, lease) end
+  if room.players == 0 then
+    redis.call('ZREM', index, room.name)
+  else
+    redis.call('ZADD', index, room.players < room.seats and room.players or FULL, room.name)
+    redis.call('PEXPIRE', index, lease)
+  end
+end
+
+local function fullest_with_a_seat(kind, avoided)
+  for _, name in ipairs(redis.call('ZREVRANGEBYSCORE', index_key(kind), '+inf', 0, 'LIMIT', 0, PAGE)) do
+    local room = look_up_indexed(kind, name)
+    if room and not avoided[room.node] then return room end
+  end
+end
+
+local actions = { check_in = check_in }
+
+-- Finds a room's owner, or makes this node that. The player is counted at once, so that matches which race
+-- do not all take the last seat; the owner's next report puts the count right.
+function actions.find()
+  local kind, name, seats, any_room, may_claim, arriving = unpack(ARGV, ARGUMENTS)
+  local avoided = {}
+  for i = ARGUMENTS + 6, #ARGV do avoided[ARGV[i]] = true end
+
+  local room = any_room == '1' and fullest_with_a_seat(kind, avoided) or look_up(kind, name)
+  if not room or room.node == me then check_in() end
+  if not room then
+    if redis.call('EXISTS', PREFIX .. 'recovering') == 1 then return { 'recovering', '', '', '' } end
+    if may_claim == '0' then return { 'unclaimed', '', '', '' } end
+    room = { name = name, node = me, address = my_address, players = 0, seats = tonumber(seats) }
+  end
+  room.players = math.min(room.players + arriving, room.seats)
+  save(kind, room)
+  return { 'found', room.name, room.node, room.address }
+end
+
+-- Renews or makes the claims of running rooms, and returns the positions of those that another node has.
+-- An empty room's claim is left to lapse: giving it up could race with a join that has just been promised it.
+function actions.report()
+  check_in()
+  local lost = {}
+  for i = ARGUMENTS, #ARGV, 4 do
+    local kind, name, players, seats = ARGV[i], ARGV[i + 1], tonumber(ARGV[i + 2]), tonumber(ARGV[i + 3])
+    local room = look_up(kind, name)
+    if room and room.node ~= me then
+      table.insert(lost, (i - ARGUMENTS) / 4)
+    elseif room or players > 0 then
+      save(kind, { name = name, node = me, players = players, seats = seats })
+    end
+  end
+  return lost
+end
+
+-- Matchmaking never meets a dead node's full rooms, so they are looked for.
+function actions.sweep()
+  for i = ARGUMENTS, #ARGV do
+    for _, name in ipairs(redis.call('ZRANDMEMBER', index_key(ARGV[i]), 20)) do look_up_indexed(ARGV[i], name) end
+  end
+end
+
+function actions.list()
+  local kind, cursor = unpack(ARGV, ARGUMENTS)
+  local next_cursor, page = unpack(redis.call('ZSCAN', index_key(kind), cursor, 'COUNT', PAGE))
+  local rooms = {}
+  for i = 1, #page, 2 do
+    local room = look_up_indexed(kind, page[i])
+    if room then table.insert(rooms, { room.name, room.players, room.seats }) end
+  end
+  return { next_cursor, rooms }
+end
+
+-- Ends all of this node's claims at once.
+function actions.leave()
+  redis.call('DEL', node_key(me))
+end
+
+return actions[action]()

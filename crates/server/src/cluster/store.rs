@@ -1,0 +1,169 @@
+//! This node's calls to the directory in Redis. `directory.lua` is their other half.
+
+use std::{
+    io,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use redis::{
+    AsyncConnectionConfig, Client, FromRedisValue, RedisResult, Script, ToRedisArgs, aio::MultiplexedConnection,
+};
+use tokio::time::Instant;
+
+use crate::rooms::{Address, Summary};
+
+/// How long a claim lasts without a renewal.
+const LEASE: Duration = Duration::from_secs(6);
+pub(super) const RENEW_EVERY: Duration = Duration::from_millis(1500);
+/// Under the lease less one renewal, so that an outage which costs any claim costs the epoch too.
+const EPOCH_LIFE: Duration = Duration::from_secs(4);
+/// Well under the lease, so that a claim still holds when its answer is acted on.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Redis serves nobody else during a call.
+const ROOMS_PER_REPORT: usize = 200;
+
+static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("directory.lua")));
+
+pub(super) struct Store {
+    client: Client,
+    /// New with each start, so that a restarted node does not inherit claims to rooms that it no longer has.
+    pub(super) node: String,
+    pub(super) address: String,
+    /// The directory's epoch when this node started.
+    first_epoch: String,
+    /// `None` from a failure until this node's rooms have been claimed again.
+    connection: Mutex<Option<MultiplexedConnection>>,
+}
+
+pub(super) struct Search<'a> {
+    pub(super) kind: &'a str,
+    /// With `any_room`, the name to use if no room has a free seat.
+    pub(super) name: &'a str,
+    pub(super) seats: usize,
+    pub(super) any_room: bool,
+    pub(super) may_claim: bool,
+    /// False if another node has counted this player already.
+    pub(super) is_arriving: bool,
+    /// Nodes whose rooms `any_room` passes over.
+    pub(super) avoided: &'a [String],
+}
+
+pub(super) enum Found {
+    Room(Claim),
+    /// Nobody has the room, and this node was not to claim it.
+    Unclaimed,
+    /// Nobody has the room, but a node may be about to claim it again.
+    Recovering,
+}
+
+pub(super) struct Claim {
+    pub(super) name: String,
+    pub(super) node: String,
+    pub(super) address: String,
+}
+
+impl Store {
+    pub(super) async fn open(client: Client, node: String, address: String) -> RedisResult<Self> {
+        let mut store = Self { client, node, address, first_epoch: String::new(), connection: Mutex::default() };
+        let mut connection = store.dial().await?;
+        store.first_epoch = store.call_on(&mut connection, "check_in", NOTHING).await?;
+        store.resume_with(connection);
+        Ok(store)
+    }
+
+    pub(super) async fn dial(&self) -> RedisResult<MultiplexedConnection> {
+        let config =
+            AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE)).set_response_timeout(Some(PATIENCE));
+        self.client.get_multiplexed_async_connection_with_config(&config).await
+    }
+
+    pub(super) fn connection(&self) -> Option<MultiplexedConnection> {
+        self.connection.lock().clone()
+    }
+
+    pub(super) fn resume_with(&self, connection: MultiplexedConnection) {
+        *self.connection.lock() = Some(connection);
+    }
+
+    /// Has calls fail at once. Returns whether they did not before.
+    pub(super) fn suspend(&self) -> bool {
+        self.connection.lock().take().is_some()
+    }
+
+    pub(super) async fn find(&self, search: Search<'_>) -> RedisResult<Found> {
+        let Search { kind, name, seats, any_room, may_claim, is_arriving, avoided } = search;
+        let (outcome, name, node, address): (String, _, _, _) =
+            self.call("find", (kind, name, seats, any_room, may_claim, is_arriving, avoided)).await?;
+        Ok(match outcome.as_str() {
+            "found" => Found::Room(Claim { name, node, address }),
+            "unclaimed" => Found::Unclaimed,
+            _ => Found::Recovering,
+        })
+    }
+
+    /// Renews this node's lease and the claims to `rooms`, and returns those that another node owns.
+    pub(super) async fn report(
+        &self,
+        connection: &mut MultiplexedConnection,
+        rooms: &[Summary],
+    ) -> RedisResult<Vec<Arc<Address>>> {
+        let mut lost = Vec::new();
+        for rooms in rooms.chunks(ROOMS_PER_REPORT) {
+            let rows: Vec<_> =
+                rooms.iter().map(|room| (&room.address.kind, &room.address.name, room.players, room.seats)).collect();
+            let positions: Vec<usize> = self.call_on(connection, "report", rows).await?;
+            lost.extend(positions.into_iter().filter_map(|at| Some(rooms.get(at)?.address.clone())));
+        }
+        Ok(lost)
+    }
+
+    /// Renews this node's lease, and clears a few dead rooms from the index of each kind.
+    pub(super) async fn check_in(&self, connection: &mut MultiplexedConnection, kinds: &[&str]) -> RedisResult<()> {
+        self.call_on::<()>(connection, "check_in", NOTHING).await?;
+        self.call_on(connection, "sweep", kinds).await
+    }
+
+    /// In no order, and a room may come twice.
+    pub(super) async fn list(&self, kind: &str) -> RedisResult<Vec<Summary>> {
+        let (mut cursor, mut list) = (0, Vec::new());
+        loop {
+            let rooms: Vec<(String, usize, usize)>;
+            (cursor, rooms) = self.call::<(u64, _)>("list", (kind, cursor)).await?;
+            let summary = |(name, players, seats)| Summary { address: Address::new(kind, name), players, seats };
+            list.extend(rooms.into_iter().map(summary));
+            if cursor == 0 {
+                return Ok(list);
+            }
+        }
+    }
+
+    pub(super) async fn leave(&self) -> RedisResult<()> {
+        self.call("leave", NOTHING).await
+    }
+
+    async fn call<T: FromRedisValue>(&self, action: &str, arguments: impl ToRedisArgs) -> RedisResult<T> {
+        let mut connection = self.connection().ok_or(io::Error::from(io::ErrorKind::NotConnected))?;
+        self.call_on(&mut connection, action, arguments).await
+    }
+
+    async fn call_on<T: FromRedisValue>(
+        &self,
+        connection: &mut MultiplexedConnection,
+        action: &str,
+        arguments: impl ToRedisArgs,
+    ) -> RedisResult<T> {
+        let asked = Instant::now();
+        let times = (LEASE.as_millis() as u64, EPOCH_LIFE.as_millis() as u64);
+        let mut call = SCRIPT.arg((action, &self.node, &self.address, &self.first_epoch, times));
+        let answer = call.arg(arguments).invoke_async(connection).await?;
+        // A process that was paused finds the answer before it finds the timeout.
+        if asked.elapsed() > PATIENCE {
+            return Err(io::Error::from(io::ErrorKind::TimedOut).into());
+        }
+        Ok(answer)
+    }
+}
+
+const NOTHING: &[&str] = &[];

@@ -1,0 +1,95 @@
+//! What nodes say to each other: one HTTP upgrade, after which the player's WebSocket frames pass unchanged.
+//!
+//! Nodes of different releases meet during an upgrade, so fields may be added here, with defaults, but not changed.
+
+use std::net::SocketAddr;
+
+use axum::{
+    body::Body,
+    http::{HeaderMap, Request, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use data_encoding::BASE64;
+use serde::{Deserialize, Serialize};
+use tickwire_proto::{Error, ErrorCode};
+
+use super::seal::{Purpose, Seal};
+use crate::resume::Return;
+
+pub(crate) const PATH: &str = "/cluster/v1";
+const PROTOCOL: &str = "tickwire-cluster";
+const TICKET: &str = "tickwire-ticket";
+const REFUSAL: &str = "tickwire-refusal";
+
+/// A node's word that this player has passed its Origin check and admission hook.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ticket {
+    pub(crate) peer: SocketAddr,
+    pub(crate) wish: Wish,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Wish {
+    Join { kind: String, name: String, identity: Option<String>, resumes: bool },
+    Resume(Return),
+}
+
+impl Ticket {
+    pub(super) fn request(&self, seal: &Seal, address: &str) -> Result<Request<Body>, Error> {
+        let failed =
+            |error: &dyn std::error::Error| Error::new(ErrorCode::UpstreamFailed, format!("no ticket: {error}"));
+        let contents = serde_json::to_vec(self).map_err(|error| failed(&error))?;
+        (Request::get(PATH).header(header::HOST, address))
+            .header(header::CONNECTION, "upgrade")
+            .header(header::UPGRADE, PROTOCOL)
+            .header(TICKET, BASE64.encode(&seal.close(Purpose::Ticket, &contents)?))
+            .body(Body::empty())
+            .map_err(|error| failed(&error))
+    }
+
+    pub(super) fn read(seal: &Seal, headers: &HeaderMap) -> Option<Self> {
+        let sealed = BASE64.decode(headers.get(TICKET)?.as_bytes()).ok()?;
+        serde_json::from_slice(&seal.open(Purpose::Ticket, &sealed)?).ok()
+    }
+}
+
+pub(crate) fn acceptance() -> Response {
+    (StatusCode::SWITCHING_PROTOCOLS, [(header::CONNECTION, "upgrade"), (header::UPGRADE, PROTOCOL)]).into_response()
+}
+
+pub(crate) fn refusal(error: &Error) -> Response {
+    let text =
+        form_urlencoded::Serializer::new(String::new()).append_pair(error.code().as_str(), error.message()).finish();
+    (StatusCode::CONFLICT, [(REFUSAL, text)]).into_response()
+}
+
+/// Why the owner did not upgrade.
+pub(super) fn read_refusal(status: StatusCode, headers: &HeaderMap) -> Error {
+    use ErrorCode::*;
+
+    let text = headers.get(REFUSAL).map_or(&[][..], |text| text.as_bytes());
+    let Some((name, message)) = form_urlencoded::parse(text).next() else {
+        let why = match status {
+            StatusCode::FORBIDDEN => "has another TICKWIRE_CLUSTER_SECRET".to_owned(),
+            _ => format!("is not at its --advertise address, which answered {status}"),
+        };
+        return Error::new(UpstreamFailed, format!("the room's node {why}"));
+    };
+    let code = [RoomFull, BadRoom, ServerFull, ShuttingDown].into_iter().find(|code| code.as_str() == name);
+    Error::new(code.unwrap_or(UpstreamFailed), message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_tickets_of_the_first_release() {
+        let read =
+            |wish| serde_json::from_str::<Ticket>(&format!(r#"{{"peer":"10.0.0.9:5","wish":{wish}}}"#)).unwrap().wish;
+        let join = Wish::Join { kind: "k".into(), name: "n".into(), identity: Some("ada".into()), resumes: true };
+        assert!(read(r#"{"join":{"kind":"k","name":"n","identity":"ada","resumes":true}}"#) == join);
+        assert!(read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Wish::Resume(Return { token: vec![1, 2], ack: 7 }));
+    }
+}

@@ -116,7 +116,9 @@ const forRust = {
 export const clientOptions = shape(
   {
     ...forRust,
-    url: (value, name) => value instanceof URL || typeof value === "function" || string(value, name),
+    // A mini-game runtime has no `URL` to compare with.
+    url: (value, name) =>
+      (isObject(value) && value instanceof URL) || typeof value === "function" || string(value, name),
     heartbeat: kept,
     onConnect: callback,
     shouldReconnect: callback,

@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["dist", "pkg", "target", "js/generated", "www/build"]),
+  globalIgnores(["**/dist", "pkg", "target", "js/generated", "www/build"]),
   js.configs.recommended,
   ts.configs.strictTypeChecked,
   {
@@ -16,4 +16,6 @@ export default defineConfig(
   },
   // Tests pass wrong types on purpose, and need no annotations.
   { files: ["tests/**", "**/*.js"], extends: [ts.configs.disableTypeChecked] },
+  // A user's game in plain JavaScript, which runs in pages, workers and Node.
+  { files: ["tests/install/game/**"], rules: { "no-undef": "off" } },
 );

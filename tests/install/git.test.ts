@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { cp, readdir, writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { after, test } from "node:test";
+import { launchBrowser } from "../support/browser.ts";
+import { startRelay, startServer } from "../support/process.ts";
+import { newGame, pack, playInNode, ROOT, run, temporaryFolder } from "./support/project.ts";
+import { CACHE, publishWorkingTree } from "./support/repository.ts";
+import { openRoom } from "./support/room.ts";
+
+// The Rust tests share the dependencies that the checkout has compiled. To Cargo, a crate from git is another crate.
+const SHARED_BUILD = { CARGO_BUILD_BUILD_DIR: join(ROOT, "target"), CARGO_TARGET_DIR: join(CACHE, "rust") };
+
+const [repository, relay, packed] = await Promise.all([publishWorkingTree(), startRelay(), pack().then(newGame)]);
+after(() => relay.stop());
+const room = await openRoom(relay.wsUrl);
+
+test("npm install from a git URL builds the whole package, and no server", async () => {
+  // npm builds in a new clone each time, so only Cargo's intermediate files can be kept. They stay apart from the
+  // checkout's, since Cargo would take the clone's crates for the same ones.
+  const buildDir = join(CACHE, "npm");
+  const game = await newGame(`git+${repository}`, { CARGO_BUILD_BUILD_DIR: buildDir });
+  assert.equal(await playInNode(game, "full", room), "FULL AT 42");
+  assert.equal(await playInNode(game, "slim", room), "SLIM");
+
+  const files = async (project: string) => (await readdir(join(project, "node_modules"), { recursive: true })).sort();
+  assert.deepEqual(await files(game), await files(packed));
+  assert.ok(!(await readdir(buildDir)).includes("release"));
+});
+
+test("a Rust game depends on the crate by its git URL", async (t) => {
+  const game = temporaryFolder();
+  await cp(join(import.meta.dirname, "rust-game"), game, { recursive: true });
+  // It pins the version of wasm-bindgen that the installed tool reads.
+  await cp(join(ROOT, "Cargo.lock"), join(game, "Cargo.lock"));
+  await run(game, ["cargo", "add", "tickwire", "--git", repository]);
+  await run(game, ["cargo", "build", "--target", "wasm32-unknown-unknown"], SHARED_BUILD);
+  const wasm = join(SHARED_BUILD.CARGO_TARGET_DIR, "wasm32-unknown-unknown/debug/rust_game.wasm");
+  await run(game, ["wasm-bindgen", "--target", "web", "--out-dir", "www", wasm]);
+  await writeFile(join(game, "www/index.html"), "<!doctype html>");
+
+  const [site, browser] = await Promise.all([startRelay(["--www", join(game, "www")]), launchBrowser()]);
+  t.after(() => Promise.all([browser.close(), site.stop()]));
+  const page = await browser.newPage();
+  await page.goto(site.url);
+  const played = await page.evaluate(async (room) => {
+    const game = await import("/rust_game.js");
+    await game.default();
+    return { exports: Object.keys(game), answer: await game.play(room) };
+  }, room);
+  // None of the npm package's bindings leak into the game.
+  assert.deepEqual(played, { exports: ["default", "initSync", "play"], answer: "RUST" });
+});
+
+test("cargo install from a git URL gives the server", async (t) => {
+  const root = temporaryFolder();
+  const install = ["cargo", "install", "--locked", "--git", repository, "tickwire-server"];
+  await run(root, [...install, "--root", root, "--debug"], SHARED_BUILD);
+  assert.deepEqual(await readdir(join(root, "bin")), ["tickwire-server"]);
+
+  const server = await startServer(relative(join(ROOT, "target/release"), join(root, "bin/tickwire-server")), [
+    "serve",
+  ]);
+  t.after(() => server.stop());
+  assert.equal(await playInNode(packed, "slim", await openRoom(server.wsUrl)), "SLIM");
+});

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { cp, symlink } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { after, test } from "node:test";
+import type { Page } from "playwright-core";
+import { launchBrowser } from "../support/browser.ts";
+import { until } from "../support/clock.ts";
+import { startRelay } from "../support/process.ts";
+import { newGame, pack, ROOT, run, temporaryFolder } from "./support/project.ts";
+
+const EXAMPLE = join(ROOT, "examples/phaser");
+const HULL = [0xff, 0xb3, 0x47];
+const MOVE = 1;
+
+/** Builds a copy of the example, with the packed tickwire in place of its link to the checkout. */
+async function buildExample(): Promise<string> {
+  const folder = temporaryFolder();
+  await cp(EXAMPLE, folder, { recursive: true, filter: (path) => basename(path) !== "node_modules" });
+  await cp(join(await newGame(await pack()), "node_modules"), join(folder, "node_modules"), { recursive: true });
+  await symlink(join(EXAMPLE, "node_modules/phaser"), join(folder, "node_modules/phaser"));
+  await run(folder, [join(EXAMPLE, "node_modules/.bin/vite"), "build"]);
+  return join(folder, "dist");
+}
+
+const [site, browser] = await Promise.all([
+  buildExample().then((dist) => startRelay(["--www", dist])),
+  launchBrowser(),
+]);
+after(() => Promise.all([browser.close(), site.stop()]));
+
+/** Whether a ship is drawn at this point. */
+async function showsShip(page: Page, x: number, y: number): Promise<boolean> {
+  const png = await page.screenshot({ clip: { x, y, width: 1, height: 1 } });
+  const pixel = await page.evaluate(async (png) => {
+    const context = new OffscreenCanvas(1, 1).getContext("2d");
+    context.drawImage(await createImageBitmap(new Blob([Uint8Array.from(png)])), 0, 0);
+    return [...context.getImageData(0, 0, 1, 1).data];
+  }, Array.from(png));
+  return HULL.every((channel, index) => Math.abs(channel - pixel[index]) < 8);
+}
+
+test("the Phaser example holds a move while its scene loads, and plays", async (t) => {
+  const relay = await startRelay();
+  t.after(() => relay.stop());
+  const complaints: string[] = [];
+  const [first, second] = await Promise.all(
+    [1, 2].map(() => browser.newPage({ viewport: { width: 800, height: 500 } })),
+  );
+  for (const page of [first, second]) {
+    page.on("pageerror", (error) => complaints.push(error.message));
+    page.on("console", (message) => void (/tickwire/i.test(message.text()) && complaints.push(message.text())));
+  }
+  const address = `${site.url}/?server=${relay.wsUrl}`;
+  async function flyTo(page: Page, x: number, y: number) {
+    await until(async () => {
+      await page.mouse.click(x, y);
+      return showsShip(page, x, y);
+    });
+  }
+
+  await first.goto(address);
+  await flyTo(first, 60, 440);
+
+  // The second player's ship loads only after the first player's position has come, which is sent once.
+  const moveArrived = Promise.withResolvers();
+  second.on("websocket", (socket) =>
+    socket.on("framereceived", ({ payload }: { payload: Buffer }) => {
+      if (payload.length >= 16 && payload.readUInt16BE(payload.length - 14) === MOVE) moveArrived.resolve();
+    }),
+  );
+  await second.route("**/ship.svg", (route) => moveArrived.promise.then(() => route.continue()));
+  await second.goto(address);
+  await until(() => showsShip(second, 60, 440));
+
+  await flyTo(second, 740, 70);
+  await until(() => showsShip(first, 740, 70));
+  await first.screenshot({ path: join(ROOT, "target/phaser.png") });
+  await second.close();
+  await until(async () => !(await showsShip(first, 740, 70)));
+
+  // The lobby is back once the server has gone.
+  await relay.stop();
+  await until(async () => !(await showsShip(first, 60, 440)));
+  await first.screenshot({ path: join(ROOT, "target/phaser-lobby.png") });
+  assert.deepEqual(complaints, []);
+});

@@ -1,56 +1,33 @@
 // Runs the nginx configuration of docs/operations.md, with only its ports and paths changed.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { get } from "node:https";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { WebSocket } from "ws";
+import { freePort } from "../support/free-port.ts";
+import { documentedSite, startNginx } from "../support/nginx.ts";
 import { startRelay } from "../support/process.ts";
 import { eventually } from "./support/arena.ts";
 
 const HOST = "game.example";
 
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
-}
-
-function documentedSite(changes: Record<string, string>) {
-  const manual = readFileSync(join(import.meta.dirname, "../../docs/operations.md"), "utf8");
-  let site = /```nginx\n([^`]+)```/.exec(manual)?.[1] ?? assert.fail("the manual has no nginx block");
-  for (const [from, to] of Object.entries(changes)) {
-    assert.ok(site.includes(from), `the nginx block has no ${from}`);
-    site = site.replaceAll(from, to);
-  }
-  return site;
-}
-
 const [relay, port] = await Promise.all([startRelay(["--log", "warn"]), freePort()]);
 const folder = mkdtempSync(join(tmpdir(), "tickwire-nginx-"));
 const certificate = `req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=${HOST} -keyout privkey.pem -out fullchain.pem`;
 execFileSync("openssl", certificate.split(" "), { cwd: folder, stdio: "pipe" });
-const site = documentedSite({
+const site = documentedSite("operations.md", {
   "listen 443": `listen 127.0.0.1:${port}`,
   "127.0.0.1:8084": relay.address,
   [`/etc/ssl/${HOST}`]: folder,
   "/var/log/nginx": folder,
 });
-const scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((use) => `${use}_temp_path ${use};`);
-const main = "daemon off; master_process off; pid nginx.pid; events {}";
-writeFileSync(join(folder, "nginx.conf"), `${main} http { access_log off; ${scratch.join(" ")}\n${site} }`);
-const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], { stdio: ["ignore", 2, 2] });
-const nginxGone = once(nginx, "close");
-process.once("exit", () => nginx.kill());
+const stopNginx = await startNginx(folder, site, port);
 after(async () => {
-  nginx.kill();
-  await Promise.all([nginxGone, relay.stop()]);
+  await Promise.all([stopNginx(), relay.stop()]);
   rmSync(folder, { recursive: true });
 });
 
@@ -66,7 +43,7 @@ const connect = (origin: string) =>
 const nextMessage = async (socket: WebSocket) => (await once(socket, "message"))[0].toString("hex");
 
 test("health is public and metrics are not", async () => {
-  assert.equal(await eventually(() => status("/healthz")), 200);
+  assert.equal(await status("/healthz"), 200);
   assert.equal(await status("/metrics"), 404);
   assert.equal((await fetch(`${relay.url}/metrics`)).status, 200);
 });

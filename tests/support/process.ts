@@ -13,6 +13,8 @@ export interface RunningServer {
   url: string;
   /** `ws://127.0.0.1:PORT` */
   wsUrl: string;
+  /** Sends a signal that does not end it, such as SIGSTOP. */
+  signal: (signal: NodeJS.Signals) => void;
   /** Ends the process and waits until it is gone. */
   stop: (signal?: NodeJS.Signals) => Promise<void>;
 }
@@ -43,6 +45,7 @@ export async function startServer(program: string, args: string[] = []): Promise
     address,
     url: `http://${address}`,
     wsUrl: `ws://${address}`,
+    signal: (signal) => void child.kill(signal),
     async stop(signal = "SIGTERM") {
       child.kill(signal);
       await gone;

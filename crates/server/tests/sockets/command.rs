@@ -13,7 +13,7 @@ use crate::{resume::Resumer, support::*};
 fn command(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tickwire-server"));
     command.current_dir(env!("CARGO_MANIFEST_DIR")).args(line.split(' ')).kill_on_drop(true);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.env_remove("TICKWIRE_CLUSTER_SECRET").stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
 
@@ -41,6 +41,8 @@ async fn names_what_keeps_it_from_starting() {
         ("serve --listen 127.0.0.1:0 --www missing", "--www missing is not a folder"),
         ("serve --listen 127.0.0.1:0 --seats 0", "--seats"),
         ("serve --listen 127.0.0.1:0 --allow-origin game.test", "is not an origin"),
+        ("serve --listen 127.0.0.1:0 --advertise node:1", "--redis <URL>"),
+        (&*format!("serve --listen 127.0.0.1:0 --redis redis://{taken}"), "--redis needs TICKWIRE_CLUSTER_SECRET"),
         ("gateway --listen 127.0.0.1:0", "--to <HOST:PORT>"),
         ("gateway --listen 127.0.0.1:0 --to 9000", "expected a host and a port"),
     ];

@@ -1,6 +1,8 @@
 //! The server as its clients see it, over real sockets on free loopback ports.
 
 mod admission;
+#[cfg(feature = "redis-tests")]
+mod cluster;
 mod command;
 mod formats;
 mod gateway;

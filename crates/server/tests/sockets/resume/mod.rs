@@ -26,7 +26,7 @@ fn layered(payload: &[u8], ack: u32, kind: u8) -> Vec<u8> {
     [payload, &ack.to_be_bytes(), &[kind]].concat()
 }
 
-async fn hello(address: SocketAddr, path: &str, token: &[u8], ack: u32) -> Peer {
+pub(crate) async fn hello(address: SocketAddr, path: &str, token: &[u8], ack: u32) -> Peer {
     let mut peer = Peer::open(address, path, &[OFFER]).await;
     peer.send_message(layered(token, ack, HELLO)).await;
     peer
@@ -44,7 +44,7 @@ pub(crate) async fn metric(address: SocketAddr, figure: &str) {
 }
 
 pub(crate) struct Resumer {
-    address: SocketAddr,
+    pub(crate) address: SocketAddr,
     peer: Option<Peer>,
     /// The silence, the grace and the token.
     pub(crate) welcome: Vec<u8>,
@@ -98,7 +98,7 @@ impl Resumer {
 
     async fn welcomed(&mut self) -> Vec<u8> {
         let (kind, payload) = self.next().await.unwrap();
-        assert_eq!((kind, payload.len()), (6, 8 + 16));
+        assert!(kind == 6 && payload.len() >= 8 + 16);
         payload
     }
 

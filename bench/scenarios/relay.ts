@@ -39,8 +39,8 @@ const CONTENDERS: Contender[] = [
   { label: "ws, gathered by hand", server: servers.wsGathering, join: clients.rawGathered },
 ];
 
-/** CPU seconds for a million deliveries, and latencies in milliseconds. */
-type Round = Record<"cpu" | "p50" | "p99", number>;
+/** CPU seconds for a million deliveries, latencies in milliseconds, and the share of a core that the players took. */
+type Round = Record<"cpu" | "p50" | "p99" | "load", number>;
 
 /** Seats the players, and returns the function that plays a round. An update is its sender, number and time. */
 async function seatPlayers({ label, join }: Contender, server: ServerProcess) {
@@ -73,7 +73,7 @@ async function seatPlayers({ label, join }: Contender, server: ServerProcess) {
 
   async function play(): Promise<Round> {
     delivered = 0;
-    const [start, cpuBefore] = [performance.now(), server.cpuSeconds()];
+    const [start, cpuBefore, ownBefore] = [performance.now(), server.cpuSeconds(), process.cpuUsage()];
     // The players' turns are spread evenly over each period, as those of separate machines would be.
     for (let turn = 0; turn < updates;) {
       for (const [from, { player, sentAt }] of seats.entries()) {
@@ -88,7 +88,9 @@ async function seatPlayers({ label, join }: Contender, server: ServerProcess) {
     }
     await until(`every update of ${label}`, () => delivered === latencies.length);
     const cpu = ((server.cpuSeconds() - cpuBefore) * 1e6) / delivered;
-    return { cpu, p50: percentile(latencies, 50), p99: percentile(latencies, 99) };
+    const { user, system } = process.cpuUsage(ownBefore);
+    const load = (user + system) / 1000 / (performance.now() - start);
+    return { cpu, load, p50: percentile(latencies, 50), p99: percentile(latencies, 99) };
   }
   return { play, leave: () => seats.forEach(({ player }) => player.close()) };
 }
@@ -115,7 +117,7 @@ async function measure(lab: Lab): Promise<(Contender & Round)[]> {
         rounds.map((round) => round[key]),
         50,
       );
-    return { ...contender, cpu: median("cpu"), p50: median("p50"), p99: median("p99") };
+    return { ...contender, cpu: median("cpu"), p50: median("p50"), p99: median("p99"), load: median("load") };
   });
 }
 
@@ -138,12 +140,13 @@ export default async function relay(lab: Lab): Promise<Report> {
   ];
   const bars = (key: keyof Round) => rows.map((row) => ({ label: row.label, value: row[key] }));
   return {
-    table: rows.map(({ label, cpu, p50, p99 }) => ({
+    table: rows.map(({ label, cpu, p50, p99, load }) => ({
       contender: label,
       "CPU seconds a million": fixed(cpu, 2),
       ratio: fixed(cpu / cheapest.cpu, 2),
       "p50, ms": fixed(p50, 1),
       "p99, ms": fixed(p99, 1),
+      "players' share of a core": `${fixed(100 * load)}%`,
     })),
     figures: rows.filter((row) => row.role === "judged").flatMap(judge),
     charts: [

@@ -10,6 +10,8 @@ export type Client<Kind extends FormatKind = "binary"> = ClientClass<Kind>;
 export const Client: Pick<typeof ClientClass, "shared" | "destroyShared"> & {
   /** A closed client. `init()` must have finished. */
   new (options: ClientOptions): Client;
+  /** A closed client whose handlers get parsed objects, or words. */
   new <Kind extends "json" | "text">(options: TextualOptions<Kind>): Client<Kind>;
+  /** What `instanceof Client` narrows to. */
   readonly prototype: Client;
 } = ClientClass;

@@ -36,6 +36,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** The one client that most games want. The first call gives its options, and no later one may. */
   static shared(options?: ClientOptions): Client;
+  /** The shared client, typed for a JSON or text format. */
   static shared<Kind extends "json" | "text">(options?: TextualOptions<Kind>): Client<Kind>;
   static shared(options?: ClientOptions<FormatKind>): unknown {
     if (shared && options) fail("BAD_OPTION", "the shared client already has its options; destroy it first");
@@ -103,6 +104,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Sends a packet. A mistake in it throws; if the client is closed or its outbox full, it warns and is false. */
   send(cmd: Cmd, body?: Body<Kind>, options?: SendOptions): boolean;
+  /** Sends a typed message. It throws, warns and returns as for a command. */
   send<T>(type: MessageType<T>, value: NoInfer<T>, options?: SendOptions): boolean;
   send(target: Target, body?: unknown, options?: SendOptions): boolean {
     return send(this.#host, target, body, options);
@@ -114,6 +116,7 @@ export class Client<Kind extends FormatKind = "binary"> {
     body?: Body<Kind>,
     options?: RequestOptions<R>,
   ): Promise<Reply<R, Kind>>;
+  /** Sends a typed message, and resolves to its reply. */
   request<T, const R extends Replies = Cmd>(
     type: MessageType<T>,
     value: NoInfer<T>,
@@ -165,6 +168,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Makes `handler` the one for `cmd`. If there is one already, the new one takes over with a warning. */
   handle(cmd: Cmd, handler: Handler<this, Kind>): this;
+  /** Makes `handler` the one for a typed message. It gets the decoded value. */
   handle<T>(type: MessageType<T>, handler: (this: this, value: T) => unknown): this;
   handle(target: Target, handler: (payload: never) => unknown): this {
     this.#addRoute(newRoute(target, handler, this));
@@ -179,6 +183,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Calls `observer` with each packet of a command, replies too, after its handler. Returns its remover. */
   observe(cmd: Cmd, observer: Handler<this, Kind>): () => void;
+  /** Calls `observer` with each decoded value of a typed message. Returns its remover. */
   observe<T>(type: MessageType<T>, observer: (this: this, value: T) => unknown): () => void;
   observe(target: Target, observer: (payload: never) => unknown): () => void {
     const route = newRoute(target, observer, this);

@@ -47,6 +47,7 @@ export type ErrorCode =
 
 /** Every error and warning of tickwire. Match on `code`; the message's wording may change. */
 export class TickwireError extends Error {
+  /** The same for every code. */
   override readonly name = "TickwireError";
   /** What went wrong. */
   readonly code: ErrorCode;
@@ -57,6 +58,7 @@ export class TickwireError extends Error {
   /** For `REQUEST_FAILED`: the whole reply. */
   declare readonly reply?: Record<string, unknown>;
 
+  /** An error with this code. `details` gives its `cmd` and `cause`. */
   constructor(code: ErrorCode, message: string, details: { cmd?: Cmd; cause?: unknown } = {}) {
     super(message, details);
     this.code = code;

@@ -3,11 +3,17 @@ import { describe, fail } from "./error.ts";
 import type { Reader } from "./reader.ts";
 import type { Writer } from "./writer.ts";
 
+/** The value that each named field type holds; a number, unless it is listed below. */
 interface Scalars extends Record<Count | "i8" | "i16" | "i32" | "f32" | "f64", number> {
+  /** Eight bytes, unsigned. */
   u64: bigint;
+  /** Eight bytes, signed. */
   i64: bigint;
+  /** One byte. */
   bool: boolean;
+  /** In the format's string encoding. */
   string: string;
+  /** Raw bytes after a `"u16"` count. */
   bytes: Uint8Array;
 }
 
@@ -19,6 +25,7 @@ export type Field = keyof Scalars | FieldType<unknown> | Fields;
 
 /** A record's fields, in their order on the wire. */
 export interface Fields {
+  /** Each field's type, by its name. */
   readonly [name: string]: Field;
 }
 
@@ -32,9 +39,11 @@ export type Infer<F> = F extends keyof Scalars
           -readonly [K in OptionalKeys<F>]?: Infer<F[K]>;
         }
       >;
+/** The names of the fields that `optional` made. */
 type OptionalKeys<F> = {
   [K in keyof F]: F[K] extends FieldType<infer T> ? (undefined extends T ? K : never) : never;
 }[keyof F];
+/** Makes an editor show an intersection as one object. */
 type Flat<T> = { [K in keyof T]: T[K] };
 
 /** What `array`, `bytes` and `optional` make. */

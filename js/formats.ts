@@ -17,6 +17,7 @@ export type Header = Record<string, number>;
 
 /** Describes a binary format. */
 export interface BinaryFormat extends EncodingOptions {
+  /** Can be left out, since a description is binary by default. */
   type?: "binary";
   /** The fields in order. Without a length, a message is a packet; without a command, every packet's is 0. */
   header: readonly HeaderField[];
@@ -30,6 +31,7 @@ export interface BinaryFormat extends EncodingOptions {
 
 /** Describes a format of words, routed by the first. */
 export interface TextFormat {
+  /** Chooses this kind of format. */
   type: "text";
   /** What ends each packet, which a TCP server needs. By default nothing does. */
   delimiter?: string;
@@ -41,6 +43,7 @@ export interface TextFormat {
 
 /** Describes a format of JSON objects, routed by one member. */
 export interface JsonFormat extends Omit<TextFormat, "type"> {
+  /** Chooses this kind of format. */
   type: "json";
   /** The member that holds the command: `"pid"` by default. */
   key?: string;

@@ -7,13 +7,26 @@ import type { Transform } from "./transform.ts";
 
 /** The part of a WebSocket that a client uses. It also sets the four `on…` properties, and `binaryType`, and reads `readyState` and `bufferedAmount` if it has them. */
 export interface SocketLike {
+  /** Sends one WebSocket message. */
   send(data: Uint8Array<ArrayBuffer> | string): void;
+  /** Closes the socket. The client does not wait for its close event. */
   close(code?: number, reason?: string): void;
 }
 
 /** A packet that the client sends by itself. A body that is a function is called each time. */
 export type Signal<Kind extends FormatKind = "binary"> =
-  { cmd: Cmd; body?: Body<Kind> } | { cmd: MessageType<unknown>; body: unknown };
+  | {
+      /** The packet's command. */
+      cmd: Cmd;
+      /** Its body: empty by default. */
+      body?: Body<Kind>;
+    }
+  | {
+      /** A typed message. */
+      cmd: MessageType<unknown>;
+      /** Its value. */
+      body: unknown;
+    };
 
 /** A command that the client sends at a steady pace while it is open. */
 export type Heartbeat<Kind extends FormatKind = "binary"> = Signal<Kind> & {
@@ -113,5 +126,13 @@ export interface Budget {
 
 /** Options that name a JSON or text format, from which the client's type follows. */
 export type TextualOptions<Kind extends "json" | "text"> = Omit<ClientOptions<NoInfer<Kind>>, "format"> & {
-  format: (Kind | { type: Kind }) & Format<NoInfer<Kind>>;
+  /** The wire format. */
+  format: (
+    | Kind
+    | {
+        /** The kind of format. */
+        type: Kind;
+      }
+  ) &
+    Format<NoInfer<Kind>>;
 };

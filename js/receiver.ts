@@ -46,6 +46,7 @@ export class Receiver<Kind extends FormatKind = "binary"> {
   /** What warnings call it: by default the name of its class. */
   readonly name: string;
 
+  /** A receiver with no handlers, which is on no client yet. */
   constructor(name: string = new.target.name) {
     if (typeof name !== "string") fail("BAD_ARGUMENT", "a receiver's name must be a string");
     this.name = name;
@@ -74,6 +75,7 @@ export class Receiver<Kind extends FormatKind = "binary"> {
 
   /** Adds a handler, which gets the receiver as `this`. If the receiver is added, it holds at once. */
   handle(cmd: Cmd, handler: Handler<this, Kind>): this;
+  /** Adds a handler for a typed message. It gets the decoded value. */
   handle<T>(type: MessageType<T>, handler: (this: this, value: T) => unknown): this;
   handle(target: Target, handler: (payload: never) => unknown): this {
     const { routes, membership } = groupOf(this);
@@ -99,6 +101,7 @@ export class Receiver<Kind extends FormatKind = "binary"> {
     body?: Body<Kind>,
     options?: RequestOptions<R>,
   ): Promise<Reply<R, Kind>>;
+  /** Sends a typed message, and resolves to its reply. Removing the receiver aborts it. */
   request<T, const R extends Replies = Cmd>(
     type: MessageType<T>,
     value: NoInfer<T>,

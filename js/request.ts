@@ -36,6 +36,7 @@ export type Reply<R extends Replies, Kind extends FormatKind> =
         ? string[] & { readonly cmd: string }
         : Payload<Kind>;
 
+/** One of several typed replies. */
 type Tagged<M> = M extends MessageType<infer T, infer C> ? { cmd: C; value: T } : never;
 
 /** @internal */

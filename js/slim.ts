@@ -2,7 +2,13 @@ import { load } from "./wasm.ts";
 
 export * from "./api.ts";
 
-type Instantiated = WebAssembly.Instance | { instance: WebAssembly.Instance };
+/** Either result of `WebAssembly.instantiate`. */
+type Instantiated =
+  | WebAssembly.Instance
+  | {
+      /** The running module. */
+      instance: WebAssembly.Instance;
+    };
 
 /**
  * Where `tickwire.wasm` comes from: its address, a response, its bytes, the compiled module, or a function that

@@ -19,8 +19,10 @@ export interface PacketParts {
  * them in place. If it throws, the connection ends with `TRANSFORM_FAILED`.
  */
 export interface Transform {
+  /** Gets each packet as it arrives, before it is routed. */
   // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- it may return nothing
   incoming?(packet: PacketParts): Partial<PacketParts> | void;
+  /** Gets each packet as it leaves the outbox. */
   // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- it may return nothing
   outgoing?(packet: PacketParts): Partial<PacketParts> | void;
 }

@@ -25,6 +25,7 @@ export class Writer {
   #at = 0;
   #end = 0;
 
+  /** An empty writer. `client.writer()` makes one with the client's encoding. */
   constructor(options?: EncodingOptions) {
     this.encoding = toEncoding(options);
   }

@@ -25,6 +25,7 @@ export interface InspectOptions {
   collapsed?: boolean;
 }
 
+/** What the inspector needs of a `Client`. */
 type Inspected = Pick<Client, "tap" | "on" | "state" | "stats">;
 
 function checkArguments(client: Partial<Inspected> | undefined, options: InspectOptions): void {

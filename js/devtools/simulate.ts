@@ -23,6 +23,7 @@ export interface SimulateOptions extends Partial<Conditions> {
 
 /** A value for a client's `socket` option, with its controls. Each condition can also be assigned. */
 export interface Network extends Conditions {
+  /** Makes a socket that runs under these conditions. The client calls it. */
   (url: string, protocols: string[]): SocketLike;
   /** Whether a stall is on. */
   readonly stalled: boolean;

@@ -14,9 +14,13 @@ export interface ClockSample {
 
 /** What a {@link Clock} needs of a `Client`. */
 export interface ClockSource {
+  /** The clock pings only while this is `"open"`. */
   readonly state: string;
+  /** Asks the server for its time; false if it cannot. */
   ping(): boolean;
+  /** Listens to the answers. Returns the listener's remover. */
   on(event: "pong", listener: (sample: ClockSample) => unknown): () => void;
+  /** Listens to openings, or to the end of the session. Returns the listener's remover. */
   on(event: "open" | "close", listener: () => unknown): () => void;
 }
 

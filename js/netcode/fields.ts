@@ -1,5 +1,6 @@
 import { expectObject, makeError } from "./error.ts";
 
+/** Every {@link FieldKind}. */
 const KINDS = ["linear", "radians", "degrees", "discrete"] as const;
 
 /** How a field gets from one value to the next: in a line, as an angle by the short way, or at once. */

@@ -27,6 +27,7 @@ export class Interpolator<Name extends string, Id = number> {
   readonly #keys = new Map<Id, number>();
   #nextKey = 0;
 
+  /** An interpolator with no entities. */
   constructor(options: InterpolatorOptions<Name>) {
     expectObject(options, "BAD_OPTION", "the options");
     const { fields, minDelay, maxDelay, maxExtrapolation, teleportDistance, maxEntities, ...unknown } = options;

@@ -26,6 +26,7 @@ export class Predictor<Name extends string, Input> {
   readonly #stepper: { step(values: Float64Array, input: Input): Float64Array };
   #stepping = false;
 
+  /** A predictor at `options.state`, with no inputs yet. */
   constructor(options: PredictorOptions<Name, Input>) {
     expectObject(options, "BAD_OPTION", "the options");
     const { fields, state, step, smoothing, teleportDistance, maxPending, ...unknown } = options;

@@ -1,41 +1,24 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { after, test, type TestContext } from "node:test";
-import type { BrowserContextOptions, Page, WebSocket } from "playwright-core";
-import { launchBrowser } from "../support/browser.ts";
+import { test } from "node:test";
+import type { Page, WebSocket } from "playwright-core";
 import { startArena, startRelay } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
-import { eventually, findBall, logIn, ownHue, roster, seeBall, status, submitName, takeSeat } from "./support/arena.ts";
-
-const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
-const DESKTOP = { viewport: { width: 900, height: 600 } };
-
-const [arena, browser] = await Promise.all([startArena(), launchBrowser()]);
-after(() => Promise.all([browser.close(), arena.stop()]));
-
-/** Opens the demo in a room of the test's own. An error or warning on the page fails the test. */
-async function visit(t: TestContext, query = {}, device: BrowserContextOptions = DESKTOP) {
-  const page = await browser.newPage(device);
-  const complaints: string[] = [];
-  page.on("pageerror", (error) => complaints.push(error.message));
-  page.on("console", (message) => {
-    const isBrowsersOwn = /^(WebSocket connection to|Canvas2D:)/.test(message.text());
-    if (["error", "warning"].includes(message.type()) && !isBrowsersOwn) complaints.push(message.text());
-  });
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(complaints, []);
-  });
-  await page.goto(`${arena.url}/?${new URLSearchParams({ room: t.name, ...query }).toString()}`);
-  return page;
-}
-
-async function join(t: TestContext, name: string, device?: BrowserContextOptions) {
-  const page = await visit(t, {}, device);
-  await logIn(page, name);
-  return page;
-}
+import {
+  eventually,
+  findBall,
+  logIn,
+  NO_BOTS,
+  ownHue,
+  roster,
+  seeBall,
+  status,
+  submitName,
+  takeSeat,
+} from "./support/arena.ts";
+import { arena, DESKTOP, join, PHONE, visit } from "./support/demo.ts";
+import { enter } from "./support/guest.ts";
 
 const seeRoster = (page: Page, names: string[]) => eventually(async () => assert.deepEqual(await roster(page), names));
 const seeNotice = (page: Page, text: RegExp) => page.getByRole("alert").getByText(text).waitFor();
@@ -89,6 +72,69 @@ test("a ball rolls to a finger on a phone", async (t) => {
     const { x, y } = await seeBall(page, hue);
     assert.ok(Math.hypot(x - finger.x, y - finger.y) < 10, `the ball is at ${x}, ${y}`);
   });
+});
+
+test("a gem puts its taker at the top of every scoreboard, a latecomer's too", async (t) => {
+  const { heard } = await enter(t, arena, "Idle");
+  const page = await join(t, "Comet");
+  const gem = heard.GemAppeared[0];
+  const { x, y, width, height } = await page.locator("canvas").boundingBox();
+  const scale = Math.min(width, height) / (2 * 420 * 1.08);
+  await page.mouse.move(x + width / 2 + gem.x * scale, y + height / 2 + gem.y * scale);
+  await page.mouse.down();
+  await eventually(async () => assert.ok(heard.GemTaken.some((taken) => taken.gem === gem.gem)));
+  await page.mouse.up();
+
+  for (const each of [page, await join(t, "Nova")]) {
+    await eventually(async () => {
+      const score = heard.GemTaken.filter(({ by }) => by === 2).length;
+      assert.deepEqual(await each.locator("#roster li:first-child :is(bdi, b)").allTextContents(), [
+        "Comet",
+        `${score}`,
+      ]);
+    });
+    await each
+      .getByRole("timer")
+      .getByText(/^[01]:\d\d$/)
+      .waitFor();
+  }
+});
+
+test("a lone visitor finds bots at play", async (t) => {
+  const server = await startArena();
+  t.after(() => server.stop("SIGKILL"));
+  const page = await visit(t, { server: server.wsUrl });
+  await logIn(page, "Comet");
+  await seeRoster(page, ["Comet", "Lyra", "Orion", "Vega"]);
+  await page
+    .locator("#roster li", { hasText: /bot[1-9]/ })
+    .first()
+    .waitFor();
+});
+
+test("the copied invite leads to the same room", async (t) => {
+  const host = await visit(t, { room: "é & #1?" }, { ...DESKTOP, permissions: ["clipboard-read", "clipboard-write"] });
+  await logIn(host, "Comet");
+  await host.getByRole("button", { name: "Copy invite" }).click();
+  await host.getByRole("button", { name: "Copied" }).waitFor();
+  const friend = await visit(t);
+  await friend.goto(await host.evaluate(() => navigator.clipboard.readText()));
+  await logIn(friend, "Nova");
+  await seeRoster(host, ["Comet", "Nova"]);
+});
+
+test("the inspector shows the game's packets, and its sliders move the page's", async (t) => {
+  const page = await join(t, "Comet", { viewport: { width: 1200, height: 750 } });
+  const [button, inspector] = [
+    page.getByRole("button", { name: "Inspect packets" }),
+    page.locator("tickwire-inspector"),
+  ];
+  await button.click();
+  await inspector.getByText("Snapshot").first().waitFor();
+  await inspector.getByRole("slider", { name: "latency" }).fill("200");
+  await page.locator("#latency-value", { hasText: "200 ms" }).waitFor();
+  await button.click();
+  assert.equal(await inspector.count(), 0);
 });
 
 test("a late joiner sees an idle player where they stand", async (t) => {
@@ -173,7 +219,7 @@ test("the button cuts the socket, and the player keeps their ball and steers on"
 });
 
 test("after a server restart, players log in afresh, without those who left meanwhile", async (t) => {
-  let server = await startArena();
+  let server = await startArena(NO_BOTS);
   t.after(() => server.stop());
   const pages = [];
   for (const name of ["Comet", "Nova", "Vega"]) {
@@ -187,12 +233,10 @@ test("after a server restart, players log in afresh, without those who left mean
   await server.stop("SIGKILL");
   await seeOutage(comet, /could not be reached. Reconnecting: attempt 2,/);
   await vega.getByRole("button", { name: "Leave" }).click();
-  server = await startArena(["--listen", server.address]);
+  server = await startArena([...NO_BOTS, "--listen", server.address]);
 
   for (const page of [comet, nova]) await seeRecovery(page);
-  for (const page of [comet, nova]) {
-    await eventually(async () => assert.deepEqual((await roster(page)).sort(), ["Comet", "Nova"]));
-  }
+  for (const page of [comet, nova]) await seeRoster(page, ["Comet", "Nova"]);
   assert.deepEqual(await status(vega), ["closed", "none"]);
 });
 

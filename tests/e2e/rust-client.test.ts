@@ -5,7 +5,9 @@ import { after, test, type TestContext } from "node:test";
 import type { Page } from "playwright-core";
 import { launchBrowser } from "../support/browser.ts";
 import { startArena, startRelay } from "../support/process.ts";
-import { eventually, findBall, logIn, ownHue, roster, seeBall } from "./support/arena.ts";
+import { eventually, findBall, logIn, NO_BOTS, ownHue, roster, seeBall } from "./support/arena.ts";
+import { filmBall, framesToAnswer, strides } from "./support/frames.ts";
+import { enter } from "./support/guest.ts";
 
 execFileSync(join(import.meta.dirname, "../../examples/rust-client/build"), { stdio: "inherit" });
 const [site, browser] = await Promise.all([startRelay(["--www", "target/rust-client"]), launchBrowser()]);
@@ -13,7 +15,7 @@ after(() => Promise.all([browser.close(), site.stop()]));
 
 /** Opens the example on an arena of the test's own. An error or a tickwire warning on the page fails the test. */
 async function play(t: TestContext, name: string) {
-  const [arena, page] = await Promise.all([startArena(), browser.newPage()]);
+  const [arena, page] = await Promise.all([startArena(NO_BOTS), browser.newPage()]);
   const complaints: string[] = [];
   page.on("pageerror", (error) => complaints.push(error.message));
   page.on("console", (message) => {
@@ -57,6 +59,27 @@ test("the Rust client plays with the demo page", async (t) => {
   await eventually(async () => assert.equal(await findBall(rust, demoHue), null));
   await arena.stop();
   await seeStatus(rust, /^Not playing: .*SHUTTING_DOWN/);
+});
+
+test("the Rust client predicts its own ball and interpolates another", async (t) => {
+  const { arena, page } = await play(t, "Ferris");
+  await seeStatus(page, /^1 in the arena/);
+  assert.equal(await framesToAnswer(page, "Ferris", "ArrowLeft"), 1);
+
+  const { heard, steer } = await enter(t, arena, "Nova", "main");
+  const footage = await filmBall(page, "Nova");
+  for (let i = 0; i < 20; i++) steer(100, 0);
+  await eventually(async () => assert.equal(heard.Confirmed.at(-1).number, 20));
+  // The canvas has 440 pixels for the arena's radius of 420.
+  const reported = heard.Snapshot.map(({ balls }) => 500 + (balls[1].x * 440) / 420);
+  const isReported = (x: number) => reported.some((each) => Math.abs(each - x) < 1e-6);
+  const { xs } = await eventually(async () => {
+    const film = await footage();
+    assert.ok(film.xs.at(-1) > reported.at(-1) - 1e-6);
+    return film;
+  });
+  assert.ok(isReported(xs.at(-1)) && !xs.every(isReported));
+  assert.ok(strides(xs).every((stride) => stride > -1e-9));
 });
 
 test("the Rust client shows why its name was refused", async (t) => {

@@ -1,5 +1,5 @@
 // Keys and touches, boiled down to one direction.
-import type { Point } from "./world.ts";
+import { FULL_STEERING, type Point } from "./movement.ts";
 
 /** By key position, so that WASD is in the same place on every layout. */
 const KEYS = {
@@ -13,30 +13,25 @@ const STEERING_KEYS = new Set(Object.values(KEYS).flat());
 /** The ball slows down within this distance of the finger, so that it comes to rest under it. */
 const BRAKING_DISTANCE = 120;
 
-/** Rounds to 1/20, so that a resting finger does not cause a packet every frame. */
-const coarse = (value: number) => Math.round(value * 20) / 20;
-
 /** Listens to the player until `signal` aborts. */
 export class Controls {
   readonly #held = new Set<string>();
   #pointer: PointerEvent | undefined;
 
-  constructor(canvas: HTMLCanvasElement, signal: AbortSignal, onKeysChanged: () => void) {
+  constructor(canvas: HTMLCanvasElement, signal: AbortSignal) {
     const keyDown = (event: KeyboardEvent) => {
       if (!STEERING_KEYS.has(event.code) || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.target instanceof HTMLInputElement && event.target.type === "range") return;
       event.preventDefault();
       this.#held.add(event.code);
-      onKeysChanged();
     };
     const keyUp = (event: KeyboardEvent) => {
       this.#held.delete(event.code);
-      onKeysChanged();
     };
     // A key released in another window sends no keyup here.
     const letGo = () => {
       this.#held.clear();
       this.#pointer = undefined;
-      onKeysChanged();
     };
     const press = (event: PointerEvent) => {
       if (event.button !== 0) return;
@@ -59,14 +54,14 @@ export class Controls {
   }
 
   /** Where the player wants a ball at `from` to go. `toArena` converts from the viewport's pixels. */
-  direction(from: Point, toArena: (pixel: Point) => Point): Point {
+  steering(from: Point, toArena: (pixel: Point) => Point): Point {
     if (!this.#pointer) {
-      const held = (codes: string[]) => Number(codes.some((code) => this.#held.has(code)));
+      const held = (codes: string[]) => (codes.some((code) => this.#held.has(code)) ? FULL_STEERING : 0);
       return { x: held(KEYS.right) - held(KEYS.left), y: held(KEYS.down) - held(KEYS.up) };
     }
     const goal = toArena(this.#pointer);
     const [dx, dy] = [goal.x - from.x, goal.y - from.y];
     const reach = Math.max(Math.hypot(dx, dy), BRAKING_DISTANCE);
-    return { x: coarse(dx / reach), y: coarse(dy / reach) };
+    return { x: Math.round((dx / reach) * FULL_STEERING), y: Math.round((dy / reach) * FULL_STEERING) };
   }
 }

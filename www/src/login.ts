@@ -1,10 +1,9 @@
 import { type Link, Receiver } from "tickwire";
-import { Cmd } from "./protocol.ts";
-import type { Session } from "./world.ts";
+import { Hello, LoggedIn, LogIn, LoginRefused, Ready } from "./protocol.ts";
 
 /** How a login can end. */
 export interface LoginOutcomes {
-  accepted: (session: Session) => void;
+  accepted: (ownId: number) => void;
   refused: (reason: string) => void;
 }
 
@@ -18,15 +17,11 @@ export class Login {
   #attempt: { link: Link; done: () => void } | undefined;
 
   constructor({ accepted, refused }: LoginOutcomes) {
-    let sizes = { arenaRadius: 0, ballRadius: 0 };
     this.receiver = new Receiver("login")
-      .handle(Cmd.ready, (r) => {
-        sizes = { arenaRadius: r.readFloat(), ballRadius: r.readFloat() };
-        this.#attempt?.link.send(Cmd.login, (w) => w.writeUTF(this.name).writeUnsignedLong(pageKey));
-      })
-      .handle(Cmd.loginRefused, (r) => refused(r.readUTF()))
-      .handle(Cmd.loggedIn, (r) => {
-        accepted({ ...sizes, ownId: r.readInt() });
+      .handle(Ready, () => this.#attempt?.link.send(LogIn, { name: this.name, live: true, key: pageKey }))
+      .handle(LoginRefused, ({ reason }) => refused(reason))
+      .handle(LoggedIn, ({ id }) => {
+        accepted(id);
         this.#attempt?.done();
       });
   }
@@ -35,7 +30,7 @@ export class Login {
   run(link: Link): Promise<void> {
     return new Promise((done) => {
       this.#attempt = { link, done };
-      link.send(Cmd.hello);
+      link.send(Hello, {});
     });
   }
 }

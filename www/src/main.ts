@@ -1,14 +1,18 @@
 // The demo's flow: connect, log in, and swap the login receiver for the world's.
 // A lost socket is resumed, and the player logs in again only when that fails.
 import { Client, init, type Receiver } from "tickwire";
+import { simulate } from "tickwire/devtools";
+import { Clock } from "tickwire/netcode";
 import { explain, explainOutage } from "./explain.ts";
 import { startGame } from "./game.ts";
 import { Login } from "./login.ts";
+import { NetworkPanel } from "./network-panel.ts";
 import * as page from "./page.ts";
-import { type Session, World } from "./world.ts";
+import { offerInvite, showCountdown, showScores } from "./scoreboard.ts";
+import { World } from "./world.ts";
 
-/** The close code that gives up a socket but not the seat. */
-const WILL_RESUME = 4000;
+/** How often the countdown and the sliders are written, in milliseconds. */
+const REFRESH = 200;
 
 const query = new URLSearchParams(location.search);
 const room = query.get("room") ?? "main";
@@ -21,22 +25,28 @@ function roomUrl(): string {
 }
 
 function run(url: string): void {
-  let socket: WebSocket | undefined;
   let scene: Receiver | undefined;
   let stopGame: (() => void) | undefined;
   /** Set when this page closes the connection: what the login screen should then say. */
   let farewell: string | undefined;
 
-  const world: World = new World(() => page.showRoster(world));
+  const world: World = new World(() => showScores(world));
   const login = new Login({ accepted: enterArena, refused: leave });
+  const network = simulate();
   const client = Client.shared({
     url,
     onConnect: (link) => login.run(link),
     resume: true,
     // The first wait is longer than a game would choose, so that there is time to read about it.
     reconnect: { minDelay: 1000, maxDelay: 5000 },
-    socket: (address, protocols) => (socket = new WebSocket(address, protocols)),
+    socket: network,
   });
+  const clock = new Clock(client);
+  const panel = new NetworkPanel(client, network);
+  setInterval(() => {
+    showCountdown(world, clock.now());
+    panel.refresh();
+  }, REFRESH);
 
   function changeScene(next: Receiver | undefined) {
     if (scene) client.removeReceiver(scene);
@@ -57,11 +67,11 @@ function run(url: string): void {
   }
 
   // The first balls come right behind the login's reply, and already find the world's receiver.
-  function enterArena(session: Session) {
-    world.begin(session);
+  function enterArena(ownId: number) {
+    world.begin(ownId);
     changeScene(world.receiver);
     page.showGame();
-    stopGame ??= startGame(client, world, page.canvas);
+    stopGame ??= startGame(client, world, page.canvas, panel.switches);
   }
 
   client.on("open", () => {
@@ -91,12 +101,11 @@ function run(url: string): void {
     logIn();
   });
   page.onLeave(() => leave(""));
-  // Behind the client's back: it finds out from the socket, as it would of any other loss.
-  page.onDrop(() => socket?.close(WILL_RESUME));
   page.showLogin();
 }
 
 page.showRoom(room);
+offerInvite(room);
 try {
   await init();
   run(roomUrl());

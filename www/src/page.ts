@@ -1,12 +1,6 @@
-// Everything outside the canvas. What players and servers write only ever goes into `textContent`.
+// The two screens and the status bar. What players and servers write only ever goes into `textContent`.
 import type { Client } from "tickwire";
-import type { World } from "./world.ts";
-
-function element<T extends HTMLElement>(id: string, type: new () => T): T {
-  const found = document.getElementById(id);
-  if (!(found instanceof type)) throw new Error(`the page has no ${type.name} #${id}`);
-  return found;
-}
+import { element } from "./element.ts";
 
 const loginScreen = element("login", HTMLElement);
 const gameScreen = element("game", HTMLElement);
@@ -29,11 +23,6 @@ export function onPlay(play: (name: string) => void): void {
 /** Calls `leave` when the Leave button is pressed. */
 export function onLeave(leave: () => void): void {
   element("leave", HTMLButtonElement).addEventListener("click", leave);
-}
-
-/** Calls `drop` when the button that cuts the connection is pressed. */
-export function onDrop(drop: () => void): void {
-  dropButton.addEventListener("click", drop);
 }
 
 /** Says over the arena why it stands still; with an empty message, it plays on. */
@@ -80,17 +69,4 @@ export function showStatus({ state, receivers }: Client): void {
   const badge = element("state", HTMLElement);
   badge.textContent = badge.dataset.state = state;
   element("receivers", HTMLElement).textContent = receivers.map(({ name }) => name).join(", ") || "none";
-}
-
-/** Lists the players. */
-export function showRoster({ balls, own }: World): void {
-  const rows = [...balls.values()].map((ball) => {
-    const row = document.createElement("li");
-    row.style.setProperty("--hue", String(ball.hue));
-    row.classList.toggle("own", ball === own);
-    row.appendChild(document.createElement("bdi")).textContent = ball.name;
-    return row;
-  });
-  element("roster", HTMLElement).replaceChildren(...rows);
-  element("player-count", HTMLElement).textContent = `${balls.size} ${balls.size === 1 ? "player" : "players"}`;
 }

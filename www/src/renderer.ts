@@ -1,13 +1,16 @@
 // Draws the world on the canvas.
-import type { Ball, Point, World } from "./world.ts";
+import { circle, MARGIN, paintFloor } from "./floor.ts";
+import { ARENA_RADIUS, BALL_RADIUS, type Point } from "./movement.ts";
+import { type Ball, type Gem, GEM_RADIUS, type World } from "./world.ts";
 
-/** Space around the arena for its glow and for names, as a share of its radius. */
-const MARGIN = 0.08;
-const GRID_STEP = 35;
 const TRAIL_MS = 320;
+/** How long a gem stays faint after the own ball touched it, unless the server says who took it. */
+const TOUCH_MS = 1000;
 const NAME_PIXELS = 13;
 /** A wider name is squeezed, so that it does not cover the arena. */
 const NAME_WIDTH_EMS = 11;
+const GEM = new Path2D("M0 -1.2 L0.9 0 L0 1.2 L-0.9 0 Z");
+const GEM_FACETS = new Path2D("M0 -1.2 V0 H-0.9 Z M0 1.2 V0 H0.9 Z");
 
 /** Fits one world into a canvas of any size and pixel density. */
 export class Renderer {
@@ -29,7 +32,7 @@ export class Renderer {
   /** CSS pixels per arena unit. */
   get #scale(): number {
     const { clientWidth, clientHeight } = this.#canvas;
-    return Math.min(clientWidth, clientHeight) / (2 * this.#world.session.arenaRadius * (1 + MARGIN));
+    return Math.min(clientWidth, clientHeight) / (2 * ARENA_RADIUS * (1 + MARGIN));
   }
 
   /** The place in the arena under a pixel of the viewport. */
@@ -48,15 +51,36 @@ export class Renderer {
     if (this.#floor?.width !== width || this.#floor.height !== height) {
       Object.assign(canvas, { width, height });
       this.#floor?.close();
-      this.#floor = paintFloor(new OffscreenCanvas(width, height), view, this.#world.session.arenaRadius);
+      this.#floor = paintFloor(new OffscreenCanvas(width, height), view);
     }
     pen.reset();
     pen.drawImage(this.#floor, 0, 0);
     pen.setTransform(view);
+    for (const gem of this.#world.gems.values()) this.#drawGem(gem, time);
     const balls = [...this.#world.balls.values()];
     for (const ball of balls) this.#drawTrail(ball, time);
     for (const ball of balls) this.#drawBall(ball);
     for (const ball of balls) this.#drawName(ball, scale);
+  }
+
+  #drawGem({ x, y, touchedAt }: Gem, time: number): void {
+    const pen = this.#pen;
+    // Each pulses in its own time, which its place decides.
+    const size = GEM_RADIUS * (1 + 0.1 * Math.sin(time / 260 + x));
+    pen.save();
+    pen.translate(x, y);
+    pen.scale(size, size);
+    pen.globalAlpha = time - touchedAt < TOUCH_MS ? 0.15 : 1;
+    const glow = pen.createRadialGradient(0, 0, 0.3, 0, 0, 2.6);
+    glow.addColorStop(0, "#ffd66b55");
+    glow.addColorStop(1, "#ffd66b00");
+    pen.fillStyle = glow;
+    pen.fill(circle({ x: 0, y: 0 }, 2.6));
+    pen.fillStyle = "#ffd98a";
+    pen.fill(GEM);
+    pen.fillStyle = "#fff8e0";
+    pen.fill(GEM_FACETS);
+    pen.restore();
   }
 
   #drawTrail(ball: Ball, time: number): void {
@@ -65,7 +89,7 @@ export class Renderer {
     for (const point of trail) {
       const life = 1 - (time - point.time) / TRAIL_MS;
       this.#pen.fillStyle = `hsl(${ball.hue} 90% 62% / ${0.2 * life})`;
-      this.#pen.fill(circle(point, this.#world.session.ballRadius * (0.3 + 0.65 * life)));
+      this.#pen.fill(circle(point, BALL_RADIUS * (0.3 + 0.65 * life)));
     }
   }
 
@@ -73,7 +97,7 @@ export class Renderer {
     const pen = this.#pen;
     const { shown, hue } = ball;
     const { x, y } = shown;
-    const radius = this.#world.session.ballRadius;
+    const radius = BALL_RADIUS;
 
     const glow = pen.createRadialGradient(x, y, radius / 2, x, y, radius * 3);
     glow.addColorStop(0, `hsl(${hue} 90% 62% / 0.35)`);
@@ -108,49 +132,8 @@ export class Renderer {
     // Near the wall, a name is pushed back into the canvas.
     const leeway = (this.#canvas.clientWidth / scale - width) / 2;
     const x = Math.max(-leeway, Math.min(leeway, shown.x));
-    const y = Math.max(size - this.#canvas.clientHeight / scale / 2, shown.y - this.#world.session.ballRadius - 14);
+    const y = Math.max(size - this.#canvas.clientHeight / scale / 2, shown.y - BALL_RADIUS - 14);
     pen.strokeText(name, x, y, width);
     pen.fillText(name, x, y, width);
   }
-}
-
-function circle({ x, y }: Point, radius: number): Path2D {
-  const path = new Path2D();
-  path.arc(x, y, radius, 0, 2 * Math.PI);
-  return path;
-}
-
-function paintFloor(canvas: OffscreenCanvas, view: DOMMatrix, radius: number): ImageBitmap {
-  const pen = canvas.getContext("2d");
-  if (!pen) throw new Error("this browser has no offscreen 2D canvas");
-  const centre = { x: 0, y: 0 };
-  pen.setTransform(view);
-
-  const ground = pen.createRadialGradient(0, 0, 0, 0, 0, radius);
-  ground.addColorStop(0, "#1a2050");
-  ground.addColorStop(1, "#0c0f27");
-  pen.fillStyle = ground;
-  pen.fill(circle(centre, radius));
-
-  pen.fillStyle = "#aab6ff30";
-  const edge = Math.floor(radius / GRID_STEP) * GRID_STEP;
-  for (let x = -edge; x <= edge; x += GRID_STEP) {
-    for (let y = -edge; y <= edge; y += GRID_STEP) {
-      if (Math.hypot(x, y) < radius - 10) pen.fill(circle({ x, y }, 1.6));
-    }
-  }
-  pen.strokeStyle = "#aab6ff1a";
-  pen.lineWidth = 2;
-  for (const share of [0.22, 0.62]) pen.stroke(circle(centre, radius * share));
-
-  const rim = pen.createLinearGradient(-radius, -radius, radius, radius);
-  rim.addColorStop(0.15, "#ff6cc4");
-  rim.addColorStop(0.5, "#8f7dff");
-  rim.addColorStop(0.85, "#4de3e8");
-  pen.strokeStyle = rim;
-  pen.lineWidth = 4;
-  pen.shadowColor = "#8f7dff";
-  pen.shadowBlur = radius * MARGIN * view.a * 0.7;
-  pen.stroke(circle(centre, radius + 2));
-  return canvas.transferToImageBitmap();
 }

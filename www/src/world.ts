@@ -1,76 +1,126 @@
 // What the server has told us about the arena, and the receiver that keeps it current.
-import { Receiver, type Reader } from "tickwire";
-import { Cmd } from "./protocol.ts";
+import { Receiver } from "tickwire";
+import { Interpolator } from "tickwire/netcode";
+import { BALL_RADIUS, type Point } from "./movement.ts";
+import { Pilot } from "./pilot.ts";
+import { Appeared, Confirmed, GemAppeared, GemTaken, RoundBegan, Snapshot, Vanished } from "./protocol.ts";
 
-/** A place or a direction, in arena units unless said otherwise. */
-export interface Point {
-  x: number;
-  y: number;
-}
-
-/** A player. */
+/** A player or a bot. */
 export interface Ball {
   name: string;
   hue: number;
-  /** Where the server last put it. */
-  target: Point;
-  /** Where it is drawn, which glides towards the target. */
+  isBot: boolean;
+  score: number;
+  /** Where the latest snapshot put it. */
+  latest: Point;
+  /** Where it is drawn. */
   shown: Point;
 }
 
-/** What logging in reveals. */
-export interface Session {
-  ownId: number;
-  arenaRadius: number;
-  ballRadius: number;
+/** A thing to collect. */
+export interface Gem extends Point {
+  /** When the own ball was last drawn on it. It fades then, though the server has yet to say whose it is. */
+  touchedAt: number;
+  /** The server's time at which another ball took it. It stays until that moment is drawn. */
+  takenAt: number;
 }
 
-/** How fast a drawn ball closes in on its target, per second. */
-const GLIDE = 22;
+/** Which of the two techniques are on. */
+export interface Switches {
+  prediction: boolean;
+  interpolation: boolean;
+}
 
-const readPoint = (r: Reader): Point => ({ x: r.readFloat(), y: r.readFloat() });
+export const GEM_RADIUS = 12;
 
-/** The balls in the arena. Its receiver holds every command of the game scene. */
+/** No ball is drawn further in the past than this, in milliseconds. */
+const MAX_DELAY = 500;
+
+/** The game as this page knows it. Its receiver holds every command of the game scene. */
 export class World {
-  session: Session = { ownId: 0, arenaRadius: 0, ballRadius: 0 };
   readonly balls = new Map<number, Ball>();
+  readonly gems = new Map<number, Gem>();
   readonly receiver: Receiver;
+  round: ReturnType<typeof RoundBegan.read> | undefined;
+  /** Exists once the own ball has appeared. */
+  pilot: Pilot | undefined;
+  #ownId = 0;
+  /** A ball whose snapshots are late waits for them: a guess that overshot would have to step back. */
+  readonly #past = new Interpolator({ fields: { x: "linear", y: "linear" }, maxDelay: MAX_DELAY, maxExtrapolation: 0 });
 
-  constructor(onPlayersChanged: () => void) {
+  constructor(onScoresChanged: () => void) {
     this.receiver = new Receiver("world")
-      .handle(Cmd.appeared, (r) => {
-        const id = r.readInt();
-        const target = readPoint(r);
-        this.balls.set(id, { target, shown: { ...target }, hue: r.readUnsignedShort(), name: r.readUTF() });
-        onPlayersChanged();
+      .handle(Appeared, ({ id, x, y, ...looks }) => {
+        this.balls.set(id, { ...looks, isBot: id < 0, latest: { x, y }, shown: { x, y } });
+        if (id === this.#ownId) this.pilot = new Pilot({ x, y });
+        onScoresChanged();
       })
-      .handle(Cmd.moved, (r) => {
-        const ball = this.balls.get(r.readInt());
-        if (ball) ball.target = readPoint(r);
+      .handle(Vanished, ({ id }) => {
+        this.balls.delete(id);
+        this.#past.remove(id);
+        onScoresChanged();
       })
-      .handle(Cmd.vanished, (r) => {
-        this.balls.delete(r.readInt());
-        onPlayersChanged();
+      .handle(Snapshot, (snapshot) => this.#record(snapshot))
+      .handle(Confirmed, ({ number, ...motion }) => this.pilot?.confirm(number, motion))
+      .handle(GemAppeared, ({ gem, x, y }) => this.gems.set(gem, { x, y, touchedAt: -Infinity, takenAt: Infinity }))
+      .handle(GemTaken, (news) => {
+        this.#award(news);
+        onScoresChanged();
+      })
+      .handle(RoundBegan, (round) => {
+        // The first only tells a newcomer of the round that is under way.
+        if (this.round) for (const ball of this.balls.values()) ball.score = 0;
+        this.round = round;
+        onScoresChanged();
       });
   }
 
   /** Starts afresh after a login. Nobody will say that the last session's balls have gone, and their ids may be reused. */
-  begin(session: Session): void {
-    this.session = session;
+  begin(ownId: number): void {
+    this.#ownId = ownId;
+    this.pilot = this.round = undefined;
     this.balls.clear();
+    this.gems.clear();
+    this.#past.clear();
   }
 
   /** This player's ball, once it has appeared. */
   get own(): Ball | undefined {
-    return this.balls.get(this.session.ownId);
+    return this.balls.get(this.#ownId);
   }
 
-  /** Smooths the server's 30 steps a second into the screen's frame rate. */
-  glide(seconds: number): void {
-    const share = 1 - Math.exp(-GLIDE * seconds);
-    for (const { shown, target } of this.balls.values()) {
-      shown.x += (target.x - shown.x) * share;
-      shown.y += (target.y - shown.y) * share;
+  /** Decides where everything is drawn in the frame at `now`. */
+  arrange(now: number, { prediction, interpolation }: Switches): void {
+    const past = this.#past.sample(now);
+    for (const [id, ball] of this.balls) ball.shown = (interpolation ? past.get(id) : undefined) ?? ball.latest;
+    this.#removeGemsTakenBefore(interpolation ? (this.#past.renderTime ?? -Infinity) : Infinity);
+
+    const { own, pilot } = this;
+    if (!prediction || !own || !pilot) return;
+    own.shown = pilot.sample(now);
+    for (const gem of this.gems.values()) {
+      if (Math.hypot(gem.x - own.shown.x, gem.y - own.shown.y) < BALL_RADIUS + GEM_RADIUS) gem.touchedAt = now;
     }
+  }
+
+  #record({ time, balls }: ReturnType<typeof Snapshot.read>): void {
+    for (const { id, ...place } of balls) {
+      const ball = this.balls.get(id);
+      if (ball) ball.latest = place;
+      this.#past.push(id, time, place);
+    }
+    // A hidden tab draws no frames, and would otherwise keep them all.
+    this.#removeGemsTakenBefore(time - MAX_DELAY);
+  }
+
+  #award({ time, gem, by, score }: ReturnType<typeof GemTaken.read>): void {
+    const [taker, taken] = [this.balls.get(by), this.gems.get(gem)];
+    if (taker) taker.score = score;
+    if (taken) taken.takenAt = time;
+    if (by === this.#ownId) this.gems.delete(gem);
+  }
+
+  #removeGemsTakenBefore(time: number): void {
+    for (const [id, { takenAt }] of this.gems) if (takenAt < time) this.gems.delete(id);
   }
 }

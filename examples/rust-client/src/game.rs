@@ -1,50 +1,43 @@
 //! The conversation with the arena. `crates/server/examples/arena/protocol.rs` describes each command.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tickwire::{Client, Reader, Receiver, Result};
+use tickwire::{Client, Error, ErrorCode, Reader, Receiver, Result};
+use web_sys::Performance;
+
+use crate::movement::Steering;
+use crate::world::{Ball, Place, World};
 
 const HELLO: u16 = 510;
 const READY: u16 = 511;
 const LOGIN: u16 = 1201;
 const LOGIN_REFUSED: u16 = 1202;
 const LOGGED_IN: u16 = 1203;
-const MOVED: u16 = 700;
-const STEER: u16 = 701;
+const SNAPSHOT: u16 = 700;
+const INPUT: u16 = 701;
 const APPEARED: u16 = 702;
 const VANISHED: u16 = 703;
+const CONFIRMED: u16 = 704;
+const GEM_APPEARED: u16 = 705;
+const GEM_TAKEN: u16 = 706;
+const ROUND_BEGAN: u16 = 707;
 
-/// All that the server has said.
-#[derive(Default)]
-pub(crate) struct World {
-    pub(crate) radius: f32,
-    pub(crate) ball_radius: f32,
-    pub(crate) own_id: Option<i32>,
-    pub(crate) balls: BTreeMap<i32, Ball>,
-    /// Why the player is not playing.
-    pub(crate) problem: Option<String>,
-}
-
-pub(crate) struct Ball {
-    pub(crate) x: f32,
-    pub(crate) y: f32,
-    pub(crate) hue: u16,
-    pub(crate) name: String,
-}
+/// Asks at login for the whole game, and not only for who appears and vanishes.
+const LIVE: bool = true;
 
 type Shared = Rc<RefCell<World>>;
 
 /// Connects and logs in. The world that it returns follows the server from then on.
-pub(crate) fn join(client: &Client, name: String) -> Shared {
+pub(crate) fn join(client: &Client, name: String, clock: &Performance) -> Shared {
     let world = Shared::default();
-    client.add_receiver(&login_receiver(&world, name));
+    client.add_receiver(&login_receiver(&world, name, world_receiver(&world, clock)));
 
     let on_close = Rc::clone(&world);
     let closed = client.on_close(move |_, close| {
         let problem = close.error.as_ref().map_or("the server closed the connection", |error| error.message());
-        on_close.replace(World { problem: Some(problem.to_owned()), ..World::default() });
+        on_close.take();
+        on_close.borrow_mut().problem = Some(problem.to_owned());
     });
     closed.keep();
 
@@ -54,17 +47,12 @@ pub(crate) fn join(client: &Client, name: String) -> Shared {
     world
 }
 
-/// Sets the direction in which the player's ball rolls.
-pub(crate) fn steer(client: &Client, (x, y): (f32, f32)) -> Result<bool> {
-    client.send(STEER, |w| w.write_f32(x).write_f32(y))
+pub(crate) fn send_input(client: &Client, number: u32, [x, y]: Steering) -> Result<bool> {
+    client.send(INPUT, |w| w.write_u32(number).write_i8(x).write_i8(y))
 }
 
-fn login_receiver(world: &Shared, name: String) -> Receiver {
-    let playing = world_receiver(world);
-    let ready = with_world(world, move |world, client, r| {
-        (world.radius, world.ball_radius) = (r.read_f32()?, r.read_f32()?);
-        client.send(LOGIN, |w| w.write_utf(&name))
-    });
+fn login_receiver(world: &Shared, name: String, playing: Receiver) -> Receiver {
+    let ready = with_world(world, move |_, client, _| client.send(LOGIN, |w| w.write_utf(&name).write_bool(LIVE)));
     let refused = with_world(world, |world, _, r| Ok(world.problem.replace(r.read_utf()?)));
     let logged_in = with_world(world, move |world, client, r| {
         world.own_id = Some(r.read_i32()?);
@@ -78,20 +66,64 @@ fn login_receiver(world: &Shared, name: String) -> Receiver {
     Receiver::new("login").handle(READY, ready).handle(LOGIN_REFUSED, refused).handle(LOGGED_IN, logged_in)
 }
 
-fn world_receiver(world: &Shared) -> Receiver {
+fn world_receiver(world: &Shared, clock: &Performance) -> Receiver {
     let appeared = with_world(world, |world, _, r| {
         let id = r.read_i32()?;
-        let ball = Ball { x: r.read_f32()?, y: r.read_f32()?, hue: r.read_u16()?, name: r.read_utf()? };
-        Ok(world.balls.insert(id, ball))
+        let ball = Ball { shown: read_place(r)?, hue: r.read_u16()?, name: r.read_utf()?, score: r.read_u16()? };
+        world.add(id, ball).map_err(bad_message)
     });
-    let moved = with_world(world, |world, _, r| {
-        if let Some(ball) = world.balls.get_mut(&r.read_i32()?) {
-            (ball.x, ball.y) = (r.read_f32()?, r.read_f32()?);
+    let vanished = with_world(world, |world, _, r| r.read_i32().map(|id| world.remove(id)));
+    let snapshot = with_time(world, clock, |world, now, r| {
+        let time = r.read_f64()?;
+        for _ in 0..r.read_u16()? {
+            world.past.push(r.read_i32()?, time, read_place(r)?, now).map_err(bad_message)?;
         }
         Ok(())
     });
-    let vanished = with_world(world, |world, _, r| Ok(world.balls.remove(&r.read_i32()?)));
-    Receiver::new("world").handle(APPEARED, appeared).handle(MOVED, moved).handle(VANISHED, vanished)
+    let confirmed = with_time(world, clock, |world, now, r| {
+        let (number, ball) = (r.read_u32()?, [r.read_f64()?, r.read_f64()?, r.read_f64()?, r.read_f64()?]);
+        world.pilot.as_mut().map_or(Ok(()), |pilot| pilot.confirm(number, ball, now).map_err(bad_message))
+    });
+    let gem_appeared = with_world(world, |world, _, r| Ok(world.gems.insert(r.read_u32()?, read_place(r)?)));
+    let gem_taken = with_world(world, |world, _, r| {
+        let _time = r.read_f64()?;
+        world.gems.remove(&r.read_u32()?);
+        if let Some(taker) = world.balls.get_mut(&r.read_i32()?) {
+            taker.score = r.read_u16()?;
+        }
+        Ok(())
+    });
+    let round_began = with_world(world, |world, _, _| {
+        world.begin_round();
+        Ok(())
+    });
+    Receiver::new("world")
+        .handle(APPEARED, appeared)
+        .handle(VANISHED, vanished)
+        .handle(SNAPSHOT, snapshot)
+        .handle(CONFIRMED, confirmed)
+        .handle(GEM_APPEARED, gem_appeared)
+        .handle(GEM_TAKEN, gem_taken)
+        .handle(ROUND_BEGAN, round_began)
+}
+
+fn read_place(r: &mut Reader<'_>) -> Result<Place> {
+    Ok([r.read_f32()?.into(), r.read_f32()?.into()])
+}
+
+/// The netcode refuses only what a faulty server sent, such as NaN.
+fn bad_message(cause: tickwire_netcode::Error) -> Error {
+    Error::new(ErrorCode::BadMessage, cause.to_string())
+}
+
+/// Makes a handler that gets the world and the packet's time of arrival.
+fn with_time(
+    world: &Shared,
+    clock: &Performance,
+    handler: fn(&mut World, f64, &mut Reader<'_>) -> Result<()>,
+) -> impl Fn(&Client, &mut Reader<'_>) -> Result<()> + use<> {
+    let clock = clock.clone();
+    with_world(world, move |world, _, reader| handler(world, clock.now(), reader))
 }
 
 /// Makes a handler that also gets the world.

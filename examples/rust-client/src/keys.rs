@@ -8,6 +8,8 @@ use gloo_events::EventListener;
 use wasm_bindgen::JsCast;
 use web_sys::{KeyboardEvent, Window};
 
+use crate::movement::{FULL_STEERING, Steering};
+
 type Held = BTreeSet<String>;
 
 pub(crate) struct Keys {
@@ -33,13 +35,11 @@ impl Keys {
         Self { held, _listeners }
     }
 
-    /// Of length 1, or 0 at rest.
-    pub(crate) fn direction(&self) -> (f32, f32) {
+    pub(crate) fn steering(&self) -> Steering {
         let held = self.held.borrow();
-        let pressed = |arrow, letter| f32::from(held.contains(arrow) || held.contains(letter));
+        let pressed = |arrow, letter| i8::from(held.contains(arrow) || held.contains(letter));
         let x = pressed("ArrowRight", "KeyD") - pressed("ArrowLeft", "KeyA");
         let y = pressed("ArrowDown", "KeyS") - pressed("ArrowUp", "KeyW");
-        let length = x.hypot(y).max(1.0);
-        (x / length, y / length)
+        [x, y].map(|part| part * FULL_STEERING as i8)
     }
 }

@@ -1,8 +1,14 @@
-//! Plays the demo's arena from Rust: `game` talks to the server, `keys` steers and `view` draws.
+//! Plays the demo's arena from Rust: `game` talks to the server, `world` and `pilot` smooth what it says, `keys`
+//! steers and `view` draws.
 
 mod game;
 mod keys;
+// A game in Rust predicts with the very code that its server runs.
+#[path = "../../../crates/server/examples/arena/movement.rs"]
+mod movement;
+mod pilot;
 mod view;
+mod world;
 
 use js_sys::Promise;
 use tickwire::{Client, Options};
@@ -20,18 +26,20 @@ async fn start() -> Result<(), JsValue> {
 
     let view = view::View::new(&window)?;
     let client = Client::new(Options::new(format!("{server}/rooms/arena/main"))).map_err(JsError::from)?;
-    let world = game::join(&client, name);
+    let clock = window.performance().ok_or("the window has no clock")?;
+    let world = game::join(&client, name, &clock);
     let keys = keys::Keys::listen(&window);
 
-    let mut steered = (0.0, 0.0);
+    let mut previous = clock.now();
     loop {
         next_frame(&window).await?;
-        let direction = keys.direction();
-        if direction != steered && world.borrow().own_id.is_some() {
-            game::steer(&client, direction).map_err(JsError::from)?;
-            steered = direction;
+        let now = clock.now();
+        let inputs = world.borrow_mut().advance(keys.steering(), now - previous, now).map_err(JsError::from)?;
+        for (number, steering) in inputs {
+            game::send_input(&client, number, steering).map_err(JsError::from)?;
         }
         view.draw(&world.borrow())?;
+        previous = now;
     }
 }
 

@@ -5,7 +5,8 @@ use std::f64::consts::TAU;
 use wasm_bindgen::prelude::*;
 use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, Window};
 
-use crate::game::World;
+use crate::movement::{ARENA_RADIUS, BALL_RADIUS};
+use crate::world::World;
 
 /// Canvas pixels around the arena, for the names of balls at its rim.
 const MARGIN: f64 = 60.0;
@@ -36,15 +37,18 @@ impl View {
         let centre = self.size / 2.0;
         self.disc(centre, centre, centre - MARGIN, "#1c2340")?;
 
-        let pixels = |length: f32| f64::from(length / world.radius) * (centre - MARGIN);
+        let scale = (centre - MARGIN) / ARENA_RADIUS;
+        for [x, y] in world.gems.values() {
+            self.disc(centre + x * scale, centre + y * scale, 10.0, "#ffd98a")?;
+        }
         for (id, ball) in &world.balls {
-            let (x, y, radius) = (centre + pixels(ball.x), centre + pixels(ball.y), pixels(world.ball_radius));
+            let ([x, y], radius) = (ball.shown.map(|part| centre + part * scale), BALL_RADIUS * scale);
             if world.own_id == Some(*id) {
                 self.disc(x, y, radius + 5.0, "white")?;
             }
             self.disc(x, y, radius, &format!("hsl({} 90% 62%)", ball.hue))?;
             self.context.set_fill_style_str("white");
-            self.context.fill_text(&ball.name, x, y - radius - 14.0)?;
+            self.context.fill_text(&format!("{} · {}", ball.name, ball.score), x, y - radius - 14.0)?;
         }
         Ok(())
     }
@@ -62,6 +66,6 @@ fn status_of(world: &World) -> String {
     match (&world.problem, world.own_id) {
         (Some(problem), _) => format!("Not playing: {problem}"),
         (None, None) => "Connecting…".to_owned(),
-        (None, Some(_)) => format!("{} in the arena. Steer with the arrow keys or WASD.", world.balls.len()),
+        (None, Some(_)) => format!("{} in the arena. Collect gems with the arrow keys or WASD.", world.balls.len()),
     }
 }

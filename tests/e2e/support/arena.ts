@@ -5,6 +5,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
 import { WebSocket } from "ws";
 
+/** The arena's flags for a room that holds only the test's players. */
+export const NO_BOTS = ["--bots", "0"];
+
 /** Sends the login form. */
 export async function submitName(page: Page, name: string): Promise<void> {
   await page.getByLabel("Your name").fill(name);
@@ -17,8 +20,8 @@ export async function logIn(page: Page, name: string): Promise<void> {
   await page.locator("#roster .own").waitFor();
 }
 
-/** The names in the list of players. */
-export const roster = (page: Page) => page.locator("#roster li").allTextContents();
+/** The names on the scoreboard, in the order of the alphabet. */
+export const roster = async (page: Page) => (await page.locator("#roster bdi").allTextContents()).sort();
 
 /** The connection state and the receivers, as the page shows them. */
 export const status = (page: Page) => page.locator("#state, #receivers").allTextContents();

@@ -3,19 +3,25 @@
 //! Run it from the checkout's root, after `scripts/build`:
 //! `cargo run --release -p tickwire-server --example arena`
 
+mod bots;
+mod game;
+mod inputs;
+mod movement;
 mod physics;
 mod protocol;
 mod room;
+#[cfg(test)]
+mod tests;
 
 use std::{io, process::ExitCode, time::Duration};
 
-use clap::Parser;
+use clap::{Parser, builder::RangedU64ValueParser};
 use tickwire_server::{RoomKind, Server, shutdown_signal};
 use tokio::net::TcpListener;
 
 use room::Arena;
 
-const TICKS_PER_SECOND: u32 = 30;
+const TICKS_PER_SECOND: u32 = 20;
 
 /// Serves the arena demo
 #[derive(Parser)]
@@ -23,26 +29,30 @@ struct Options {
     /// Where to serve the page and its rooms; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8084")]
     listen: String,
+    /// How many bots play in each room
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(0..=bots::NAMES.len() as u64))]
+    bots: usize,
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Options { listen } = Options::parse();
+    let Options { listen, bots } = Options::parse();
     tracing_subscriber::fmt().with_writer(io::stderr).init();
-    if let Err(error) = serve(&listen).await {
+    if let Err(error) = serve(&listen, bots).await {
         eprintln!("error: cannot serve on {listen}: {error}");
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }
 
-async fn serve(address: &str) -> io::Result<()> {
+async fn serve(address: &str, bots: usize) -> io::Result<()> {
     let tick = Duration::from_secs(1) / TICKS_PER_SECOND;
     let stop = shutdown_signal()?;
     let listener = TcpListener::bind(address).await?;
     println!("listening on http://{}", listener.local_addr()?);
     Server::new()
-        .room("arena", RoomKind::new(|_| Arena::default()).tick_every(tick))
+        .room("arena", RoomKind::new(move |_| Arena::new(bots)).tick_every(tick))
         .files("/", "www")
         .files("/dist", "dist")
         .serve_until(listener, stop)

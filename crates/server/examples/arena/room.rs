@@ -1,68 +1,89 @@
-//! The arena as a `Room`: logins, steering, and telling everyone what moved.
+//! The arena as a `Room`: logins and inputs go into the game, and what happens there goes out.
 
 use std::{collections::BTreeMap, time::Duration};
 
-use glam::Vec2;
-use tickwire_server::{Context, Error, Packet, PlayerId, Room, Writer};
+use tickwire_server::{Context, Error, Packet, PlayerId, Reader, Room, Writer};
 
 use crate::{
-    physics::{self, ARENA_RADIUS, BALL_RADIUS, Ball, GOLDEN_ANGLE},
+    game::{Event, Game},
+    inputs::Inputs,
+    movement::{ARENA_RADIUS, BALL_RADIUS, Ball},
     protocol::*,
 };
 
-/// After a stall the world slows down, so that balls do not jump through each other.
-const LONGEST_STEP: Duration = Duration::from_millis(100);
-/// A ball that has moved less than this is not worth a packet.
-const SMALLEST_MOVE: f32 = 0.1;
-
-#[derive(Default)]
 pub(crate) struct Arena {
+    game: Game,
     /// The players who have logged in.
-    avatars: BTreeMap<PlayerId, Avatar>,
+    members: BTreeMap<PlayerId, Member>,
 }
 
-struct Avatar {
-    id: PlayerId,
-    name: String,
+struct Member {
+    /// Whether they hear more than who appears and vanishes.
+    is_live: bool,
     /// The same on each of one client's sockets.
     key: Option<u64>,
-    ball: Ball,
-    /// Where the players last heard that the ball is.
-    announced: Vec2,
+    /// What the last "confirmed" said.
+    told: Option<(u32, Ball)>,
 }
 
-impl Avatar {
-    fn write_position<'w>(&self, w: &'w mut Writer) -> &'w mut Writer {
-        let Vec2 { x, y } = self.announced;
-        w.write_u32(self.id.get()).write_f32(x).write_f32(y)
-    }
+fn ball_id(player: PlayerId) -> i32 {
+    player.get().cast_signed()
+}
 
-    fn write_appearance<'w>(&self, w: &'w mut Writer) -> &'w mut Writer {
-        let hue = (50.0 + self.id.get() as f32 * GOLDEN_ANGLE) % 360.0;
-        let w = self.write_position(w);
-        w.write_u16(hue as u16).write_utf(&self.name)
+fn write_place(w: &mut Writer, x: f64, y: f64) -> &mut Writer {
+    w.write_f32(x as f32).write_f32(y as f32)
+}
+
+fn announce(cx: &mut Context, to: &[PlayerId], event: &Event) -> Result<(), Error> {
+    let (to, now) = (to.iter().copied(), cx.now());
+    match event {
+        Event::GemAppeared { gem, place } => {
+            cx.multicast(to, GEM_APPEARED, |w| write_place(w.write_u32(*gem), place.x, place.y))
+        }
+        Event::GemTaken { gem, by, score } => {
+            cx.multicast(to, GEM_TAKEN, |w| w.write_f64(now).write_u32(*gem).write_i32(*by).write_u16(*score))
+        }
+        Event::RoundBegan { ends_at, last_winner } => {
+            cx.multicast(to, ROUND_BEGAN, |w| w.write_f64(*ends_at).write_utf(last_winner))
+        }
     }
 }
 
 impl Arena {
-    fn log_in(&mut self, cx: &mut Context, id: PlayerId, name: &str, key: Option<u64>) -> Result<(), Error> {
-        if let Some(reason) = self.refusal(id, name) {
-            return cx.send(id, LOGIN_REFUSED, |w| w.write_utf(&reason));
+    pub(crate) fn new(bots: usize) -> Self {
+        Self { game: Game::new(bots), members: BTreeMap::new() }
+    }
+
+    /// Not the whole room: a player still on the login screen has no receiver for the world.
+    fn audience(&self) -> Vec<PlayerId> {
+        self.members.keys().copied().collect()
+    }
+
+    fn log_in(&mut self, cx: &mut Context, player: PlayerId, name: &str, newcomer: Member) -> Result<(), Error> {
+        let Member { is_live, key, .. } = newcomer;
+        if let Some(reason) = self.refusal(player, name) {
+            return cx.send(player, LOGIN_REFUSED, |w| w.write_utf(&reason));
         }
-        if let Some(ghost) = self.avatars.values().find(|a| key.is_some() && a.key == key).map(|a| a.id) {
+        if let Some((&ghost, _)) = self.members.iter().find(|(_, member)| key.is_some() && member.key == key) {
             self.leave(cx, ghost)?;
             cx.kick(ghost, "logged in again on another connection");
         }
-        let ball = Ball::spawn(id.get());
-        let avatar = Avatar { id, name: name.to_owned(), key, announced: ball.position, ball };
-        self.tell_all(cx, APPEARED, |w| avatar.write_appearance(w))?;
-        self.avatars.insert(id, avatar);
-        cx.send(id, LOGGED_IN, |w| w.write_u32(id.get()))?;
-        (self.avatars.values()).try_for_each(|a| cx.send(id, APPEARED, |w| a.write_appearance(w)))
+        self.game.add(ball_id(player), name, Some(Inputs::default()));
+        self.introduce(cx, &self.audience(), ball_id(player))?;
+        self.members.insert(player, newcomer);
+
+        cx.send(player, LOGGED_IN, |w| w.write_i32(ball_id(player)))?;
+        self.game.avatars.keys().try_for_each(|&id| self.introduce(cx, &[player], id))?;
+        if !is_live {
+            return Ok(());
+        }
+        let gems = self.game.gems.iter().map(|(&gem, &place)| Event::GemAppeared { gem, place });
+        let round = self.game.round_ends_at.map(|ends_at| Event::RoundBegan { ends_at, last_winner: String::new() });
+        round.into_iter().chain(gems).try_for_each(|event| announce(cx, &[player], &event))
     }
 
-    fn refusal(&self, id: PlayerId, name: &str) -> Option<String> {
-        if self.avatars.contains_key(&id) {
+    fn refusal(&self, player: PlayerId, name: &str) -> Option<String> {
+        if self.members.contains_key(&player) {
             Some("You are already logged in.".into())
         } else if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
             Some(format!("A name needs 1 to {MAX_NAME_CHARS} characters."))
@@ -71,48 +92,76 @@ impl Arena {
         }
     }
 
-    /// Not a broadcast: a player still on the login screen has no receiver for the world.
-    fn tell_all(&self, cx: &mut Context, cmd: i64, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<(), Error> {
-        cx.multicast(self.avatars.keys().copied(), cmd, fill)
+    fn introduce(&self, cx: &mut Context, to: &[PlayerId], id: i32) -> Result<(), Error> {
+        let avatar = &self.game.avatars[&id];
+        cx.multicast(to.iter().copied(), APPEARED, |w| {
+            let w = write_place(w.write_i32(id), avatar.ball[0], avatar.ball[1]);
+            w.write_u16(avatar.hue).write_utf(&avatar.name).write_u16(avatar.score)
+        })
     }
+
+    fn send_snapshot(&self, cx: &mut Context, to: &[PlayerId]) -> Result<(), Error> {
+        let (now, avatars) = (cx.now(), &self.game.avatars);
+        cx.multicast(to.iter().copied(), SNAPSHOT, |w| {
+            let w = w.write_f64(now).write_u16(avatars.len() as u16);
+            avatars.iter().fold(w, |w, (&id, avatar)| write_place(w.write_i32(id), avatar.ball[0], avatar.ball[1]))
+        })
+    }
+
+    fn confirm_inputs(&mut self, cx: &mut Context) -> Result<(), Error> {
+        for (&player, member) in self.members.iter_mut().filter(|(_, member)| member.is_live) {
+            let avatar = &self.game.avatars[&ball_id(player)];
+            let news = (avatar.inputs.as_ref().map_or(0, Inputs::confirmed), avatar.ball);
+            if member.told.replace(news) != Some(news) {
+                cx.send(player, CONFIRMED, |w| news.1.into_iter().fold(w.write_u32(news.0), Writer::write_f64))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn queue_input(cx: &mut Context, player: PlayerId, inputs: &mut Inputs, r: &mut Reader<'_>) -> Result<(), Error> {
+    let (number, steering) = (r.read_u32()?, [r.read_i8()?, r.read_i8()?]);
+    match inputs.expected() {
+        expected if expected == number => inputs.push(steering),
+        expected => cx.kick(player, &format!("expected input {expected}, not {number}")),
+    }
+    Ok(())
 }
 
 impl Room for Arena {
     fn packet(&mut self, cx: &mut Context, player: PlayerId, packet: &Packet) -> Result<(), Error> {
         let mut r = packet.reader();
-        match (packet.cmd().number(), self.avatars.get_mut(&player)) {
-            (Some(HELLO), _) => cx.send(player, READY, |w| w.write_f32(ARENA_RADIUS).write_f32(BALL_RADIUS))?,
+        let inputs = self.game.avatars.get_mut(&ball_id(player)).and_then(|avatar| avatar.inputs.as_mut());
+        match (packet.cmd().number(), inputs) {
+            (Some(HELLO), _) => {
+                cx.send(player, READY, |w| w.write_f32(ARENA_RADIUS as f32).write_f32(BALL_RADIUS as f32))?;
+            }
             (Some(LOGIN), _) => {
                 let name = r.read_utf()?;
+                let is_live = r.bytes_available() > 0 && r.read_bool()?;
                 let key = (r.bytes_available() > 0).then(|| r.read_u64()).transpose()?;
-                self.log_in(cx, player, name.trim(), key)?;
+                self.log_in(cx, player, name.trim(), Member { is_live, key, told: None })?;
             }
-            (Some(STEER), Some(avatar)) => {
-                avatar.ball.steer(Vec2::new(r.read_f32()?, r.read_f32()?));
-            }
+            (Some(INPUT), Some(inputs)) => queue_input(cx, player, inputs, &mut r)?,
             _ => cx.kick(player, &format!("unexpected command {}", packet.cmd())),
         }
         Ok(())
     }
 
     fn leave(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
-        match self.avatars.remove(&player) {
-            Some(_) => self.tell_all(cx, VANISHED, |w| w.write_u32(player.get())),
-            None => Ok(()),
+        if self.members.remove(&player).is_none() {
+            return Ok(());
         }
+        self.game.avatars.remove(&ball_id(player));
+        cx.multicast(self.audience(), VANISHED, |w| w.write_i32(ball_id(player)))
     }
 
     fn tick(&mut self, cx: &mut Context, elapsed: Duration) -> Result<(), Error> {
-        let mut balls: Vec<_> = self.avatars.values_mut().map(|a| &mut a.ball).collect();
-        physics::step(&mut balls, elapsed.min(LONGEST_STEP).as_secs_f32());
-
-        let mut moved = Vec::new();
-        for avatar in self.avatars.values_mut() {
-            if avatar.announced.distance(avatar.ball.position) >= SMALLEST_MOVE {
-                avatar.announced = avatar.ball.position;
-                moved.push(avatar.id);
-            }
-        }
-        (moved.iter()).try_for_each(|id| self.tell_all(cx, MOVED, |w| self.avatars[id].write_position(w)))
+        let mut audience = self.audience();
+        audience.retain(|player| self.members[player].is_live);
+        self.game.tick(cx.now(), elapsed).iter().try_for_each(|event| announce(cx, &audience, event))?;
+        self.send_snapshot(cx, &audience)?;
+        self.confirm_inputs(cx)
     }
 }

@@ -8,8 +8,8 @@ import { arena, join, visit } from "./support/demo.ts";
 import { filmBall, framesToAnswer, strides } from "./support/frames.ts";
 import { enter } from "./support/guest.ts";
 
-/** Fewer pixels make for more frames. */
-const SMALL = { viewport: { width: 480, height: 320 } };
+/** Fewer pixels make for more frames. The canvas stays wide, or a name near the wall would be pushed off its ball. */
+const SMALL = { viewport: { width: 660, height: 300 } };
 
 async function joinFromAfar(t: TestContext, name: string) {
   const page = await join(t, name, SMALL);

@@ -55,8 +55,9 @@ test("the Rust client plays with the demo page", async (t) => {
   }
   await rust.screenshot({ path: join(import.meta.dirname, "../../target/rust-client.png") });
 
-  await demo.close();
+  await demo.getByRole("button", { name: "Leave" }).click();
   await eventually(async () => assert.equal(await findBall(rust, demoHue), null));
+  await demo.close();
   await arena.stop();
   await seeStatus(rust, /^Not playing: .*SHUTTING_DOWN/);
 });

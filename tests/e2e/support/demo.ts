@@ -14,7 +14,9 @@ after(() => Promise.all([browser.close(), arena.stop()]));
 
 /** Opens the demo in a room of the test's own. An error or warning on the page fails the test. */
 export async function visit(t: TestContext, query = {}, device: BrowserContextOptions = DESKTOP) {
-  const page = await browser.newPage(device);
+  // A page that owns its context is killed by `close()`, sometimes before its socket says goodbye. A tab is not.
+  const context = await browser.newContext(device);
+  const page = await context.newPage();
   const complaints: string[] = [];
   page.on("pageerror", (error) => complaints.push(error.message));
   page.on("console", (message) => {
@@ -22,7 +24,7 @@ export async function visit(t: TestContext, query = {}, device: BrowserContextOp
     if (["error", "warning"].includes(message.type()) && !isBrowsersOwn) complaints.push(message.text());
   });
   t.after(async () => {
-    await page.close();
+    await context.close();
     assert.deepEqual(complaints, []);
   });
   await page.goto(`${arena.url}/?${new URLSearchParams({ room: t.name, ...query }).toString()}`);

@@ -27,7 +27,8 @@ export async function framesToAnswer(page: Page, name: string, key: string): Pro
   await page.keyboard.down(key);
   const frames = await eventually(async () => {
     const { xs, keyAt } = await footage();
-    const moved = xs.findIndex((x) => x !== xs[0]);
+    // A ball appears at a place rounded to f32, and may still be settling on the exact one.
+    const moved = xs.findIndex((x) => Math.abs(x - xs[0]) > 0.001);
     assert.notEqual(moved, -1, "the ball has not moved");
     return moved - keyAt + 1;
   });

@@ -22,10 +22,14 @@ mod driver;
 #[cfg(feature = "js")]
 mod js;
 
+#[cfg(feature = "netcode")]
+pub use client::ServerClock;
 pub use client::{
     Budget, Client, Event, Guard, Heartbeat, Link, Options, Pending, Receiver, Reconnect, RequestOptions, SendOptions,
     Transform,
 };
+#[cfg(feature = "netcode")]
+pub use tickwire_netcode as netcode;
 pub use tickwire_proto::{
     BinaryFormat, Close, Cmd, Dispatch, Encoding, Endian, Error, ErrorCode, Flush, Format, Frames, HeaderFields, Int,
     JsonFormat, LengthCounts, Packet, PacketParts, Pong, QueueDepth, Reader, Reconnecting, Result, State, Stats,

@@ -1,6 +1,8 @@
 //! The API for games written in Rust.
 
 mod callbacks;
+#[cfg(feature = "netcode")]
+mod clock;
 mod game_loop;
 mod guard;
 mod hooks;
@@ -18,6 +20,8 @@ use std::fmt;
 use std::rc::Rc;
 
 use callbacks::{Callbacks, Listeners};
+#[cfg(feature = "netcode")]
+pub use clock::ServerClock;
 pub use game_loop::{Budget, Event};
 pub use guard::Guard;
 use hooks::Template;

@@ -43,9 +43,17 @@ for (const name of named.length > 0 ? named : known) {
   const file = here(`scenarios/${name}.ts`);
   const scenario = (await import(file.href)) as { default: (lab: Lab) => Promise<Report> };
   const lab = new Lab(file);
-  const report = await scenario.default(lab).finally(() => lab.close());
-  printReport(name, report);
-  charts.push(...(report.charts ?? []));
-  if (!report.figures.every(meetsTarget)) process.exitCode = 1;
+  try {
+    const report = await scenario.default(lab);
+    printReport(name, report);
+    charts.push(...(report.charts ?? []));
+    if (!report.figures.every(meetsTarget)) process.exitCode = 1;
+  } catch (error) {
+    // The other scenarios' figures are still worth their minutes.
+    console.error(`${name} failed:`, error);
+    process.exitCode = 1;
+  } finally {
+    await lab.close();
+  }
 }
 if (args.includes("--plot")) writeFileSync(here("../docs/images/benchmarks.svg"), plot(charts, machine));

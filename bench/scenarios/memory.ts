@@ -5,6 +5,8 @@ import type { Figure, Report } from "../lab/report.ts";
 const PACKETS = 1_000_000;
 const CYCLES = 1000;
 const BURST = 500;
+/** Ten packets. A message for each would take minutes, and larger batches would hide a leak for each message. */
+const BATCH_BYTES = 200;
 const CMD = 700;
 
 /** Linear memory, and the table in which the wasm keeps its references to JS objects. */
@@ -37,7 +39,7 @@ async function loadWatched() {
 
   /** Connects a client whose `echo` sends numbered packets and waits until all are back, in order. */
   async function connect() {
-    const client = new Client({ url: `ws://${location.host}/echo` });
+    const client = new Client({ url: `ws://${location.host}/echo`, flush: "microtask", maxBatch: BATCH_BYTES });
     await client.connect();
     const echo = (count: number) =>
       new Promise<void>((resolve, reject) => {

@@ -148,6 +148,15 @@ describe("three nodes behind nginx", { concurrency: 4 }, () => {
     assert.deepEqual([resuming.client.stats.reconnects, host.left], [1, [plain.id]]);
   });
 
+  test("knocking does not keep an empty room's name on a node that has no space for it", async (t) => {
+    const { nodes } = await startCluster(t, ["--max-rooms", "1"]);
+    (await knock(t, nodes[1], "/old")).client.close();
+    await persist(t, nodes[1], "/other");
+    assert.equal((await knock(t, nodes[2], "/old")).ending.code, "SERVER_FULL");
+    await persist(t, nodes[2], "/old");
+    assert.deepEqual(await each(nodes, "rooms"), [0, 1, 1]);
+  });
+
   test("nodes that are gone leave nothing in Redis", async (t) => {
     const { nodes, balancer, redis } = await startCluster(t, ["--seats", "1"]);
     await Promise.all(upTo(6).map(() => knock(t, balancer, "")));

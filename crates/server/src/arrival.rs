@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use futures_util::{FutureExt, StreamExt};
 use hyper::upgrade::OnUpgrade;
 use tickwire_proto::{Error, ErrorCode};
 use tokio::sync::OwnedSemaphorePermit;
+use tokio_tungstenite::tungstenite::protocol::Role;
 use tracing::{Instrument, debug};
 
 use crate::{
     Cluster, Visitor,
-    cluster::{self, Wish},
+    cluster::{Wish, splice},
     gate::{Destination, Gate},
     link,
     resume::{self, Hello},
@@ -66,18 +68,25 @@ fn hand_on(socket: WebSocket, resumes: bool, gate: Arc<Gate>, destination: Desti
         }
         Destination::NewSession(session) => tasks.spawn(link::run(socket, gate, session).in_current_span()),
         Destination::OldSession(wish) => tasks.spawn(resume::rejoin(socket, gate, wish).in_current_span()),
-        Destination::Node { owner, slot } => {
-            // A client sends nothing between its hello and the welcome, so no byte is left in the socket's buffer.
-            let forwarding = forward(socket.into_inner(), owner, resumes, gate, slot);
-            tasks.spawn(forwarding.in_current_span())
-        }
+        Destination::Node { owner, slot } => tasks.spawn(forward(socket, owner, resumes, gate, slot).in_current_span()),
     };
 }
 
-async fn forward(mut player: Wire, owner: Wire, resumes: bool, gate: Arc<Gate>, slot: Option<OwnedSemaphorePermit>) {
+async fn forward(
+    mut socket: WebSocket,
+    mut owner: Wire,
+    resumes: bool,
+    gate: Arc<Gate>,
+    slot: Option<OwnedSemaphorePermit>,
+) {
     debug!("forwarded");
     let counted = gate.metrics.forwarded.token();
-    let outcome = cluster::forward(&mut player, owner, &gate.limits, &gate.shutdown).await;
+    // Only a close may follow a hello before the welcome, and it may have been read along with it.
+    if resumes && let Some(Some(Ok(close))) = socket.next().now_or_never() {
+        Box::pin(websocket::send_once(&mut owner, Role::Client, close)).await;
+    }
+    let mut player = socket.into_inner();
+    let outcome = splice::run(&mut player, owner, &gate.limits, &gate.shutdown).await;
     drop((slot, counted));
     // An owner drops a resuming player's socket with no close whenever it is replaced.
     if let Some(error) = outcome.err().filter(|error| !resumes || error.code() == ErrorCode::ShuttingDown) {

@@ -95,7 +95,7 @@ impl Gate {
             && let Some(home) = cluster.home_of(&wish.token)
         {
             let owner = self.unless_shutting_down(cluster.send_home(&home, peer, wish)).await?;
-            return Ok(Destination::Node { owner, slot: None });
+            return Ok(Destination::Node { owner, slot: self.take_slot().ok() });
         }
         Ok(Destination::OldSession(wish))
     }

@@ -12,13 +12,10 @@ use tickwire_proto::{
     internal::{self, close_frame},
 };
 use tokio::time::{sleep, timeout};
-use tokio_tungstenite::{
-    WebSocketStream,
-    tungstenite::{
-        self, Message,
-        error::ProtocolError::ResetWithoutClosingHandshake,
-        protocol::{CloseFrame, Role, frame::coding::CloseCode},
-    },
+use tokio_tungstenite::tungstenite::{
+    self, Message,
+    error::ProtocolError::ResetWithoutClosingHandshake,
+    protocol::{CloseFrame, Role, frame::coding::CloseCode},
 };
 use tracing::{debug, info};
 
@@ -28,7 +25,7 @@ use crate::{
     linger,
     outbox::{GATHER_BYTES, Next},
     session::{Ending, Session, charge, payload},
-    websocket::{WebSocket, Wire},
+    websocket::{self, WebSocket, Wire},
 };
 
 const PINGS_PER_IDLE_TIMEOUT: u32 = 3;
@@ -128,8 +125,7 @@ pub(crate) async fn dismiss(socket: WebSocket, ending: &Ending, gate: &Gate) {
 /// The same where the input may be in the middle of a frame.
 pub(crate) async fn dismiss_unread(mut wire: Wire, ending: &Ending, gate: &Gate) {
     let farewell = async {
-        let mut socket = WebSocketStream::from_raw_socket(&mut wire, Role::Server, None).await;
-        let _ = socket.send(close_message(ending)).await;
+        websocket::send_once(&mut wire, Role::Server, close_message(ending)).await;
         linger::hang_up(&mut wire).await
     };
     let _ = timeout(gate.limits.close_timeout, farewell).await;

@@ -200,3 +200,11 @@ async fn without_a_window_nothing_waits() {
     let heard = repeated(RoomKind::new(|_| Repeater).broadcast_window(Duration::ZERO), &[(10, 1), (11, 2)]).await;
     assert_eq!(heard, [(10, vec![1]), (11, vec![2])]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_answers_to_one_message_leave_as_one() {
+    let server = start(Server::new().room("test", RoomKind::new(|_| Repeater)));
+    let (mut socket, burst) = (server.join_kind("test").await, Message::from([0, 4, 0, 3].repeat(128)));
+    socket.send(burst.clone()).await.unwrap();
+    assert_eq!(socket.next().await.unwrap().unwrap(), burst);
+}

@@ -7,12 +7,14 @@ use axum::{
     http::{HeaderValue, Request, StatusCode, header::SEC_WEBSOCKET_PROTOCOL, request::Parts},
     response::Response,
 };
+use futures_util::SinkExt;
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::TokioIo;
 use tickwire_proto::internal::SUBPROTOCOL;
 use tokio_tungstenite::{
     WebSocketStream,
     tungstenite::{
+        Message,
         handshake::server::create_response_with_body,
         protocol::{Role, WebSocketConfig},
     },
@@ -20,8 +22,8 @@ use tokio_tungstenite::{
 
 use crate::Limits;
 
-/// The library's default of 128 KiB is allocated for every connection, however quiet.
-const READ_BUFFER_BYTES: usize = 1 << 10;
+/// The library's default of 128 KiB is allocated for every connection, however quiet. This holds a TCP segment.
+const READ_BUFFER_BYTES: usize = 1536;
 
 /// What the resume layer adds to each message.
 const TRAILER_BYTES: usize = 5;
@@ -64,4 +66,10 @@ pub(crate) async fn open(upgrade: OnUpgrade, resumes: bool, limits: &Limits) -> 
         .max_message_size(max_message)
         .max_frame_size(max_message);
     Some(WebSocket::from_raw_socket(TokioIo::new(upgrade.await.ok()?), Role::Server, Some(config)).await)
+}
+
+/// Writes a message between the frames of a stream that has no socket here. If that fails, so will the stream.
+pub(crate) async fn send_once(wire: &mut Wire, role: Role, message: Message) {
+    let config = WebSocketConfig::default().read_buffer_size(0);
+    let _ = WebSocketStream::from_raw_socket(wire, role, Some(config)).await.send(message).await;
 }

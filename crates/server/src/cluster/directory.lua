@@ -45,10 +45,10 @@ local function look_up_indexed(kind, name)
   return room
 end
 
-local function save(kind, room)
+local function save(kind, room, renews)
   local key, index = room_key(kind, room.name), index_key(kind)
   redis.call('HSET', key, 'node', room.node, 'players', room.players, 'seats', room.seats)
-  if room.node == me then redis.call('PEXPIRE', key, lease) end
+  if renews then redis.call('PEXPIRE', key, lease) end
   if room.players == 0 then
     redis.call('ZREM', index, room.name)
   else
@@ -58,13 +58,23 @@ local function save(kind, room)
 end
 
 local function fullest_with_a_seat(kind, avoided)
-  for _, name in ipairs(redis.call('ZREVRANGEBYSCORE', index_key(kind), '+inf', 0, 'LIMIT', 0, PAGE)) do
-    local room = look_up_indexed(kind, name)
-    if room and not avoided[room.node] then return room end
+  -- The first nearly always serves.
+  for _, count in ipairs({ 1, PAGE }) do
+    for _, name in ipairs(redis.call('ZREVRANGEBYSCORE', index_key(kind), '+inf', 0, 'LIMIT', 0, count)) do
+      local room = look_up_indexed(kind, name)
+      if room and not avoided[room.node] then return room end
+    end
   end
 end
 
-local actions = { check_in = check_in }
+local actions = {}
+
+-- Returns the epoch, and what a running node has sealed with its secret, if one runs.
+function actions.start()
+  local node, sealed = unpack(redis.call('HMGET', PREFIX .. 'witness', 'node', 'sealed'))
+  local is_running = node and redis.call('EXISTS', node_key(node)) == 1
+  return { check_in(), is_running and sealed or false }
+end
 
 -- Finds a room's owner, or makes this node that. The player is counted at once, so that matches which race
 -- do not all take the last seat; the owner's next report puts the count right.
@@ -81,7 +91,8 @@ function actions.find()
     room = { name = name, node = me, address = my_address, players = 0, seats = tonumber(seats) }
   end
   room.players = math.min(room.players + arriving, room.seats)
-  save(kind, room)
+  -- A node with no space for the room must not keep its name from the others.
+  save(kind, room, room.node == me and may_claim == '1')
   return { 'found', room.name, room.node, room.address }
 end
 
@@ -96,15 +107,19 @@ function actions.report()
     if room and room.node ~= me then
       table.insert(lost, (i - ARGUMENTS) / 4)
     elseif room or players > 0 then
-      save(kind, { name = name, node = me, players = players, seats = seats })
+      save(kind, { name = name, node = me, players = players, seats = seats }, players > 0)
     end
   end
   return lost
 end
 
--- Matchmaking never meets a dead node's full rooms, so they are looked for.
-function actions.sweep()
-  for i = ARGUMENTS, #ARGV do
+-- The part of a renewal that is about no room. Matchmaking never meets a dead node's full rooms, so a few are
+-- looked for.
+function actions.renew()
+  check_in()
+  redis.call('HSET', PREFIX .. 'witness', 'node', me, 'sealed', ARGV[ARGUMENTS])
+  redis.call('PEXPIRE', PREFIX .. 'witness', lease)
+  for i = ARGUMENTS + 1, #ARGV do
     for _, name in ipairs(redis.call('ZRANDMEMBER', index_key(ARGV[i]), 20)) do look_up_indexed(ARGV[i], name) end
   end
 end

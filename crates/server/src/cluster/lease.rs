@@ -1,4 +1,4 @@
-//! The task that keeps the directory in step with this node's rooms.
+//! The task that keeps Redis in step with this node's rooms.
 
 use std::{sync::Arc, time::Duration};
 
@@ -14,18 +14,21 @@ const RETRY_EVERY: Duration = Duration::from_millis(250);
 
 /// Runs until a shutdown has closed the last room, and then frees the names.
 pub(crate) async fn keep(cluster: Arc<Cluster>, directory: Arc<Directory>, shutdown: CancellationToken) {
-    let mut renewal = Instant::now();
+    let (mut renewal, mut last_cause) = (Instant::now(), None);
     while !(shutdown.is_cancelled() && directory.room_count() == 0) {
         if let Err(error) = report(&cluster, &directory, &mut renewal).await {
-            if cluster.store.suspend() {
-                warn!(%error, "lost Redis; rooms go on, and joins are refused");
+            cluster.store.suspend();
+            if last_cause.replace(error.to_string()) != Some(error.to_string()) {
+                warn!(%error, "cannot use Redis; rooms go on, and joins are refused");
             }
             sleep(RETRY_EVERY).await;
             continue;
         }
+        last_cause = None;
         tokio::select! {
             () = sleep_until(renewal) => {}
             () = directory.changed() => {}
+            () = cluster.store.failed.notified() => renewal = Instant::now(),
             () = shutdown.cancelled(), if directory.room_count() == 0 => {}
         }
     }
@@ -44,7 +47,7 @@ async fn report(cluster: &Cluster, directory: &Directory, renewal: &mut Instant)
     let is_due = is_back || Instant::now() >= *renewal;
     if is_due {
         *renewal = Instant::now() + RENEW_EVERY;
-        store.check_in(&mut connection, &directory.kind_names()).await?;
+        store.renew(&mut connection, &cluster.witness, &directory.kind_names()).await?;
     }
     for lost in store.report(&mut connection, &directory.take_changes(is_due)).await? {
         directory.evict(&lost);

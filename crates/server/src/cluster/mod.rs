@@ -1,10 +1,10 @@
 //! Several nodes as one server. Redis says which node owns a room, and the others forward its players there.
 
 mod dial;
-mod forward;
 pub(crate) mod lease;
 mod placement;
 mod seal;
+pub(crate) mod splice;
 mod store;
 pub(crate) mod ticket;
 
@@ -14,7 +14,7 @@ use axum::http::{HeaderMap, uri::Authority};
 use redis::RedisError;
 use tickwire_proto::{Error, ErrorCode};
 use tokio::sync::Mutex;
-use tracing::{debug, warn};
+use tracing::{debug, info, warn};
 
 use crate::{
     random,
@@ -22,7 +22,7 @@ use crate::{
     rooms::Summary,
     websocket::Wire,
 };
-pub(crate) use forward::forward;
+use dial::{Failure, dial};
 pub(crate) use placement::{Joiner, Placed};
 use seal::{Purpose, Seal};
 use store::Store;
@@ -35,6 +35,8 @@ const SAFE_SECRET_BYTES: usize = 24;
 pub struct Cluster {
     store: Store,
     seal: Seal,
+    /// Nothing, sealed. It lies in Redis for a starting node to try its secret on.
+    witness: Vec<u8>,
     /// Anyone may ask for the list of rooms, and renewals must not queue behind a crowd who do.
     listing: Mutex<()>,
 }
@@ -48,8 +50,9 @@ impl Cluster {
     pub async fn connect(redis_url: &str, advertise: &str, secret: &str) -> Result<Self, Error> {
         let bad_argument = |message: String| Error::new(ErrorCode::BadArgument, message);
         // The message leaves out the URL, which may hold a password.
-        let client = redis::Client::open(redis_url)
-            .map_err(|error| bad_argument(format!("expected a Redis URL such as redis://127.0.0.1:6379: {error}")))?;
+        let client = redis::Client::open(redis_url).map_err(|error| {
+            bad_argument(format!("expected a Redis URL such as redis://127.0.0.1:6379, with no TLS: {error}"))
+        })?;
         if !can_be_dialled(advertise) {
             return Err(bad_argument(format!(
                 "other nodes cannot dial {advertise:?}: advertise a host and a port, such as 10.0.0.5:8084"
@@ -61,9 +64,14 @@ impl Cluster {
             _ => {}
         }
         let node = format!("{:016x}", u64::from_be_bytes(random::bytes()?));
-        let store = (Store::open(client, node, advertise.to_owned()).await)
+        let (store, theirs) = (Store::open(client, node, advertise.to_owned()).await)
             .map_err(|error| Error::new(ErrorCode::UpstreamFailed, format!("cannot use Redis: {error}")))?;
-        Ok(Self { store, seal: Seal::new(secret), listing: Mutex::default() })
+        let seal = Seal::new(secret);
+        if theirs.is_some_and(|witness| seal.open(Purpose::Witness, &witness).is_none()) {
+            return Err(bad_argument("the nodes that use this Redis have another secret".into()));
+        }
+        info!(node = store.node, advertise, "joined the cluster");
+        Ok(Self { store, witness: seal.close(Purpose::Witness, &[])?, seal, listing: Mutex::default() })
     }
 
     pub(crate) fn reaches_redis(&self) -> bool {
@@ -95,24 +103,19 @@ impl Cluster {
 
     /// Asks the node at `home` to take a returning player.
     pub(crate) async fn send_home(&self, home: &str, peer: SocketAddr, wish: Return) -> Result<Wire, Error> {
-        let explain = |error: &io::Error| match error.kind() {
+        let request = Ticket { peer, wish: Wish::Resume(wish) }.request(&self.seal, home)?;
+        dial(home, request).await.map_err(|failure| match failure {
             // Nothing listens there, so the session is gone. Any other failure may pass, and the client tries again.
-            io::ErrorKind::ConnectionRefused => Error::new(ErrorCode::ResumeFailed, "the session's node has stopped"),
-            _ => unreachable_node(error),
-        };
-        self.present(&Ticket { peer, wish: Wish::Resume(wish) }, home, explain).await
+            Failure::Unreachable(io::ErrorKind::ConnectionRefused) => {
+                Error::new(ErrorCode::ResumeFailed, "the session's node has stopped")
+            }
+            other => other.into(),
+        })
     }
 
     /// The ticket that another node of this cluster put in these headers.
     pub(crate) fn read_ticket(&self, headers: &HeaderMap) -> Option<Ticket> {
         Ticket::read(&self.seal, headers)
-    }
-
-    async fn present(&self, ticket: &Ticket, address: &str, explain: fn(&io::Error) -> Error) -> Result<Wire, Error> {
-        dial::dial(address, ticket.request(&self.seal, address)?).await.map_err(|error| {
-            warn!(?address, %error, "cannot reach another node");
-            explain(&error)
-        })?
     }
 }
 
@@ -131,11 +134,7 @@ fn can_be_dialled(address: &str) -> bool {
         && authority.and_then(|authority| authority.port_u16()).is_some_and(|port| port > 0)
 }
 
-/// These two reach the player, so they name no address.
-fn unreachable_node(error: &io::Error) -> Error {
-    Error::new(ErrorCode::UpstreamFailed, format!("the room's node cannot be reached: {}", error.kind()))
-}
-
+/// It reaches the player, so it names no address.
 fn out_of_reach(error: RedisError) -> Error {
     debug!(%error, "a call to Redis failed");
     Error::new(ErrorCode::UpstreamFailed, "the directory of rooms, in Redis, cannot be reached")

@@ -7,9 +7,8 @@ use tokio::time::Instant;
 use tracing::debug;
 
 use super::{
-    Cluster, Ticket, Wish, out_of_reach,
+    Cluster, Ticket, Wish, dial, out_of_reach,
     store::{Claim, Found, Search},
-    unreachable_node,
 };
 use crate::{
     random,
@@ -48,7 +47,10 @@ impl Cluster {
         directory.check(joiner.kind, joiner.name)?;
         let (started, mut avoided, mut attempts) = (Instant::now(), Vec::new(), 0);
         loop {
-            let claim = self.find(directory, joiner.kind, joiner.name, true, &avoided).await?;
+            let name = joiner.name.map_or_else(new_name, |name| Ok(name.to_owned()))?;
+            let any_room = joiner.name.is_none();
+            let search = Search { any_room, is_arriving: true, avoided: &avoided, ..Search::named(joiner.kind, &name) };
+            let claim = self.find(directory, search).await?;
             let refusal = match self.seat(directory, &joiner, &claim).await {
                 Ok(placed) => return Ok(placed),
                 Err(refusal) => refusal,
@@ -72,7 +74,7 @@ impl Cluster {
         kind: &str,
         name: &str,
     ) -> Result<Booking, Error> {
-        if self.find(directory, kind, Some(name), false, &[]).await?.node != self.store.node {
+        if self.find(directory, Search::named(kind, name)).await?.node != self.store.node {
             return Err(Error::new(
                 ErrorCode::UpstreamFailed,
                 "the room's node has restarted, or shares its --advertise address",
@@ -81,21 +83,9 @@ impl Cluster {
         directory.book_claimed(kind, name)
     }
 
-    async fn find(
-        &self,
-        directory: &Directory,
-        kind: &str,
-        name: Option<&str>,
-        is_arriving: bool,
-        avoided: &[String],
-    ) -> Result<Claim, Error> {
-        let seats = directory.kind(kind)?.seats;
-        let space = directory.check_space();
-        // A counter would start again with an emptied Redis, and name a room that a cut-off node still runs.
-        let new_name = format!("match-{}", u32::from_be_bytes(random::bytes()?));
-        let (any_room, may_claim) = (name.is_none(), space.is_ok());
-        let search = Search { kind, name: name.unwrap_or(&new_name), seats, any_room, may_claim, is_arriving, avoided };
-        match (self.store.find(search).await.map_err(out_of_reach)?, space) {
+    async fn find(&self, directory: &Directory, search: Search<'_>) -> Result<Claim, Error> {
+        let (seats, space) = (directory.kind(search.kind)?.seats, directory.check_space());
+        match (self.store.find(search, seats, space.is_ok()).await.map_err(out_of_reach)?, space) {
             (Found::Room(claim), _) => Ok(claim),
             (Found::Unclaimed, Err(full)) => Err(full),
             _ => Err(Error::new(
@@ -112,6 +102,12 @@ impl Cluster {
         }
         let wish =
             Wish::Join { kind: kind.into(), name: claim.name.clone(), identity: identity.map(Into::into), resumes };
-        self.present(&Ticket { peer, wish }, &claim.address, unreachable_node).await.map(Placed::Elsewhere)
+        let request = Ticket { peer, wish }.request(&self.seal, &claim.address)?;
+        Ok(Placed::Elsewhere(dial(&claim.address, request).await?))
     }
+}
+
+/// A counter would start again with an emptied Redis, and name a room that a cut-off node still runs.
+fn new_name() -> Result<String, Error> {
+    Ok(format!("match-{}", u32::from_be_bytes(random::bytes()?)))
 }

@@ -16,6 +16,7 @@ const NONCE_BYTES: usize = 24;
 pub(super) enum Purpose {
     Address = 1,
     Ticket = 2,
+    Witness = 3,
 }
 
 pub(super) struct Seal(XChaCha20Poly1305);

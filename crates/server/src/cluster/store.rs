@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use redis::{
     AsyncConnectionConfig, Client, FromRedisValue, RedisResult, Script, ToRedisArgs, aio::MultiplexedConnection,
 };
-use tokio::time::Instant;
+use tokio::{sync::Notify, time::Instant};
 
 use crate::rooms::{Address, Summary};
 
@@ -20,7 +20,7 @@ pub(super) const RENEW_EVERY: Duration = Duration::from_millis(1500);
 /// Under the lease less one renewal, so that an outage which costs any claim costs the epoch too.
 const EPOCH_LIFE: Duration = Duration::from_secs(4);
 /// Well under the lease, so that a claim still holds when its answer is acted on.
-const PATIENCE: Duration = Duration::from_secs(2);
+const CALL_TIMEOUT: Duration = Duration::from_secs(2);
 /// Redis serves nobody else during a call.
 const ROOMS_PER_REPORT: usize = 200;
 
@@ -35,19 +35,25 @@ pub(super) struct Store {
     first_epoch: String,
     /// `None` from a failure until this node's rooms have been claimed again.
     connection: Mutex<Option<MultiplexedConnection>>,
+    /// A join's call has failed, so the connection should be looked at before the next renewal.
+    pub(super) failed: Notify,
 }
 
 pub(super) struct Search<'a> {
     pub(super) kind: &'a str,
     /// With `any_room`, the name to use if no room has a free seat.
     pub(super) name: &'a str,
-    pub(super) seats: usize,
     pub(super) any_room: bool,
-    pub(super) may_claim: bool,
     /// False if another node has counted this player already.
     pub(super) is_arriving: bool,
     /// Nodes whose rooms `any_room` passes over.
     pub(super) avoided: &'a [String],
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn named(kind: &'a str, name: &'a str) -> Self {
+        Self { kind, name, any_room: false, is_arriving: false, avoided: &[] }
+    }
 }
 
 pub(super) enum Found {
@@ -65,17 +71,21 @@ pub(super) struct Claim {
 }
 
 impl Store {
-    pub(super) async fn open(client: Client, node: String, address: String) -> RedisResult<Self> {
-        let mut store = Self { client, node, address, first_epoch: String::new(), connection: Mutex::default() };
+    /// Also returns the witness of a running node, if there is one.
+    pub(super) async fn open(client: Client, node: String, address: String) -> RedisResult<(Self, Option<Vec<u8>>)> {
+        let (first_epoch, connection, failed) = Default::default();
+        let mut store = Self { client, node, address, first_epoch, connection, failed };
         let mut connection = store.dial().await?;
-        store.first_epoch = store.call_on(&mut connection, "check_in", NOTHING).await?;
+        let witness;
+        (store.first_epoch, witness) = store.call_on(&mut connection, "start", NOTHING).await?;
         store.resume_with(connection);
-        Ok(store)
+        Ok((store, witness))
     }
 
     pub(super) async fn dial(&self) -> RedisResult<MultiplexedConnection> {
-        let config =
-            AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE)).set_response_timeout(Some(PATIENCE));
+        let config = AsyncConnectionConfig::new()
+            .set_connection_timeout(Some(CALL_TIMEOUT))
+            .set_response_timeout(Some(CALL_TIMEOUT));
         self.client.get_multiplexed_async_connection_with_config(&config).await
     }
 
@@ -87,20 +97,22 @@ impl Store {
         *self.connection.lock() = Some(connection);
     }
 
-    /// Has calls fail at once. Returns whether they did not before.
-    pub(super) fn suspend(&self) -> bool {
-        self.connection.lock().take().is_some()
+    /// Has calls fail at once.
+    pub(super) fn suspend(&self) {
+        *self.connection.lock() = None;
     }
 
-    pub(super) async fn find(&self, search: Search<'_>) -> RedisResult<Found> {
-        let Search { kind, name, seats, any_room, may_claim, is_arriving, avoided } = search;
+    /// With `may_claim`, a room that nobody has becomes this node's, with these many `seats`.
+    pub(super) async fn find(&self, search: Search<'_>, seats: usize, may_claim: bool) -> RedisResult<Found> {
+        let Search { kind, name, any_room, is_arriving, avoided } = search;
         let (outcome, name, node, address): (String, _, _, _) =
             self.call("find", (kind, name, seats, any_room, may_claim, is_arriving, avoided)).await?;
-        Ok(match outcome.as_str() {
-            "found" => Found::Room(Claim { name, node, address }),
-            "unclaimed" => Found::Unclaimed,
-            _ => Found::Recovering,
-        })
+        match outcome.as_str() {
+            "found" => Ok(Found::Room(Claim { name, node, address })),
+            "unclaimed" => Ok(Found::Unclaimed),
+            "recovering" => Ok(Found::Recovering),
+            _ => Err(io::Error::new(io::ErrorKind::InvalidData, outcome).into()),
+        }
     }
 
     /// Renews this node's lease and the claims to `rooms`, and returns those that another node owns.
@@ -119,10 +131,14 @@ impl Store {
         Ok(lost)
     }
 
-    /// Renews this node's lease, and clears a few dead rooms from the index of each kind.
-    pub(super) async fn check_in(&self, connection: &mut MultiplexedConnection, kinds: &[&str]) -> RedisResult<()> {
-        self.call_on::<()>(connection, "check_in", NOTHING).await?;
-        self.call_on(connection, "sweep", kinds).await
+    /// Renews this node's lease and its witness, and clears a few dead rooms from the index of each kind.
+    pub(super) async fn renew(
+        &self,
+        connection: &mut MultiplexedConnection,
+        witness: &[u8],
+        kinds: &[&str],
+    ) -> RedisResult<()> {
+        self.call_on(connection, "renew", (witness, kinds)).await
     }
 
     /// In no order, and a room may come twice.
@@ -145,7 +161,7 @@ impl Store {
 
     async fn call<T: FromRedisValue>(&self, action: &str, arguments: impl ToRedisArgs) -> RedisResult<T> {
         let mut connection = self.connection().ok_or(io::Error::from(io::ErrorKind::NotConnected))?;
-        self.call_on(&mut connection, action, arguments).await
+        self.call_on(&mut connection, action, arguments).await.inspect_err(|_| self.failed.notify_one())
     }
 
     async fn call_on<T: FromRedisValue>(
@@ -159,7 +175,7 @@ impl Store {
         let mut call = SCRIPT.arg((action, &self.node, &self.address, &self.first_epoch, times));
         let answer = call.arg(arguments).invoke_async(connection).await?;
         // A process that was paused finds the answer before it finds the timeout.
-        if asked.elapsed() > PATIENCE {
+        if asked.elapsed() > CALL_TIMEOUT {
             return Err(io::Error::from(io::ErrorKind::TimedOut).into());
         }
         Ok(answer)

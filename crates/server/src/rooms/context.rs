@@ -9,7 +9,7 @@ use bytes::Bytes;
 use tickwire_proto::{Cmd, Error, ErrorCode, Format, PacketParts, Writer};
 
 use super::{PlayerId, player::Player};
-use crate::{outbox::Outbox, session::Ending};
+use crate::session::Ending;
 
 /// A room's players, and the means to reach them.
 ///
@@ -17,7 +17,8 @@ use crate::{outbox::Outbox, session::Ending};
 /// player who is too far behind to take a packet is dropped with `TOO_SLOW`.
 ///
 /// Broadcasts and multicasts are [gathered](crate::RoomKind::broadcast_window). A packet sent to one
-/// player leaves at once, and takes along what was waiting for them, so the order always holds.
+/// player leaves as soon as the room has handled the message at hand, and takes along what was
+/// waiting for them, so the order always holds.
 pub struct Context {
     format: Format,
     players: BTreeMap<PlayerId, Player>,
@@ -25,7 +26,9 @@ pub struct Context {
     departed: VecDeque<PlayerId>,
     /// Kept apart from `players`, since an identity lasts until its player's `leave` has run.
     identities: BTreeMap<PlayerId, String>,
-    has_deferred: bool,
+    /// Whose queues a direct send has joined since the last release.
+    addressed: Vec<PlayerId>,
+    has_broadcasts: bool,
 }
 
 impl Context {
@@ -65,7 +68,10 @@ impl Context {
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
         let packet = self.encode(cmd.into(), header, fill)?;
-        self.queue(to, packet, Outbox::push);
+        self.queue(to, packet);
+        if self.addressed.last() != Some(&to) {
+            self.addressed.push(to);
+        }
         Ok(())
     }
 
@@ -89,9 +95,9 @@ impl Context {
     ) -> Result<(), Error> {
         let packet = self.encode(cmd.into(), header, fill)?;
         for id in to {
-            self.queue(id, packet.clone(), Outbox::defer);
+            self.queue(id, packet.clone());
         }
-        self.has_deferred = true;
+        self.has_broadcasts = true;
         Ok(())
     }
 
@@ -132,7 +138,8 @@ impl Context {
             players: BTreeMap::new(),
             departed: VecDeque::new(),
             identities: BTreeMap::new(),
-            has_deferred: false,
+            addressed: Vec::new(),
+            has_broadcasts: false,
         }
     }
 
@@ -161,19 +168,25 @@ impl Context {
         self.departed.pop_front()
     }
 
-    pub(crate) fn has_deferred(&self) -> bool {
-        self.has_deferred
+    /// Lets the direct sends go, with all that waits before them. Had each gone alone, the answers to one
+    /// message would leave as several.
+    pub(crate) fn release_sends(&mut self) {
+        self.addressed.drain(..).filter_map(|id| self.players.get(&id)).for_each(|player| player.outbox.release());
     }
 
-    /// Lets the broadcasts so far go.
-    pub(crate) fn release(&mut self) {
-        self.has_deferred = false;
+    /// Whether a broadcast or a multicast waits.
+    pub(crate) fn has_broadcasts(&self) -> bool {
+        self.has_broadcasts
+    }
+
+    pub(crate) fn release_broadcasts(&mut self) {
+        self.has_broadcasts = false;
         self.players.values().for_each(|player| player.outbox.release());
     }
 
-    fn queue(&mut self, to: PlayerId, packet: Bytes, how: impl Fn(&Outbox, Bytes) -> Result<(), Error>) {
+    fn queue(&mut self, to: PlayerId, packet: Bytes) {
         if let Some(player) = self.players.get(&to)
-            && let Err(error) = how(&player.outbox, packet)
+            && let Err(error) = player.outbox.defer(packet)
         {
             self.remove(to, Ending::Dropped(error));
         }
@@ -195,7 +208,7 @@ impl Context {
             .filter(|&(&id, _)| Some(id) != except)
             .filter_map(|(&id, player)| Some((id, player.outbox.defer(packet.clone()).err()?)))
             .collect();
-        self.has_deferred = true;
+        self.has_broadcasts = true;
         for (id, error) in too_slow {
             self.remove(id, Ending::Dropped(error));
         }

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::Limits;
 
-/// Packets, joins and leaves waiting for a room. At the limit, its players' sockets are not read.
+/// Runs of packets, joins and leaves waiting for a room. At the limit, its players' sockets are not read.
 const ROOM_EVENTS: usize = 256;
 
 /// A room is listed exactly as long as one of its [`Seat`]s exists. Both change under one lock, so

@@ -19,7 +19,7 @@ pub(crate) enum Event {
         player: Box<Player>,
         identity: Option<String>,
     },
-    Packet(PlayerId, Packet),
+    Packets(PlayerId, Vec<Packet>),
     Leave(PlayerId, Ending),
     /// Another node of the cluster owns this room's name.
     Evict,
@@ -38,14 +38,15 @@ pub(crate) async fn run(kind: Arc<RoomKind>, name: String, mut events: mpsc::Rec
                 None => return,
             },
             elapsed = next_tick(&mut ticker) => (host.tick(elapsed), true),
-            () = &mut window, if host.cx.has_deferred() => (Ok(()), true),
+            () = &mut window, if host.cx.has_broadcasts() => (Ok(()), true),
         };
         if let Err(error) = outcome {
             error!(cause = ?error.to_string(), "the room failed");
             return;
         }
-        if may_release && host.cx.has_deferred() {
-            host.cx.release();
+        host.cx.release_sends();
+        if may_release && host.cx.has_broadcasts() {
+            host.cx.release_broadcasts();
             window.as_mut().reset(Instant::now() + kind.broadcast_window);
         }
     }
@@ -58,20 +59,29 @@ struct Host {
 
 impl Host {
     fn handle(&mut self, event: Event) -> Result<(), Error> {
-        let (id, outcome) = match event {
+        match event {
             Event::Join { id, player, identity } => {
                 self.cx.add(id, *player, identity);
-                (id, self.room.join(&mut self.cx, id).map_err(Ending::Dropped))
+                let outcome = self.room.join(&mut self.cx, id);
+                self.settle(id, outcome.map_err(Ending::Dropped))
             }
-            // It was on its way when its sender was dropped.
-            Event::Packet(id, _) if !self.cx.contains(id) => return Ok(()),
-            Event::Packet(id, packet) => {
-                let outcome = self.room.packet(&mut self.cx, id, &packet);
-                (id, outcome.map_err(blame_packet).map_err(Ending::Dropped))
-            }
-            Event::Leave(id, ending) => (id, Err(ending)),
-            Event::Evict => return self.evict(),
-        };
+            Event::Packets(id, packets) => packets.iter().try_for_each(|packet| self.packet(id, packet)),
+            Event::Leave(id, ending) => self.settle(id, Err(ending)),
+            Event::Evict => self.evict(),
+        }
+    }
+
+    fn packet(&mut self, id: PlayerId, packet: &Packet) -> Result<(), Error> {
+        // It may have been on its way when its sender was dropped.
+        if !self.cx.contains(id) {
+            return Ok(());
+        }
+        let outcome = self.room.packet(&mut self.cx, id, packet);
+        self.settle(id, outcome.map_err(blame_packet).map_err(Ending::Dropped))
+    }
+
+    /// Drops the player if the outcome says so.
+    fn settle(&mut self, id: PlayerId, outcome: Result<(), Ending>) -> Result<(), Error> {
         if let Err(ending) = outcome {
             self.cx.remove(id, ending);
         }

@@ -6,6 +6,9 @@ use tokio::sync::mpsc;
 use super::{PlayerId, directory::Booking, host::Event, player::Player};
 use crate::session::{Ending, Port};
 
+/// How many packets of one message a room handles before it turns to other players, and its answers leave.
+const RUN_PACKETS: usize = 128;
+
 /// Keeps the player in the room until either side ends it.
 pub(crate) async fn play(mut port: Port, booking: Booking, identity: Option<String>) {
     let Booking { player: id, seat, kind, events } = booking;
@@ -38,11 +41,12 @@ async fn forward(
         if !one_by_one {
             port.spend_packets(deframed.batch.len()).await?;
         }
-        for packet in deframed.batch.into_packets() {
+        let (mut packets, run) = (deframed.batch.into_packets().peekable(), if one_by_one { 1 } else { RUN_PACKETS });
+        while packets.peek().is_some() {
             if one_by_one {
                 port.spend_packets(1).await?;
             }
-            if events.send(Event::Packet(id, packet)).await.is_err() {
+            if events.send(Event::Packets(id, packets.by_ref().take(run).collect())).await.is_err() {
                 return Ok(());
             }
         }

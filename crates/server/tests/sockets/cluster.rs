@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use futures_util::{FutureExt, future::join_all};
+use futures_util::{FutureExt, SinkExt, future::join_all};
 use serde_json::{Value, json};
 use tickwire_server::{Cluster, Context, Error, ErrorCode, PlayerId, Relay, Room, RoomKind, Server};
 use tokio::{
@@ -211,14 +211,16 @@ async fn a_player_cannot_make_a_node_dial_an_address() {
 async fn a_misconfigured_node_is_named_as_the_cause() {
     let redis = Redis::start().await;
     let (entry, lone) = (redis.node(relay()).await, start_relay().await.to_string());
+    let foreign_redis = Redis::start().await;
+    let foreign = foreign_redis.odd_node(relay(), "another secret", None).await.to_string();
     let cases = [
-        ("another secret", None, "has another TICKWIRE_CLUSTER_SECRET"),
-        (SECRET, Some(&*lone), "is not at its --advertise address"),
-        (SECRET, Some(&*entry.to_string()), "has restarted, or shares its --advertise address"),
+        (&foreign, "has another TICKWIRE_CLUSTER_SECRET"),
+        (&lone, "is not at its --advertise address"),
+        (&entry.to_string(), "has restarted, or shares its --advertise address"),
     ];
-    for (room, (secret, advertise, complaint)) in cases.into_iter().enumerate() {
+    for (room, (advertise, complaint)) in cases.into_iter().enumerate() {
         let path = format!("test/{room}");
-        let _host = Peer::join(redis.odd_node(relay(), secret, advertise).await, &path).await;
+        let _host = Peer::join(redis.odd_node(relay(), SECRET, Some(advertise)).await, &path).await;
         Peer::connect(entry, &path)
             .await
             .expect_close(4014, &format!("UPSTREAM_FAILED: the room's node {complaint}"))
@@ -245,4 +247,27 @@ async fn bad_settings_are_refused_without_showing_the_password() {
     for advertise in ["node-1.internal:8084", "[::1]:8084"] {
         Cluster::connect(&redis.url, advertise, SECRET).await.unwrap();
     }
+}
+
+#[tokio::test]
+async fn a_node_with_another_secret_does_not_start() {
+    let redis = Redis::start().await;
+    // Once this is listed, the node has been through its first renewal.
+    let node = redis.node(relay()).await;
+    Peer::join(node, "test/a").await.leave().await;
+    listed(node, |list| *list == json!([])).await;
+    let error = Cluster::connect(&redis.url, "node:1", "another secret").await.unwrap_err();
+    assert_eq!(error.to_string(), "BAD_ARGUMENT: the nodes that use this Redis have another secret");
+}
+
+#[tokio::test]
+async fn a_close_that_comes_with_the_hello_frees_the_seat() {
+    let redis = Redis::start().await;
+    let (owner, entry) = redis.pair(relay).await;
+    let mut host = Peer::join(owner, "test/a").await;
+    let mut hasty = Peer::open(entry, "/rooms/test/a", &[("sec-websocket-protocol", "tickwire.v1")]).await;
+    hasty.socket.feed(vec![0, 0, 0, 0, 5].into()).await.unwrap();
+    hasty.socket.close(None).await.unwrap();
+    host.expect(JOINED, &ids(&[2])).await;
+    host.expect(LEFT, &ids(&[2])).await;
 }

@@ -26,7 +26,7 @@ pub(crate) struct Serve {
     pub(crate) common: Common,
 
     /// Share rooms with the other nodes that use this Redis; all need the same TICKWIRE_CLUSTER_SECRET
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", env = "TICKWIRE_REDIS", hide_env_values = true)]
     pub(crate) redis: Option<String>,
 
     /// The host and port at which the other nodes reach this one, if not those of --listen

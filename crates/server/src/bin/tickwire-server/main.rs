@@ -55,6 +55,7 @@ async fn join_cluster(server: Server, flags: &Serve, listening: SocketAddr) -> R
         format!("--redis needs TICKWIRE_CLUSTER_SECRET, the same long random text on every node: {error}")
     })?;
     let advertise = flags.advertise.clone().unwrap_or_else(|| listening.to_string());
-    let cluster = Cluster::connect(redis, &advertise, &secret).await;
+    // A secret that came from a file often ends in a newline on one machine and not on another.
+    let cluster = Cluster::connect(redis, &advertise, secret.trim()).await;
     Ok(server.cluster(cluster.map_err(|error| format!("cannot join the cluster: {}", error.message()))?))
 }

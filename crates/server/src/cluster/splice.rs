@@ -20,7 +20,7 @@ const UPWARD_BUFFER_BYTES: usize = 1 << 10;
 const DOWNWARD_BUFFER_BYTES: usize = 4 << 10;
 
 /// Runs until either side ends. An error is for the player, who has had no close and no half of a frame.
-pub(crate) async fn forward(
+pub(crate) async fn run(
     player: &mut Wire,
     owner: Wire,
     limits: &Limits,

@@ -29,10 +29,10 @@ export interface Fields {
   readonly [name: string]: Field;
 }
 
-/** The value that a field, or a record of fields, holds. */
+/** The value that a field, a record of fields or a message holds. */
 export type Infer<F> = F extends keyof Scalars
   ? Scalars[F]
-  : F extends FieldType<infer T>
+  : F extends FieldType<infer T> | { read(reader: Reader): infer T }
     ? T
     : Flat<
         { -readonly [K in Exclude<keyof F, OptionalKeys<F>>]: Infer<F[K]> } & {

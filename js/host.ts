@@ -56,7 +56,8 @@ export class Host {
   /** For what a game does while it tears down, which is no mistake after `destroy`. */
   ifAlive(operation: Operation, values?: unknown[]): number {
     if (!this.destroyed) return this.perform(operation, values);
-    if (operation === Operation.Send) console.warn(new TickwireError("NOT_CONNECTED", "the client is destroyed"));
+    if (operation === Operation.Send || operation === Operation.SendWith)
+      console.warn(new TickwireError("NOT_CONNECTED", "the client is destroyed"));
     return 0;
   }
 

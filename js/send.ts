@@ -9,8 +9,8 @@ import type { Target } from "./payload.ts";
  * @internal
  */
 export function send(host: Host, target: Target, body: unknown, options?: SendOptions, link?: number): boolean {
-  const packet = host.encode(target, body);
-  const values: unknown[] = [link, packet[0], packet[1]];
-  if (options !== undefined) values.push(...sendOptions(options, "send's options"));
-  return host.ifAlive(Operation.Send, values) === 1;
+  const packet: unknown[] = host.encode(target, body);
+  if (options === undefined && link === undefined) return host.ifAlive(Operation.Send, packet) === 1;
+  const marks = options === undefined ? [] : sendOptions(options, "send's options");
+  return host.ifAlive(Operation.SendWith, [link, ...packet, ...marks]) === 1;
 }

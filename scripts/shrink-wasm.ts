@@ -68,6 +68,13 @@ function trustImports(glue: string): string {
   return glue.replace(/typeof ([\w.]+) == 'function' \? \1 : notDefined\('[^']+'\)/g, "$1");
 }
 
+/** Asking a buffer whether it is detached costs a twentieth of a send. The glue's view of bytes knows more cheaply. */
+function cheapenViewCheck(glue: string): string {
+  const body = `const bytes = getUint8ArrayMemory0();
+    return viewed === bytes ? cachedDataViewMemory0 : (cachedDataViewMemory0 = new DataView((viewed = bytes).buffer));`;
+  return glue.replace(/^(function getDataViewMemory0\(\)) \{.*?^\}/ms, `let viewed;\n$1 { ${body} }`);
+}
+
 const original = dropUnusedClosures(binaryen("wasm-dis", [`${stem}_bg.wasm`]));
 const { text, glue } = shortenNames(original, readFileSync(`${stem}.js`, "utf8"));
 // The lowest kilobyte is the far end of the stack, and the module makes its own memory.
@@ -80,7 +87,7 @@ binaryen("wasm-opt", ["-", ...assumptions, ...passes, ...regular, ...strip, "-o"
 
 // With these two, js/wasm.ts instantiates the module itself, and wasm-bindgen's loader drops out of the bundle.
 const loader = "export { __wbg_get_imports as imports, __wbg_finalize_init as start };\n";
-writeFileSync(`${stem}.js`, trustImports(dropFinalizers(plainEnums(glue))) + loader);
+writeFileSync(`${stem}.js`, cheapenViewCheck(trustImports(dropFinalizers(plainEnums(glue)))) + loader);
 appendFileSync(
   `${stem}.d.ts`,
   "export function imports(): WebAssembly.Imports;\nexport function start(instance: WebAssembly.Instance): InitOutput;\n",

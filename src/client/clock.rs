@@ -8,15 +8,9 @@ use gloo_timers::callback::Timeout;
 use tickwire_netcode::Clock;
 use tickwire_proto::internal::Connection;
 use tickwire_proto::{Pong, Result, State, error};
-use wasm_bindgen::prelude::*;
 
 use super::{Client, Guard};
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = performance, js_name = now)]
-    fn local_time() -> f64;
-}
+use crate::driver::now as local_time;
 
 /// The server's time, from [`Client::server_clock`]. All times are in milliseconds.
 ///

@@ -21,7 +21,8 @@ use tickwire_proto::internal::{
     Attempt, Config, Connection, Direction, Event, HandlerId, Marks, Run, SUBPROTOCOL, Signal, Ticket,
 };
 use tickwire_proto::{Close, Dispatch, Error, Packet, PacketParts, Result, State, text};
-use timer::{Timer, now};
+use timer::Timer;
+pub(crate) use timer::now;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

@@ -11,7 +11,7 @@ const MAX_DELAY: Millis = i32::MAX as Millis;
 extern "C" {
     /// The monotonic clock. Imported from the global scope, which workers and Node have and `window` they lack.
     #[wasm_bindgen(js_namespace = performance)]
-    pub(super) fn now() -> Millis;
+    pub(crate) fn now() -> Millis;
 }
 
 /// The one timer of a client, set for the earliest of its deadlines.

@@ -7,10 +7,12 @@ mod options;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use bridge::{pull_cmd, pull_option, pull_packet, pull_string, pull_text, pull_u32, push_error, push_number};
+use bridge::{
+    pull_bytes, pull_cmd, pull_option, pull_packet, pull_string, pull_text, pull_u32, push_error, push_number,
+};
 use host::Host;
 use tickwire_proto::internal::{Connection, Expectation, Marks};
-use tickwire_proto::{Endian, Result, Stats, error};
+use tickwire_proto::{Endian, PacketParts, Result, Stats, error};
 use wasm_bindgen::prelude::*;
 
 use crate::driver::{Budget, Driver};
@@ -54,6 +56,7 @@ operations! {
     Tap,
     Close,
     Send,
+    SendWith,
     Request,
     Abort,
     Handle,
@@ -95,9 +98,14 @@ fn try_perform(client: u32, operation: Operation) -> Result<u32> {
             push_stats(&driver.with(|connection| connection.stats()));
             return Ok(0);
         }
-        Operation::Send => {
-            let (link, packet) = (pull_id(), pull_packet());
-            let marks = Marks { link, ttl: pull_option(), latest: pull_id().map(|_| pull_cmd()) };
+        // Each value that is pulled costs a call, so the usual send has only two.
+        Operation::Send | Operation::SendWith => {
+            let (packet, marks) = if operation == Operation::Send {
+                (PacketParts::new(pull_cmd(), pull_bytes()), Marks::default())
+            } else {
+                let (link, packet) = (pull_id(), pull_packet());
+                (packet, Marks { link, ttl: pull_option(), latest: pull_id().map(|_| pull_cmd()) })
+            };
             return driver.send(packet, marks).map(u32::from);
         }
         Operation::Pump => {
@@ -118,7 +126,7 @@ fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
             return Ok(kind as u32 * 100 + encoding.strings as u32 * 10 + u32::from(encoding.endian == Endian::Little));
         }
         Operation::Destroy => connection.destroy(),
-        Operation::State | Operation::Stats | Operation::Send | Operation::Pump => {}
+        Operation::State | Operation::Stats | Operation::Send | Operation::SendWith | Operation::Pump => {}
         Operation::Connect => connection.connect(pull_u32()),
         Operation::Url => connection.handle_url(pull_u32(), pull_hook_outcome().map(|()| pull_text())),
         Operation::LoggedIn => connection.handle_login(pull_u32(), pull_hook_outcome()),

@@ -1,8 +1,7 @@
 // Never run: `tsc` passes only if each type is inferred as stated, and each marked line is an error.
-import { array, bytes, message, optional, type MessageType, type Writer } from "tickwire";
+import { array, bytes, message, optional, type Infer, type Writer } from "tickwire";
 
 type Same<A, B> = [A, B] extends [B, A] ? true : false;
-type ValueOf<M> = M extends MessageType<infer T> ? T : never;
 
 export const Player = message("Player", 700, {
   id: "i32",
@@ -24,9 +23,9 @@ interface Expected {
 }
 
 export const inferred: [
-  Same<ValueOf<typeof Player>, Expected>,
+  Same<Infer<typeof Player>, Expected>,
   Same<typeof Player.cmd, 700>,
-  Same<ValueOf<typeof Own>, number>,
+  Same<Infer<typeof Own>, number>,
   Same<typeof Own.cmd, "OWN">,
 ] = [true, true, true, true];
 

@@ -1,7 +1,6 @@
 use std::time::Duration;
 
 use crate::Error;
-use crate::config::Millis;
 
 /// Where a client stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +44,7 @@ pub struct Reconnecting {
     /// Its number, from 1. The count starts again once a connection has proved stable.
     pub attempt: usize,
     #[doc(hidden)]
-    pub delay_millis: Millis,
+    pub delay_millis: f64,
     /// How the last socket, or the last attempt, ended.
     pub cause: Close,
 }
@@ -62,11 +61,11 @@ impl Reconnecting {
 #[non_exhaustive]
 pub struct Pong {
     /// When the ping left, by `performance.now()`.
-    pub sent_at: Millis,
+    pub sent_at: f64,
     /// When the server got it, by the clock that its rooms read.
-    pub server_time: Millis,
+    pub server_time: f64,
     /// When the answer arrived, by `performance.now()`.
-    pub received_at: Millis,
+    pub received_at: f64,
 }
 
 /// A change of the connection, which the game sees in order with its packets.

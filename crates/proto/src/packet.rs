@@ -183,6 +183,7 @@ impl Packet {
     }
 
     /// A copy of the packet, taken apart.
+    #[doc(hidden)]
     pub fn to_parts(&self) -> PacketParts {
         self.batch.parts(self.index)
     }

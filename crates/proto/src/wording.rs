@@ -3,6 +3,7 @@
 use crate::{Cmd, Error};
 
 /// Something that can stand for a `{}` in a message.
+#[doc(hidden)]
 pub trait Part {
     /// Appends its words to `text`.
     fn add_to(&self, text: &mut String);

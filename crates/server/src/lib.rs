@@ -57,7 +57,7 @@ pub use server::Server;
 pub use signal::shutdown_signal;
 pub use tickwire_proto::{
     BinaryFormat, Cmd, Encoding, Endian, Error, ErrorCode, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts,
-    Packet, PacketParts, Reader, Result, Strings, TextFormat, Writer,
+    Packet, Reader, Result, Strings, TextFormat, Writer,
 };
 #[cfg(feature = "serde")]
 pub use tickwire_proto::{TypedMessage, count_u8, count_u32};

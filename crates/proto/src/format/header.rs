@@ -85,10 +85,11 @@ impl Slot {
                 Int::NAMES[self.int as usize]
             ));
         }
-        let bytes = &mut header[self.offset..self.end()];
-        bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
-        if self.endian == Endian::Big {
-            bytes.reverse();
+        // Byte by byte, since in wasm a copy of unknown length is a call into the engine.
+        let size = self.end() - self.offset;
+        for place in 0..size {
+            let at = if self.endian == Endian::Big { size - 1 - place } else { place };
+            header[self.offset + at] = (value >> (8 * place)) as u8;
         }
         Ok(())
     }

@@ -3,6 +3,8 @@ export interface Report {
   /** A row for each contender, from column headings to cells. */
   table?: Record<string, string>[];
   figures: Figure[];
+  /** Further tables, by their titles. */
+  appendices?: Record<string, Record<string, string>[]>;
   charts?: Chart[];
 }
 
@@ -36,10 +38,14 @@ export function meetsTarget({ score }: Figure): boolean {
 }
 
 /** Prints a scenario's report as Markdown. */
-export function printReport(title: string, { table, figures }: Report): void {
+export function printReport(title: string, { table, figures, appendices = {} }: Report): void {
   console.log(`\n## ${title}`);
   if (table) printTable(table, "right");
   printTable(figures.map(judge), "left");
+  for (const [heading, rows] of Object.entries(appendices)) {
+    console.log(`\n### ${heading}`);
+    printTable(rows, "right");
+  }
 }
 
 function judge(figure: Figure): Record<string, string> {

@@ -1,18 +1,10 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { launch, type RunningServer } from "../../tests/support/process.ts";
 
-const ROOT = join(import.meta.dirname, "../..");
 /** The unit of the times in /proc, which is the same on every Linux. */
 const TICKS_PER_SECOND = 100;
 const SETTLING_MS = 1000;
-
-// An exception in a socket's listener ends the benchmark without closing its lab.
-const started: ChildProcess[] = [];
-process.once("exit", () => started.forEach((child) => child.kill("SIGKILL")));
 
 /** A path from the checkout's root, and its arguments. Node runs a `.ts` file. */
 export type Program = readonly [path: string, ...args: string[]];
@@ -21,25 +13,21 @@ export type Program = readonly [path: string, ...args: string[]];
 export class ServerProcess {
   /** `ws://127.0.0.1:PORT` */
   readonly url: string;
-  readonly #child: ChildProcess;
+  readonly #running: RunningServer;
+  readonly #isNode: boolean;
 
   /** Runs a program until it prints where it listens. */
   static async start([path, ...args]: Program): Promise<ServerProcess> {
-    const [command, ...first] = path.endsWith(".ts") ? [process.execPath, "--expose-gc", path] : [path];
+    const isNode = path.endsWith(".ts");
+    const [command, ...first] = isNode ? [process.execPath, "--expose-gc", path] : [path];
     const env = { ...process.env, NODE_ENV: "production" };
-    const child = spawn(command, [...first, ...args], { cwd: ROOT, env, stdio: ["ignore", "pipe", "inherit"] });
-    await once(child, "spawn");
-    started.push(child);
-    for await (const line of createInterface({ input: child.stdout })) {
-      const address = /^listening on http:\/\/(\S+)/.exec(line)?.[1];
-      if (address !== undefined) return new ServerProcess(child, `ws://${address}`);
-    }
-    throw new Error(`${path} ended before it listened`);
+    return new ServerProcess(await launch(command, [...first, ...args], env), isNode);
   }
 
-  private constructor(child: ChildProcess, url: string) {
-    this.#child = child;
-    this.url = url;
+  private constructor(running: RunningServer, isNode: boolean) {
+    this.#running = running;
+    this.#isNode = isNode;
+    this.url = running.wsUrl;
   }
 
   /** The user and system time of all its threads so far. */
@@ -55,17 +43,25 @@ export class ServerProcess {
       return Number(/^RssAnon:\s*(\d+) kB/m.exec(this.#read("status"))?.[1]);
     };
     const asIs = await atRest();
-    if (this.#child.spawnfile !== process.execPath) return { asIs, collected: asIs };
-    this.#child.kill("SIGUSR2");
+    if (!this.#isNode) return { asIs, collected: asIs };
+    this.#running.signal("SIGUSR2");
     return { asIs, collected: await atRest() };
   }
 
+  /** One of tickwire's metrics, without its prefix. */
+  async metric(name: string): Promise<number> {
+    const page = await (await fetch(`${this.#running.url}/metrics`)).text();
+    const value = new RegExp(`^tickwire_${name} (\\d+)$`, "m").exec(page)?.[1];
+    if (value === undefined) throw new Error(`the server has no metric ${name}`);
+    return Number(value);
+  }
+
   /** Ends it at once. */
-  async stop(): Promise<void> {
-    if (this.#child.kill("SIGKILL")) await once(this.#child, "exit");
+  stop(): Promise<void> {
+    return this.#running.stop("SIGKILL");
   }
 
   #read(file: string): string {
-    return readFileSync(`/proc/${String(this.#child.pid)}/${file}`, "utf8");
+    return readFileSync(`/proc/${this.#running.pid}/${file}`, "utf8");
   }
 }

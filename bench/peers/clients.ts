@@ -11,6 +11,7 @@ export interface Seat {
   /** The server, as `ws://HOST:PORT`. */
   url: string;
   kind: "echo" | "relay";
+  /** An empty one leaves the choice to tickwire's matchmaking. */
   name: string;
   /** The view is valid only during the call. */
   onBody: (body: DataView) => void;
@@ -27,7 +28,7 @@ export interface Player {
 /** Joins a room. */
 export type Join = (seat: Seat) => Promise<Player>;
 
-const address = ({ url, kind, name }: Seat) => `${url}/rooms/${kind}/${name}`;
+const address = ({ url, kind, name }: Seat) => `${url}/rooms/${kind}${name && `/${name}`}`;
 
 function view(bytes: ArrayBuffer | Uint8Array): DataView {
   return ArrayBuffer.isView(bytes) ? new DataView(bytes.buffer, bytes.byteOffset, bytes.length) : new DataView(bytes);

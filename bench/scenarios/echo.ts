@@ -108,11 +108,11 @@ export default async function echo(lab: Lab): Promise<Report> {
 
   const rate = (millis: number) => (PACKETS_PER_PASS * 1000) / millis;
   const rows = Object.entries(times).map(([label, timing]) => ({ label, ...timing }));
-  const against = (batched: boolean, atLeast: number): Figure => {
-    const rivals = rows.filter(({ label }) => PEERS.some((p) => p.label === label && p.batched === batched));
+  const against = (sort: string, belongs: (peer: (typeof PEERS)[number]) => boolean, atLeast?: number): Figure => {
+    const rivals = rows.filter(({ label }) => PEERS.some((p) => p.label === label && belongs(p)));
     const best = lowest(rivals, (row) => row.median);
     return {
-      label: `rate over the best ${batched ? "hand-batched" : "unbatched"} peer's`,
+      label: `rate over the best ${sort}'s`,
       measured: `against ${best.label}`,
       score: { value: best.median / times[OURS].median, unit: "×", atLeast },
     };
@@ -126,7 +126,11 @@ export default async function echo(lab: Lab): Promise<Report> {
       "burst p50, ms": fixed(percentile(splits, 50), 2),
       "burst p99, ms": fixed(percentile(splits, 99), 2),
     })),
-    figures: [against(false, 10), against(true, 0.85)],
+    figures: [
+      against("unbatched peer", (p) => !p.batched, 10),
+      against("hand-batched peer", (p) => p.batched, 0.85),
+      against("hand-batched framework", (p) => p.batched && p.client !== "raw"),
+    ],
     charts: [
       {
         title: "Echo from Chromium",

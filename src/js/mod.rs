@@ -86,13 +86,13 @@ fn try_perform(client: u32, operation: Operation) -> Result<u32> {
     if operation == Operation::Create {
         let endpoint = options::pull_endpoint(client);
         let driver = Driver::new(options::pull_config()?, endpoint, Host(client))?;
-        CLIENTS.with_borrow_mut(|clients| clients.push(driver));
+        CLIENTS.with_borrow_mut(|clients| clients.insert(place(clients, client), driver));
     }
-    let position = |clients: &[Rc<Driver<Host>>]| clients.iter().position(|driver| driver.game.0 == client);
-    let driver = CLIENTS.with_borrow(|clients| Some(Rc::clone(&clients[position(clients)?])));
+    let driver =
+        CLIENTS.with_borrow(|clients| clients.get(place(clients, client)).filter(|it| it.game.0 == client).cloned());
     let driver = driver.ok_or_else(Connection::destroyed)?;
     match operation {
-        Operation::Destroy => drop(CLIENTS.with_borrow_mut(|clients| Some(clients.swap_remove(position(clients)?)))),
+        Operation::Destroy => drop(CLIENTS.with_borrow_mut(|clients| clients.remove(place(clients, client)))),
         Operation::State => return Ok(driver.with(|connection| connection.state()) as u32),
         Operation::Stats => {
             push_stats(&driver.with(|connection| connection.stats()));
@@ -116,6 +116,12 @@ fn try_perform(client: u32, operation: Operation) -> Result<u32> {
         _ => {}
     }
     driver.update(|connection| operate(connection, operation))
+}
+
+/// Where a client is, or belongs. They are kept in the order of their ids, since a load test makes thousands.
+#[inline(never)]
+fn place(clients: &[Rc<Driver<Host>>], client: u32) -> usize {
+    clients.partition_point(|driver| driver.game.0 < client)
 }
 
 fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {

@@ -9,8 +9,8 @@ export function virtualClock(t: TestContext) {
   const timers = new Map<object, { due: number; call: () => void }>();
   let now = 0;
   t.mock.method(performance, "now", () => now);
-  t.mock.method(globalThis, "clearTimeout", (id) => timers.delete(id));
-  t.mock.method(globalThis, "setTimeout", (call, delay) => {
+  t.mock.method(globalThis, "clearTimeout", (id: object) => timers.delete(id));
+  t.mock.method(globalThis, "setTimeout", (call: () => void, delay: number) => {
     const id = {};
     timers.set(id, { due: now + Math.max(delay, 1), call });
     return id;
@@ -22,7 +22,7 @@ export function virtualClock(t: TestContext) {
       const end = now + millis;
       for (;;) {
         const [id, timer] = [...timers].sort(([, a], [, b]) => a.due - b.due)[0] ?? [];
-        if (!timer || timer.due > end) break;
+        if (!id || !timer || timer.due > end) break;
         timers.delete(id);
         now = Math.max(now, timer.due);
         timer.call();

@@ -13,19 +13,16 @@ export interface RunningServer {
   url: string;
   /** `ws://127.0.0.1:PORT` */
   wsUrl: string;
+  pid: number;
   /** Sends a signal that does not end it, such as SIGSTOP. */
   signal: (signal: NodeJS.Signals) => void;
   /** Ends the process and waits until it is gone. */
   stop: (signal?: NodeJS.Signals) => Promise<void>;
 }
 
-/** Starts a program of `target/release/` on a free loopback port, unless `args` has its own `--listen`. */
-export async function startServer(program: string, args: string[] = []): Promise<RunningServer> {
-  const listen = args.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
-  const child = spawn(join(ROOT, "target/release", program), [...args, ...listen], {
-    cwd: ROOT,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
+/** Runs a program in the checkout's root until it prints where it listens. It ends with this process at the latest. */
+export async function launch(program: string, args: string[], env = process.env): Promise<RunningServer> {
+  const child = spawn(program, args, { cwd: ROOT, env, stdio: ["ignore", "pipe", "inherit"] });
   const gone = new Promise((resolve) => child.once("close", resolve));
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
@@ -45,12 +42,19 @@ export async function startServer(program: string, args: string[] = []): Promise
     address,
     url: `http://${address}`,
     wsUrl: `ws://${address}`,
+    pid: Number(child.pid),
     signal: (signal) => void child.kill(signal),
     async stop(signal = "SIGTERM") {
       child.kill(signal);
       await gone;
     },
   };
+}
+
+/** Starts a program of `target/release/` on a free loopback port, unless `args` has its own `--listen`. */
+export function startServer(program: string, args: string[] = []): Promise<RunningServer> {
+  const listen = args.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
+  return launch(join(ROOT, "target/release", program), [...args, ...listen]);
 }
 
 /** Starts the demo's server, which also serves its page. */

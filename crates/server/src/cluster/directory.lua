@@ -99,7 +99,6 @@ end
 -- Renews or makes the claims of running rooms, and returns the positions of those that another node has.
 -- An empty room's claim is left to lapse: giving it up could race with a join that has just been promised it.
 function actions.report()
-  check_in()
   local lost = {}
   for i = ARGUMENTS, #ARGV, 4 do
     local kind, name, players, seats = ARGV[i], ARGV[i + 1], tonumber(ARGV[i + 2]), tonumber(ARGV[i + 3])

@@ -56,7 +56,7 @@ fn every_close_code_is_on_the_page() {
     let mut known: Vec<_> = numbered.filter(|(number, _)| *number != 1011).collect();
     known.sort_unstable();
     assert_eq!(known.iter().map(|pair| serde_json::json!(pair)).collect::<Vec<_>>(), vectors("closeCodes"));
-    known.iter().for_each(|(number, name)| assert_on_page(&format!("| {number} | `{name}` |")));
+    known.iter().for_each(|(number, name)| assert_on_page(&format!(" {number} `{name}`")));
     assert_on_page(&format!("| {WILL_RESUME} |"));
     assert_on_page(&format!("`{SUBPROTOCOL}`"));
 }

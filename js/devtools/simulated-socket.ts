@@ -28,7 +28,7 @@ export class SimulatedSocket implements SocketLike {
   onmessage: Listener<{ data: Data }>;
   onclose: Listener<Ending>;
   readonly lanes: readonly [up: Lane, down: Lane];
-  readonly #real: SocketLike & Partial<Pick<WebSocket, "bufferedAmount" | "protocol">>;
+  readonly #real: SocketLike & Partial<Pick<WebSocket, "bufferedAmount" | "protocol" | "readyState">>;
   readonly #forget: () => void;
   #realEnded = false;
   #closeTimer: ReturnType<typeof setTimeout> | undefined;
@@ -75,7 +75,7 @@ export class SimulatedSocket implements SocketLike {
     if (this.readyState !== OPEN) return;
     this.#carry(0, sizeOf(data), () => {
       try {
-        if (!this.#realEnded) this.#real.send(data);
+        if (!this.#realEnded && this.#real.readyState !== CLOSING) this.#real.send(data);
       } catch (error) {
         // The sender has long returned, so only the link's end can tell it.
         this.cut(`the real socket refused a message: ${String(error)}`);

@@ -86,6 +86,7 @@ test("the tutorial leads from an empty folder to two players who see each other 
   await seenMoving(first, second, ["ArrowLeft", "ArrowUp"], 12, 12);
   await seenMoving(second, first, ["ArrowRight", "ArrowDown"], 468, 308);
 
+  await first.locator("tickwire-inspector summary").click();
   await first.getByRole("button", { name: "Cut" }).click();
   await seenMoving(first, second, ["ArrowDown"], 12, 308);
 

@@ -34,6 +34,14 @@ test("latency is one-way, in each direction, and what is in flight is not buffer
   assert.equal(clock.timers.size, 0);
 });
 
+test("what arrives at a real socket that is closing is not sent", (t) => {
+  const { clock, real, socket, up } = link(t, { latency: 100 });
+  socket.send("late");
+  real.readyState = 2;
+  clock.advance(500);
+  assert.deepEqual(up, []);
+});
+
 test("jitter spans its range, keeps order, and repeats with the seed", (t) => {
   function delays(seed, gap) {
     const { clock, socket, up } = link(t, { latency: 100, jitter: 30, seed });

@@ -47,7 +47,8 @@ impl Server {
         self
     }
 
-    /// Serves the files in `folder` under a URL prefix such as `/` or `/assets`.
+    /// Serves the files in `folder` under a URL prefix such as `/` or `/assets`. If there is no such folder,
+    /// serving fails.
     ///
     /// # Panics
     ///
@@ -134,6 +135,9 @@ impl Server {
     /// it stops listening, closes every player with `SHUTTING_DOWN` after their queued packets, and
     /// waits up to [`Limits::close_timeout`] for the connections and rooms to finish.
     pub async fn serve_until(self, listener: TcpListener, stop: impl Future<Output = ()>) -> io::Result<()> {
+        if let Some(missing) = self.folders.values().find(|folder| !folder.is_dir()) {
+            return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no folder {}", missing.display())));
+        }
         let listener = listener.tap_io(|stream| {
             if let Err(error) = stream.set_nodelay(true) {
                 debug!(%error, "could not turn off Nagle's algorithm");

@@ -54,3 +54,9 @@ async fn a_socket_that_is_not_for_a_room_is_told_where_they_are() {
         Peer::open(address, path, &[]).await.expect_close(4002, "BAD_ROOM").await;
     }
 }
+
+#[tokio::test]
+async fn a_missing_folder_of_files_is_named() {
+    let outcome = soon(relay().files("/", "missing").serve(game_server().await.0)).await;
+    assert_eq!(outcome.unwrap_err().to_string(), "there is no folder missing");
+}

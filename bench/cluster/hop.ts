@@ -8,7 +8,6 @@ import { clients } from "../peers/clients.ts";
 import type { Pair } from "./pair.ts";
 
 const SPLITS_PER_LAP = 10;
-const SEATING_MS = 250;
 const IDLE_ROOMS = 84;
 /** How many idle players are forwarded when memory is read. */
 export const IDLE_FORWARDED = IDLE_ROOMS * (SEATS - 1);
@@ -60,7 +59,7 @@ export async function roundTrips({ owner, forwarder, enter }: Pair) {
   return race({ "on the owner": await rally(owner, "near"), forwarded: await rally(forwarder, "far") }, SPLITS_PER_LAP);
 }
 
-/** The time until a new client is connected to a running room. */
+/** The time until a new client is seated in a running room. */
 export async function joinTimes({ owner, forwarder, enter }: Pair, lone: ServerProcess) {
   for (const server of [lone, owner]) await enter(server, "lobby");
   const visit = (via: ServerProcess) =>
@@ -92,8 +91,6 @@ export async function idleMemory({ owner, forwarder, enter }: Pair) {
   async function addRooms(prefix: string, count: number) {
     const greetings = [];
     while (greetings.length < count) greetings.push(await fill(`${prefix}-${greetings.length}`));
-    // A socket opens a moment before its player is in the room.
-    await sleep(SEATING_MS);
     await Promise.all(greetings.map((greet) => greet()));
     return Promise.all([owner.residentKiB(), forwarder.residentKiB()]);
   }

@@ -108,9 +108,11 @@ async function tickwire(seat: Seat, resume: boolean): Promise<Player> {
     if (seat.kind === "relay") r.readUnsignedInt();
     seat.onBody(view(r.readBytes()));
   });
-  for (const notice of [0xff00, 0xff01, 0xff02]) client.handle(notice, () => undefined);
+  const welcome = new Promise((resolve) => client.handle(0xff00, resolve).on("close", resolve));
+  for (const notice of [0xff01, 0xff02]) client.handle(notice, () => undefined);
   client.on("open", () => seat.onOpen?.());
-  await client.connect();
+  // A plain socket opens a moment before its player has a seat.
+  await Promise.all([client.connect(), seat.kind === "relay" && welcome]);
   return {
     send(body) {
       if (!client.send(CMD, new Uint8Array(body))) throw new Error("tickwire refused a packet");

@@ -3,8 +3,8 @@ use crate::Result;
 use crate::config::{Millis, NEVER, earliest};
 use crate::format::Message;
 
-/// How long an acknowledgement waits for data to ride on.
-const ACK_DELAY: Millis = 50.0;
+/// How long an acknowledgement waits for data to ride on. Its timer wakes the server even if data came.
+const ACK_DELAY: Millis = 250.0;
 
 /// The server's side of one session, which it keeps while sockets come and go.
 #[derive(Debug)]

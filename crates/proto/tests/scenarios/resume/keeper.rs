@@ -36,7 +36,7 @@ fn it_acknowledges_then_pings_then_drops_the_socket_then_the_session() {
     keeper.handle_message(100.0, Message::Binary(Frame::write(Binary, 2, &[9]))).unwrap();
     let ping = || vec![control(Ping, 1)];
     for expected in [
-        (150.0, None, vec![control(Ack, 1)]),
+        (350.0, None, vec![control(Ack, 1)]),
         (2000.0, None, ping()),
         (4000.0, None, ping()),
         (6000.0, None, ping()),

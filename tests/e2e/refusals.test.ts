@@ -1,14 +1,42 @@
 // The server's close codes, as the typed errors that a game in a browser gets.
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { test, type TestContext } from "node:test";
+import { until } from "../support/clock.ts";
+import { startArena, startRelay } from "../support/process.ts";
+import { startProxy } from "../support/proxy.ts";
+import { startRedis } from "../support/redis.ts";
 import { join, playInRoom, playThroughGateway, RESUME } from "./support/players.ts";
 
 // A global of the page.
 declare const player;
 
+process.env.TICKWIRE_CLUSTER_SECRET = "a secret that only these tests know";
+
 async function assertEnding(who, error, code) {
   const ending = await who.ending();
   assert.deepEqual([ending.error, ending.code], [error, code]);
+}
+
+async function startQuietRelay(t: TestContext, flags: string[] = []) {
+  const server = await startRelay(["--log", "error", ...flags]);
+  t.after(() => server.stop("SIGKILL"));
+  return { server, url: `${server.wsUrl}/rooms/relay/main` };
+}
+
+/** Runs in a page. Joins from a worker whose origin is `null`, and gives "seated", or the error and the close code. */
+async function knockWithoutOrigin(options) {
+  const asModule = (source: string) => `data:text/javascript,${encodeURIComponent(source)}`;
+  const work = async ({ data: { library, options } }) => {
+    const { init, Client } = await import(library);
+    await init();
+    const client = new Client(options);
+    client.handle(0xff00, () => postMessage("seated"));
+    client.on("close", ({ error, code }) => postMessage([error?.code, code]));
+    void client.connect();
+  };
+  const worker = new Worker(asModule(`onmessage = ${work.toString()}`), { type: "module" });
+  worker.postMessage({ library: asModule(await (await fetch("/dist/tickwire.js")).text()), options });
+  return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));
 }
 
 for (const [kind, options] of Object.entries({ plain: {}, resuming: RESUME })) {
@@ -30,6 +58,23 @@ for (const [kind, options] of Object.entries({ plain: {}, resuming: RESUME })) {
       await assertEnding(refused, error, code);
       assert.equal(refused.outcome, kind === "plain" ? "open" : error);
     }
+  });
+
+  test(`${kind}: a foreign origin is FORBIDDEN, unless a flag allows it`, async (t) => {
+    const [strict, lenient] = await Promise.all([startQuietRelay(t), startQuietRelay(t, ["--allow-origin", "null"])]);
+    const page = await join(t, strict.url, options);
+    assert.deepEqual(await page.run(knockWithoutOrigin, { url: strict.url, ...options }), ["FORBIDDEN", 4010]);
+    assert.equal(await page.run(knockWithoutOrigin, { url: lenient.url, ...options }), "seated");
+  });
+
+  test(`${kind}: a room's kick is KICKED, and is not tried again`, async (t) => {
+    const arena = await startArena();
+    t.after(() => arena.stop("SIGKILL"));
+    const near = await join(t, `${arena.wsUrl}/rooms/arena/main`, { reconnect: true, ...options });
+    // The arena has no such command.
+    await near.run(() => player.client.send(1));
+    await assertEnding(near, "KICKED", 4003);
+    assert.deepEqual(await near.events(), []);
   });
 
   test(`${kind}: a reserved command is BAD_MESSAGE`, async (t) => {
@@ -63,4 +108,45 @@ test("plain: a flood is RATE_LIMITED", async (t) => {
   const { near } = await playInRoom(t, ["--max-packet-rate", "500"], {});
   await near.send(5000);
   await assertEnding(near, "RATE_LIMITED", 4011);
+});
+
+// A resuming player gets RESUME_FAILED in place of the next two.
+test("plain: a player who stops reading is TOO_SLOW", async (t) => {
+  const { near, far, proxy } = await playInRoom(t, ["--max-queued", "65536", "--max-byte-rate", "1000000000"], {});
+  proxy.stall();
+  await until(async () => {
+    await far.run(() => [1, 2, 3, 4].forEach(() => player.client.send(1, new Uint8Array(60_000))));
+    return (await far.room()).includes("left");
+  });
+  proxy.restore();
+  await assertEnding(near, "TOO_SLOW", 4004);
+});
+
+test("plain: a player whose pongs do not arrive gets IDLE_TIMEOUT", async (t) => {
+  const { server, url } = await startQuietRelay(t, ["--idle-timeout", "300"]);
+  const proxy = await startProxy(url);
+  t.after(() => proxy.stop());
+  const near = await join(t, proxy.url);
+  proxy.stall();
+  await until(async () => /^tickwire_connections 0$/m.test(await (await fetch(`${server.url}/metrics`)).text()));
+  proxy.restore();
+  await assertEnding(near, "IDLE_TIMEOUT", 4012);
+});
+
+test("a room whose name another node has taken is ROOM_FAILED", async (t) => {
+  const redis = await startRedis();
+  const [first, second] = await Promise.all([1, 2].map(() => startQuietRelay(t, ["--redis", redis.url])));
+  t.after(() => redis.stop());
+  const [plain, resuming] = [await join(t, first.url), await join(t, first.url, RESUME)];
+
+  // This saves waiting for the lease to end. The owner is paused, so that it cannot claim the name again.
+  first.server.signal("SIGSTOP");
+  assert.equal(redis.ask("DEL", "tickwire:1:room:relay/main"), "1");
+  const taker = await join(t, second.url);
+  await until(async () => (await taker.room()).includes("welcome"));
+  first.server.signal("SIGCONT");
+
+  await assertEnding(plain, "ROOM_FAILED", 4005);
+  assert.equal((await resuming.ending()).error, "RESUME_FAILED");
+  assert.equal((await resuming.events())[0], "reconnecting ROOM_FAILED");
 });

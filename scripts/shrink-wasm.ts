@@ -53,6 +53,13 @@ function shortenNames(text: string, glue: string): { text: string; glue: string 
   };
 }
 
+/** Functions of a like size are often alike, and gzip finds repeats more cheaply when they are near. */
+function sortFunctions(text: string): string {
+  const definition = /^ \(func .*?^ \)$/gms;
+  const sorted = (text.match(definition) ?? []).sort((a, b) => b.length - a.length);
+  return text.replace(definition, () => sorted.pop() ?? "");
+}
+
 /** An enum that is a plain object of numbers is one that the minifier can inline. */
 function plainEnums(glue: string): string {
   return glue.replace(/Object\.freeze\((\{[^}]*\})\)/g, (_, members: string) => members.replace(/ "\d+": "\w+",/g, ""));
@@ -83,7 +90,9 @@ const passes = "-Oz --flatten --rereloop -Oz --monomorphize --flatten --rereloop
 // Both help gzip: engines ignore alignment hints, and inlining a long function only adds locals.
 const regular = ["--dealign", "--one-caller-inline-max-function-size", "20"];
 const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
-binaryen("wasm-opt", ["-", ...assumptions, ...passes, ...regular, ...strip, "-o", `${stem}_bg.wasm`], text);
+const common = ["-", ...assumptions, ...regular, ...strip, "-o", `${stem}_bg.wasm`];
+binaryen("wasm-opt", [...passes, ...common], text);
+binaryen("wasm-opt", ["-Oz", ...common], sortFunctions(binaryen("wasm-dis", [`${stem}_bg.wasm`])));
 
 // With these two, js/wasm.ts instantiates the module itself, and wasm-bindgen's loader drops out of the bundle.
 const loader = "export { __wbg_get_imports as imports, __wbg_finalize_init as start };\n";

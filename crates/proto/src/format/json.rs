@@ -93,7 +93,9 @@ pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
         if split.scan.depth > 0 && is_broken_by(byte, split) {
             split.check_size(at - split.taken)?;
             stray.get_or_insert(split.taken);
-            *split.scan = Scan::at(at);
+            // The next object's `{"` ends a string that was cut off.
+            let has_begun = !split.scan.in_string && bytes[..at].ends_with(b"{\"");
+            *split.scan = Scan::at(if has_begun { at - 2 } else { at });
             continue;
         }
         split.scan.step(byte);
@@ -115,7 +117,12 @@ fn is_broken_by(byte: u8, split: &Split<'_>) -> bool {
     let is_prose = split.scan.depth == 1
         && split.bytes[split.taken] == b'['
         && !holds(b" \t\r\n{[]\",.+-0123456789Eaeflnrstu", byte);
-    ends_line || is_prose
+    // As when another object starts where this one was cut off.
+    let cannot_follow = match split.scan.last {
+        b'"' => byte > b' ' && !holds(b",:}]", byte),
+        last => byte == b'{' && !holds(b"[,:", last),
+    };
+    ends_line || is_prose || cannot_follow
 }
 
 /// White space, the NUL that ends a C string, a byte order mark, or the delimiter.

@@ -10,6 +10,8 @@ pub(super) struct Scan {
     pub(super) opening: bool,
     pub(super) in_string: bool,
     escaped: bool,
+    /// The last byte that was no white space.
+    pub(super) last: u8,
 }
 
 impl Scan {
@@ -19,6 +21,9 @@ impl Scan {
 
     pub(super) fn step(&mut self, byte: u8) {
         self.at += 1;
+        if byte > b' ' {
+            self.last = byte;
+        }
         match byte {
             _ if self.escaped => self.escaped = false,
             b'"' => self.in_string = !self.in_string,

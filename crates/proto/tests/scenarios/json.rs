@@ -74,6 +74,9 @@ fn a_value_that_can_never_close_does_not_swallow_the_objects_after_it() {
         (Format::json(), "{\"pid\":1,\"a\":[{\"cut off\0"),
         (Format::json(), "\u{1b}[32mready "),
         (Format::json(), "[12:00 up "),
+        (Format::json(), "{\"pid\":1,\"n\":8"),
+        (Format::json(), "{\"pid\":1,\"a\":[1,2 "),
+        (Format::json(), "{\"pid\""),
         (lines.clone(), "{\"pid\":1,\"a\":[1,\n"),
         (lines, "{\n"),
     ];
@@ -83,6 +86,18 @@ fn a_value_that_can_never_close_does_not_swallow_the_objects_after_it() {
         let packets = vec![PacketParts::new(cmd, object.to_string().into()); 2];
         let expected = Read { skipped: true, ..Read::clean(packets) };
         assert_eq!(read_any_way(rng, &format, stream.as_bytes()), expected, "{stream}");
+    });
+}
+
+#[test]
+fn an_object_cut_off_at_any_byte_is_reported_and_costs_at_most_the_next_one() {
+    let whole = r#"{"pid":1,"text":"a \"b\"","list":[1,{"x":true}],"n":-2.5}"#;
+    let after = |pid: i64| format!(r#"{{"pid":{pid},"inner":{{"pid":0}}}}"#);
+    for_seeds(500, |rng| {
+        let stream = [&whole[..rng.usize(1..whole.len())], &after(2), &after(3), &after(4)].concat();
+        let read = read_any_way(rng, &Format::json(), stream.as_bytes());
+        let cmds: Vec<_> = read.packets.iter().filter_map(|packet| packet.cmd.number()).collect();
+        assert!(read.skipped && (cmds == [2, 3, 4] || cmds == [3, 4]), "{stream} gave {cmds:?}");
     });
 }
 

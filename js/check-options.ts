@@ -157,10 +157,9 @@ export const requestOptions = shape({
   header: headerValues,
   seq: string,
   timeout: amount,
-  reply: (value) =>
-    listOf(checkCmd)(
-      [value].flat().map((reply) => (isObject(reply) ? reply.cmd : reply)),
-      "reply",
-    ),
+  reply: (value, name) => {
+    const cmds = [value].flat().map((reply) => checkCmd(isObject(reply) ? reply.cmd : reply));
+    return cmds.length ? [cmds.length, ...cmds] : mustBe(name, "at least one command");
+  },
   signal: (value, name) => (isObject(value) && "aborted" in value) || mustBe(name, "an AbortSignal"),
 });

@@ -1,6 +1,6 @@
 import { hosts, lineUp, takePushed } from "./bridge.ts";
 import { clientOptions } from "./check-options.ts";
-import { TickwireError, type Cmd } from "./error.ts";
+import { fail, TickwireError, type Cmd } from "./error.ts";
 import { Events } from "./events.ts";
 import type { FormatKind, Header } from "./formats.ts";
 import { Operation, perform } from "./generated/tickwire.js";
@@ -34,7 +34,9 @@ export class Host {
 
   constructor(options: ClientOptions<FormatKind>) {
     checkLoaded();
-    this.format = toBodyFormat(this.perform(Operation.Create, clientOptions(options, "the client's options")));
+    const values = clientOptions(options, "the client's options");
+    if (options.resume && options.reconnect === false) fail("BAD_OPTION", "resume needs reconnect");
+    this.format = toBodyFormat(this.perform(Operation.Create, values));
     this.hooks = new Hooks(this, options);
     hosts.set(this.#id, this);
     try {

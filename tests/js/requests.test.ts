@@ -201,7 +201,7 @@ test("removing a receiver cancels its requests, and no others", async (t) => {
 
 test("a mistaken request rejects, and sends nothing", async (t) => {
   const { client, socket } = await openClient(t);
-  for (const options of [SEQ, { replies: 1 }, { timeout: -1 }, { signal: new AbortController() }]) {
+  for (const options of [SEQ, { replies: 1 }, { reply: [] }, { timeout: -1 }, { signal: new AbortController() }]) {
     await assert.rejects(client.request(1, undefined, options), { code: "BAD_OPTION" });
   }
   await assert.rejects(client.request(1, undefined, { reply: 70_000 }), { code: "OUT_OF_RANGE" });

@@ -93,3 +93,18 @@ test("JSON in text messages resumes, beside a subprotocol of the game's own", as
   await until(() => seen.length === 2);
   assert.deepEqual(seen, ["héllo", "😀"]);
 });
+
+test("a packet that takes longer than the silence crosses a slow link both ways", async (t) => {
+  const { client, proxy } = await connect(t, { format: "int32le" }, ["--resume-silence", "400"]);
+  proxy.throttle(100_000);
+  const body = Uint8Array.from({ length: 100_000 }, (_, index) => index % 251);
+  const observed = [];
+  client.observe(5, (r) => observed.push(r.readBytes()));
+  assert.deepEqual([(await client.request(5, body)).readBytes(), ...observed], [body, body]);
+});
+
+test("resume cannot go without reconnecting", () => {
+  assert.throws(() => new Client({ url: "ws://127.0.0.1/unused", resume: true, reconnect: false }), {
+    code: "BAD_OPTION",
+  });
+});

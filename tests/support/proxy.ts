@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
 /** A bad network between a client and a server. */
 export interface Proxy {
@@ -13,6 +14,8 @@ export interface Proxy {
   refuse: () => void;
   /** Stops reading in both directions, so that the senders' buffers fill. Nothing is lost. */
   stall: () => void;
+  /** Lets each direction of each connection carry this many bytes a second. */
+  throttle: (bytesASecond: number) => void;
   /** Discards all that the open connections carry, their endings too, for good. New ones pass. */
   swallow: () => void;
   /** Resets the open connections. New ones pass. */
@@ -33,7 +36,7 @@ export async function startProxy(target: string): Promise<Proxy> {
   const swallowed = new WeakSet<Socket>();
   const clients = new WeakSet<Socket>();
   const fatalChunks: number[] = [];
-  let [connections, refusing, stalled] = [0, false, false];
+  let [connections, refusing, stalled, rate] = [0, false, false, Infinity];
 
   function reset(socket: Socket) {
     // Node cannot reset a socket that is already shutting down.
@@ -41,10 +44,20 @@ export async function startProxy(target: string): Promise<Proxy> {
     else socket.destroy();
   }
 
+  async function trickle(bytes: Buffer, to: Socket) {
+    const step = rate / 100;
+    for (let at = 0; at < bytes.length && to.writable; at += step) {
+      to.write(bytes.subarray(at, at + step));
+      await sleep(10);
+    }
+  }
+
   function forward(from: Socket, to: Socket, life: { chunks: number }) {
     sockets.add(from);
+    let trickling = Promise.resolve();
     from.on("data", (chunk) => {
       if (--life.chunks <= 0) [from, to].forEach(reset);
+      else if (rate < Infinity) trickling = trickling.then(() => trickle(chunk as Buffer, to));
       else if (!swallowed.has(from)) to.write(chunk);
     });
     from.on("error", () => from.destroy());
@@ -79,6 +92,9 @@ export async function startProxy(target: string): Promise<Proxy> {
     stall() {
       stalled = true;
       for (const socket of sockets) socket.pause();
+    },
+    throttle(bytesASecond) {
+      rate = bytesASecond;
     },
     swallow() {
       for (const socket of sockets) swallowed.add(socket);

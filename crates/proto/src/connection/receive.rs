@@ -17,8 +17,9 @@ impl Connection {
         let (Message::Binary(bytes) | Message::Text(bytes)) = &message;
         self.last_message_at = self.now;
         self.stats.received.count_message(bytes.len());
+        let is_whole = self.session.as_ref().is_none_or(|session| !session.stream.is_mid_message());
         match self.unwrap_frame(message) {
-            Ok(Some(message)) => self.deframe(message),
+            Ok(Some(message)) => self.deframe(message, is_whole),
             Ok(None) => {}
             Err(error) => self.fail(error),
         }
@@ -26,7 +27,8 @@ impl Connection {
         self.check_heartbeat();
     }
 
-    fn deframe(&mut self, message: Message) {
+    /// `is_whole` unless the message was joined from the resume layer's pieces.
+    fn deframe(&mut self, message: Message, is_whole: bool) {
         // A message that is dispatched at once never waits, however large it is.
         let must_wait = self.inbox.depth().packets > 0 || !self.is_flowing();
         let Phase::Linked(link) = &mut self.phase else { return };
@@ -38,7 +40,7 @@ impl Connection {
         if self.config.transforms {
             link.untransformed = Some((batch, 0));
         } else {
-            self.newest_is_last_message = batch.is_message && !batch.is_empty();
+            self.newest_is_last_message = is_whole && batch.is_message && !batch.is_empty();
             self.accept(batch);
         }
         if let Some(warning) = skipped {

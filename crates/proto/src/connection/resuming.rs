@@ -13,6 +13,9 @@ use crate::{Pong, Result, State, error};
 /// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 80 MB/s.
 const MAX_REPLAY: usize = 4 << 20;
 
+/// How much larger than the largest packet a message may be. It bounds what pieces add up to.
+const MESSAGE_MARGIN: usize = 16 << 20;
+
 /// How many attempts fit into the grace time, at least, unless the game's `min_delay` forbids it.
 const MIN_ATTEMPTS: Millis = 15.0;
 
@@ -84,7 +87,7 @@ impl Connection {
         session.liveness.heard(self.now);
         let kind = frame.kind;
         let times = <[u8; 16]>::try_from(&frame.payload[..]).ok().filter(|_| kind == FrameKind::Pong);
-        let inner = session.stream.receive(frame)?;
+        let inner = session.stream.receive(frame, self.config.format.max_packet() + MESSAGE_MARGIN)?;
         if let Some(times) = times {
             let (sent_at, server_time) = (BigEndian::read_f64(&times), BigEndian::read_f64(&times[8..]));
             self.inbox.push_event(Event::Pong(Box::new(Pong { sent_at, server_time, received_at: self.now })));

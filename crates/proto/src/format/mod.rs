@@ -201,6 +201,10 @@ impl Format {
         within(&packet.cmd, packet.body.len(), self.0.send.max_body(self.0.max_packet))
     }
 
+    pub(crate) fn max_packet(&self) -> usize {
+        self.0.max_packet
+    }
+
     pub(crate) fn can_receive(&self, cmd: &Cmd) -> bool {
         let fits = |number| self.0.receive.cmd.map_or(number == 0, |slot| slot.int.holds(number));
         self.0.kind != Kind::Binary || cmd.number().is_some_and(fits)

@@ -22,6 +22,8 @@ pub enum FrameKind {
     Hello = 5,
     /// The server's first frame on a socket: a [`Welcome`].
     Welcome = 6,
+    /// The next bytes of a message, which a later numbered frame on the same socket ends.
+    Piece = 7,
 }
 
 /// One binary WebSocket message. What describes it comes last, so that the payload is neither moved nor copied.
@@ -47,7 +49,8 @@ impl Frame {
         use FrameKind::*;
         let Message::Binary(mut payload) = message else { return Err(unexpected()) };
         let Some(&[a, b, c, d, kind]) = payload.last_chunk::<TRAILER_SIZE>() else { return Err(unexpected()) };
-        let kind = *[Binary, Text, Ack, Ping, Pong, Hello, Welcome].get(usize::from(kind)).ok_or_else(unexpected)?;
+        let kinds = [Binary, Text, Ack, Ping, Pong, Hello, Welcome, Piece];
+        let kind = *kinds.get(usize::from(kind)).ok_or_else(unexpected)?;
         payload.truncate(payload.len() - TRAILER_SIZE);
         Ok(Self { kind, ack: u32::from_be_bytes([a, b, c, d]), payload })
     }

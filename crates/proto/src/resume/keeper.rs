@@ -14,6 +14,7 @@ pub struct Keeper {
     silence: Millis,
     grace: Millis,
     clock_ahead: Millis,
+    max_message: usize,
     place: Place,
     is_finishing: bool,
 }
@@ -48,14 +49,15 @@ pub enum Expired {
 }
 
 impl Keeper {
-    /// A session that waits for its first [`attach`](Self::attach).
-    pub fn new(now: Millis, welcome: Welcome<'_>) -> Self {
+    /// A session that waits for its first [`attach`](Self::attach), and takes messages of up to `max_message` bytes.
+    pub fn new(now: Millis, welcome: Welcome<'_>, max_message: usize) -> Self {
         Self {
             stream: Stream::default(),
             welcome: welcome.write(),
             silence: welcome.silence.into(),
             grace: welcome.grace.into(),
             clock_ahead: 0.0,
+            max_message,
             place: Place::Away { since: now },
             is_finishing: false,
         }
@@ -91,17 +93,16 @@ impl Keeper {
         }
     }
 
-    /// Takes a message from the socket, and returns the game's own, if there is one inside.
-    pub fn handle_message(&mut self, now: Millis, message: Message) -> Result<Option<Message>> {
+    /// Takes a frame from the socket, and returns the game's message, if it ends one.
+    pub fn handle_frame(&mut self, now: Millis, frame: Frame) -> Result<Option<Message>> {
         let Place::Attached(socket) = &mut self.place else { return Ok(None) };
         socket.last_heard = now;
-        let frame = Frame::parse(message)?;
         if frame.kind == FrameKind::Ping && frame.payload.len() == size_of::<Millis>() {
             socket.timed_pong = Some([&frame.payload[..], &(now + self.clock_ahead).to_be_bytes()].concat());
         } else if frame.kind == FrameKind::Ping {
             socket.owes = Some(FrameKind::Pong);
         }
-        let inner = self.stream.receive(frame)?;
+        let inner = self.stream.receive(frame, self.max_message)?;
         if self.stream.owes_ack() {
             socket.owes.get_or_insert(FrameKind::Ack);
         } else if inner.is_some() {

@@ -1,12 +1,16 @@
 use std::collections::VecDeque;
 
 use super::frame::{Frame, FrameKind, unexpected};
-use crate::Result;
 use crate::config::PACKET_OVERHEAD;
 use crate::format::Message;
+use crate::{Result, error};
 
 /// How much may be received before it is acknowledged alone. Less than that waits for data or a pong to ride on.
 const ACK_AFTER_BYTES: usize = 16 << 10;
+
+/// What any link is trusted to carry within the silence. Only a whole frame is a sign of life, so a longer message
+/// leaves in pieces, unless the link has just proved faster.
+const PIECE_BYTES: usize = 8 << 10;
 
 /// One side's half of a session: what it has received, and what it has sent that the other may not have.
 #[derive(Debug, Default)]
@@ -19,7 +23,14 @@ pub struct Stream {
     /// How many of `replay` have gone out on this socket, and on any.
     written: usize,
     ever_written: usize,
+    /// How much of the next message has gone out in pieces on this socket.
+    written_bytes: usize,
+    /// The bytes that were both numbered and acknowledged since the last ping, and how many of `replay` are older.
+    proven_bytes: usize,
+    before_ping: usize,
     received: u32,
+    /// The start of the message that is arriving.
+    pieces: Vec<u8>,
     /// The bytes received since a frame last told the other side.
     owed_bytes: usize,
 }
@@ -60,19 +71,32 @@ impl Stream {
         self.written < self.replay.len()
     }
 
-    /// The frame of the next such message.
+    /// The next frame of such a message.
     pub fn write_next(&mut self) -> Option<Vec<u8>> {
         let Numbered { kind, payload, .. } = &**self.replay.get(self.written)?;
-        self.written += 1;
-        self.ever_written = self.ever_written.max(self.written);
+        let (rest, most) = (&payload[self.written_bytes..], PIECE_BYTES + self.proven_bytes);
         self.owed_bytes = 0;
-        Some(Frame::write(*kind, self.received, payload))
+        if rest.len() > most {
+            self.written_bytes += most;
+            return Some(Frame::write(FrameKind::Piece, self.received, &rest[..most]));
+        }
+        (self.written, self.written_bytes) = (self.written + 1, 0);
+        self.ever_written = self.ever_written.max(self.written);
+        Some(Frame::write(*kind, self.received, rest))
     }
 
     /// A frame that is not numbered.
     pub fn write_control(&mut self, kind: FrameKind, payload: &[u8]) -> Vec<u8> {
+        if matches!(kind, FrameKind::Ping | FrameKind::Hello | FrameKind::Welcome) {
+            (self.proven_bytes, self.before_ping) = (0, self.replay.len());
+        }
         self.owed_bytes = 0;
         Frame::write(kind, self.received, payload)
+    }
+
+    /// Whether pieces wait for the frame that ends their message.
+    pub(crate) fn is_mid_message(&self) -> bool {
+        !self.pieces.is_empty()
     }
 
     /// Whether enough has arrived that an acknowledgement must go alone.
@@ -83,23 +107,33 @@ impl Stream {
     /// Moves to a new socket, on which the other side's first frame acknowledged `ack`. An error changes nothing.
     pub fn rewind(&mut self, ack: u32) -> Result<()> {
         self.acknowledge(ack, self.ever_written)?;
-        self.written = 0;
+        (self.written, self.written_bytes) = (0, 0);
+        self.pieces.clear();
         Ok(())
     }
 
-    /// Takes a frame other than the first, and returns its message if it is a numbered one.
-    pub fn receive(&mut self, Frame { kind, ack, payload }: Frame) -> Result<Option<Message>> {
+    /// Takes a frame other than the first, and returns the message that it ends, which may have up to `limit` bytes.
+    pub fn receive(&mut self, Frame { kind, ack, mut payload }: Frame, limit: usize) -> Result<Option<Message>> {
         self.acknowledge(ack, self.written)?;
-        let size = payload.len();
-        let message = match kind {
-            FrameKind::Binary => Message::Binary(payload),
-            FrameKind::Text => Message::Text(payload),
+        match kind {
+            FrameKind::Binary | FrameKind::Text | FrameKind::Piece => {}
             FrameKind::Ack | FrameKind::Ping | FrameKind::Pong => return Ok(None),
             FrameKind::Hello | FrameKind::Welcome => return Err(unexpected()),
-        };
+        }
+        let size = self.pieces.len() + payload.len();
+        if size > limit {
+            return Err(error!(PacketTooLarge, "a message has more than {} bytes", limit));
+        }
+        if kind == FrameKind::Piece || self.is_mid_message() {
+            self.pieces.extend_from_slice(&payload);
+            if kind == FrameKind::Piece {
+                return Ok(None);
+            }
+            payload = std::mem::take(&mut self.pieces);
+        }
         self.received = self.received.wrapping_add(1);
         self.owed_bytes += size + PACKET_OVERHEAD;
-        Ok(Some(message))
+        Ok(Some(if kind == FrameKind::Text { Message::Text(payload) } else { Message::Binary(payload) }))
     }
 
     fn acknowledge(&mut self, ack: u32, sent: usize) -> Result<()> {
@@ -109,7 +143,12 @@ impl Stream {
             return Err(unexpected());
         }
         for _ in 0..count {
-            self.replay_bytes -= self.replay.pop_front().map_or(0, |message| message.payload.len() + PACKET_OVERHEAD);
+            let size = self.replay.pop_front().map_or(0, |message| message.payload.len());
+            self.replay_bytes -= size + PACKET_OVERHEAD;
+            match &mut self.before_ping {
+                0 => self.proven_bytes = (self.proven_bytes + size).min(1 << 30),
+                older => *older -= 1,
+            }
         }
         self.acknowledged = ack;
         self.written = self.written.saturating_sub(count);

@@ -9,7 +9,7 @@ use std::{
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use tickwire_proto::{
     Error,
-    internal::{self, Frame, FrameKind, WILL_RESUME},
+    internal::{self, Frame, WILL_RESUME},
 };
 use tokio_tungstenite::tungstenite::{self, Message};
 
@@ -18,8 +18,7 @@ use crate::{
     allowance::Allowance,
     gate::Gate,
     link::{self, Parting},
-    outbox::Next,
-    session::{BACKLOG_BYTES, Ending, Session, charge},
+    session::{BACKLOG_BYTES, Ending, charge},
     websocket::WebSocket,
 };
 
@@ -43,7 +42,7 @@ pub(super) struct Socket {
     pub(super) controls: Allowance,
     /// The newest acknowledgement that the client has sent.
     pub(super) ack: u32,
-    /// Numbered frames that the backend has yet to take. They are not acknowledged, so they can go
+    /// Frames of messages that the backend has yet to take. They are not acknowledged, so they can go
     /// with the socket: the client sends them again.
     held: VecDeque<Frame>,
     held_bytes: usize,
@@ -118,9 +117,11 @@ impl Socket {
         self.held.push_back(frame);
     }
 
-    /// The oldest held frame.
+    /// The oldest held frame, with the newest acknowledgement in place of its own.
     pub(super) fn release(&mut self) -> Option<Frame> {
-        self.held.pop_front().inspect(|frame| self.held_bytes -= charge(&frame.payload))
+        let frame = self.held.pop_front()?;
+        self.held_bytes -= charge(&frame.payload);
+        Some(Frame { ack: self.ack, ..frame })
     }
 
     pub(super) fn held_bytes(&self) -> usize {
@@ -132,34 +133,8 @@ impl Socket {
         self.held_bytes >= BACKLOG_BYTES
     }
 
-    /// Gives the backend what came before the client's goodbye.
-    pub(super) async fn deliver_held(&mut self, session: &Session, gate: &Gate) {
-        let delivering = async {
-            while let Some(frame) = self.release() {
-                gate.metrics.received.count(frame.payload.len());
-                if !session.deliver(contents(frame)).await {
-                    break;
-                }
-            }
-        };
-        // A game server that is stuck in a write would never read them.
-        let discarding = async { while let Next::Message(_) = session.next().await {} };
-        tokio::select! {
-            () = delivering => {}
-            () = discarding => {}
-        }
-    }
-
     /// Tells the client the ending, or answers its close.
     pub(super) async fn close(self, ending: &Ending, gate: &Gate) {
         link::dismiss(self.inner, ending, gate).await;
-    }
-}
-
-/// The game's message in a numbered frame.
-fn contents(frame: Frame) -> internal::Message {
-    match frame.kind {
-        FrameKind::Text => internal::Message::Text(frame.payload),
-        _ => internal::Message::Binary(frame.payload),
     }
 }

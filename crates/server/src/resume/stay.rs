@@ -78,8 +78,9 @@ impl Stay {
     pub(super) fn new(socket: Socket, gate: Arc<Gate>, session: Session, token: Token) -> Box<Self> {
         let whole = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX).max(1);
         let (silence, grace) = (whole(gate.limits.resume_silence), whole(gate.limits.resume_grace));
+        let keeper = Keeper::new(0.0, Welcome { silence, grace, token: &token }, gate.limits.max_message);
         let mut stay = Box::new(Self {
-            keeper: Keeper::new(0.0, Welcome { silence, grace, token: &token }).with_clock_ahead(crate::clock::now()),
+            keeper: keeper.with_clock_ahead(crate::clock::now()),
             entry: Entry::new(gate.clone(), token),
             gate,
             session,
@@ -232,31 +233,58 @@ impl Stay {
     fn receive(&mut self, frame: Frame) -> Result<(), Error> {
         let now = self.now();
         let Some(socket) = &mut self.socket else { return Ok(()) };
-        let is_numbered = matches!(frame.kind, FrameKind::Binary | FrameKind::Text);
-        // A ping's payload asks for the time.
-        let (kind, payload) = if is_numbered { (FrameKind::Ack, &[][..]) } else { (frame.kind, &frame.payload[..]) };
-        self.keeper.handle_message(now, Message::Binary(Frame::write(kind, frame.ack, payload)))?;
-        if std::mem::replace(&mut socket.ack, frame.ack) != frame.ack {
-            self.stalled_since = now;
-        } else if !is_numbered {
-            socket.controls.spend(1)?;
+        let (ack, is_news) = (frame.ack, is_news(&frame));
+        if matches!(frame.kind, FrameKind::Binary | FrameKind::Text | FrameKind::Piece) {
+            self.keeper.handle_frame(now, Frame { kind: FrameKind::Ack, ack, payload: Vec::new() })?;
+            if matches!(self.stage, Stage::Playing) {
+                socket.hold(frame);
+            }
+        } else {
+            self.keeper.handle_frame(now, frame)?;
         }
-        if is_numbered && matches!(self.stage, Stage::Playing) {
-            socket.hold(frame);
+        if std::mem::replace(&mut socket.ack, ack) != ack {
+            self.stalled_since = now;
+        } else if !is_news {
+            socket.controls.spend(1)?;
         }
         Ok(())
     }
 
     fn deliver(&mut self, permit: OwnedPermit<Message>) -> Result<(), Error> {
-        let now = self.now();
-        let Some(socket) = &mut self.socket else { return Ok(()) };
-        let Some(frame) = socket.release() else { return Ok(()) };
-        let frame = Frame::write(frame.kind, socket.ack, &frame.payload);
-        if let Some(message) = self.keeper.handle_message(now, Message::Binary(frame))? {
-            self.gate.metrics.received.count(payload(&message).len());
+        if let Some(message) = self.take_held()? {
             permit.send(message);
         }
         Ok(())
+    }
+
+    /// The oldest whole message that waits for the backend. From here on it counts as received.
+    fn take_held(&mut self) -> Result<Option<Message>, Error> {
+        let now = self.now();
+        while let Some(frame) = self.socket.as_mut().and_then(Socket::release) {
+            if let Some(message) = self.keeper.handle_frame(now, frame)? {
+                self.gate.metrics.received.count(payload(&message).len());
+                return Ok(Some(message));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives the backend what came before the client's goodbye.
+    async fn deliver_held(&mut self) {
+        let held: Vec<_> = std::iter::from_fn(|| self.take_held().ok()?).collect();
+        let delivering = async {
+            for message in held {
+                if !self.session.deliver(message).await {
+                    break;
+                }
+            }
+        };
+        // A game server that is stuck in a write would never read them.
+        let discarding = async { while let Next::Message(_) = self.session.next().await {} };
+        tokio::select! {
+            () = delivering => {}
+            () = discarding => {}
+        }
     }
 
     fn number(&mut self, bytes: Bytes) {
@@ -312,11 +340,11 @@ impl Stay {
         while let Ok(late) = self.entry.arrivals.try_recv() {
             self.refuse(late.socket, unknown_session());
         }
-        let Self { gate, entry, keeper, session, mut socket, stage, .. } = *self;
-        drop(keeper);
-        if let (Ending::Normal, Some(socket)) = (&ending, &mut socket) {
-            socket.deliver_held(&session, &gate).await;
+        if let Ending::Normal = ending {
+            self.deliver_held().await;
         }
+        let Self { gate, entry, keeper, session, socket, stage, .. } = *self;
+        drop(keeper);
         session.end(ending.clone());
         // The seat and the slot go before the close is sent or answered.
         let _ = timeout(gate.limits.close_timeout, session.ended()).await;
@@ -328,6 +356,14 @@ impl Stay {
         if let Some(socket) = socket {
             socket.close(&ending, &gate).await;
         }
+    }
+}
+
+/// Whether a frame carries the game's data. Tiny pieces would be a way round the rate limits.
+fn is_news(frame: &Frame) -> bool {
+    match frame.kind {
+        FrameKind::Piece => frame.payload.len() >= 1 << 10,
+        kind => matches!(kind, FrameKind::Binary | FrameKind::Text),
     }
 }
 

@@ -130,6 +130,9 @@ impl Harness {
             last = index;
             let body = &run.batch.bytes()[start as usize..end as usize];
             assert_eq!(run.batch.reader(index as usize).read_rest(), body, "Rust and JavaScript get one body");
+            if run.in_last_message {
+                assert!(self.last_message.get(start as usize..end as usize) == Some(body), "it is not in place");
+            }
             self.game.push(Game::Called(id, body.to_vec()));
             if let Some(reaction) = self.reactions.remove(&id) {
                 reaction(self);

@@ -76,6 +76,8 @@ pub(crate) struct Harness {
     /// The socket's `bufferedAmount` while the network takes nothing.
     stalled: Option<usize>,
     has_socket: bool,
+    /// What JavaScript would read in place.
+    last_message: Vec<u8>,
     /// The sum over all close events.
     pub(crate) unsent: usize,
     connection: Connection,
@@ -102,6 +104,7 @@ impl Harness {
             hooks: Hooks::default(),
             stalled: None,
             has_socket: false,
+            last_message: Vec::new(),
             unsent: 0,
             connection: Connection::new(config)?,
             // Not 0, so that a duration mistaken for a time shows.

@@ -54,10 +54,12 @@ impl Harness {
     }
 
     pub(crate) fn receive(&mut self, bytes: &[u8]) {
+        self.last_message = bytes.to_vec();
         self.update(|connection| connection.handle_message(Message::Binary(bytes.to_vec())));
     }
 
     pub(crate) fn receive_text(&mut self, text: &str) {
+        self.last_message = text.into();
         self.update(|connection| connection.handle_message(Message::Text(text.into())));
     }
 

@@ -1,6 +1,6 @@
 //! The client's side, against frames written out by the test.
 
-use tickwire_proto::internal::FrameKind::{self, Ack, Binary, Hello, Ping, Pong};
+use tickwire_proto::internal::FrameKind::{self, Ack, Binary, Hello, Piece, Ping, Pong};
 use tickwire_proto::internal::{Config, Expectation, Frame, Marks, Welcome};
 use tickwire_proto::{Dispatch, ErrorCode, Flush, State};
 
@@ -93,7 +93,8 @@ fn the_clock_of_requests_stands_still_while_there_is_no_socket() {
 fn a_full_replay_buffer_holds_packets_in_the_outbox_until_an_acknowledgement() {
     let mut client = welcomed(|config| (config.flush, config.max_outbox) = (Some(Flush::Immediate), 70_000));
     let accepted = (0..200).take_while(|_| client.send(5, &[0; 32 << 10]) == Ok(true)).count();
-    assert_eq!((accepted, client.socket().len(), client.warnings()), (130, 128, vec![ErrorCode::QueueFull]));
+    // Each leaves as five frames, since the link has proved nothing yet.
+    assert_eq!((accepted, client.socket().len(), client.warnings()), (130, 128 * 5, vec![ErrorCode::QueueFull]));
     client.receive(&control(Ping, 0));
     assert_eq!(client.socket(), [Socket::Sent(control(Pong, 0))]);
     client.receive(&control(Ack, 128));
@@ -176,8 +177,18 @@ fn the_end_of_the_grace_time_is_final_and_follows_what_was_received() {
 }
 
 #[test]
+fn pieces_without_end_are_too_large() {
+    let mut client = welcomed(|_| {});
+    let piece = Frame::write(Piece, 0, &vec![0; 1 << 20]);
+    (0..17).for_each(|_| client.receive(&piece));
+    assert_eq!(client.game(), []);
+    client.receive(&piece);
+    assert_eq!(client.game(), [Game::Close(Some(ErrorCode::PacketTooLarge))]);
+}
+
+#[test]
 fn a_frame_that_breaks_the_protocol_ends_the_session() {
-    let broken = [control(Ack, 3), control(Ack, 0), data(3, &[1]), welcome(1), control(Hello, 1), vec![0, 0, 0, 1, 7]];
+    let broken = [control(Ack, 3), control(Ack, 0), data(3, &[1]), welcome(1), control(Hello, 1), vec![0, 0, 0, 1, 8]];
     for frame in broken.into_iter().chain([vec![], vec![0, 0, 1, 2]]) {
         let mut client = welcomed(|_| {});
         send_batch(&mut client, &[5]);

@@ -7,7 +7,7 @@ use tickwire_proto::internal::{Expectation, FrameKind, Marks, Millis, Ticket};
 use tickwire_proto::{Dispatch, ErrorCode, Flush, Format, Frames, State, TextFormat};
 
 use super::network::{DOWN, Network, UP};
-use super::server::{ANSWER, DATA, QUESTION, Server, body, number_in};
+use super::server::{ANSWER, DATA, QUESTION, Server, body, long_body, number_in};
 use crate::harness::{Game, Harness};
 use crate::streams::pick;
 use crate::transforms::xor;
@@ -79,8 +79,8 @@ impl Schedule {
             self.send();
         }
         for _ in 0..self.rng.u8(..3) {
-            let server = &mut self.network.server;
-            server.send(DATA, server.sent.len(), self.rng.bool());
+            let body = self.body(self.network.server.sent.len());
+            self.network.server.send_body(DATA, body, self.rng.bool());
         }
         if self.rng.u8(..4) > 0 {
             self.end_frame();
@@ -88,8 +88,13 @@ impl Schedule {
         self.network.collect();
     }
 
+    /// Now and then one that leaves in pieces.
+    fn body(&mut self, number: usize) -> Vec<u8> {
+        if self.rng.u8(..200) == 0 { long_body(number, 8200) } else { body(number) }
+    }
+
     fn send(&mut self) {
-        let (client, body) = (&mut self.network.client, body(self.sent.len()));
+        let (body, client) = (self.body(self.sent.len()), &mut self.network.client);
         if client.state() == State::Closed {
             return;
         }
@@ -131,6 +136,7 @@ impl Schedule {
     }
 
     fn cut(&mut self) {
+        self.note("cut with a piece in flight", self.network.carries(&[FrameKind::Piece]));
         let tells = [self.rng.bool(), self.rng.u8(..4) > 0];
         self.network.cut(&mut self.rng, tells);
     }
@@ -293,6 +299,6 @@ fn every_packet_arrives_once_and_in_order_or_the_game_is_told() {
         }
     }
     println!("{reached:#?}");
-    assert_eq!(reached.len(), 16, "a fault or an outcome was never reached");
+    assert_eq!(reached.len(), 17, "a fault or an outcome was never reached");
     assert!(reached.values().all(|count| *count >= 100), "a fault or an outcome was hardly reached");
 }

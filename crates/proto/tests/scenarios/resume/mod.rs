@@ -5,6 +5,7 @@ mod faults;
 mod keeper;
 mod network;
 mod server;
+mod slow_link;
 mod vectors;
 
 use tickwire_proto::internal::{Frame, FrameKind, Welcome};

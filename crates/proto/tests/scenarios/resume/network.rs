@@ -33,13 +33,16 @@ struct Lane {
     in_flight: VecDeque<(Millis, Traffic)>,
     stalled_until: Millis,
     is_ended: bool,
+    millis_per_byte: Millis,
 }
 
 impl Lane {
     fn put(&mut self, arrival: Millis, traffic: Traffic) {
         if !self.is_ended {
             self.is_ended = matches!(traffic, Traffic::Close(..));
-            self.in_flight.push_back((arrival, traffic));
+            let size = if let Traffic::Frame(bytes) = &traffic { bytes.len() } else { 0 };
+            let start = self.in_flight.back().map_or(arrival, |(last, _)| arrival.max(*last));
+            self.in_flight.push_back((start + size as Millis * self.millis_per_byte, traffic));
         }
     }
 
@@ -80,6 +83,11 @@ impl Network {
 
     pub(super) fn stall(&mut self, direction: usize, millis: Millis) {
         self.sockets.last_mut().unwrap()[direction].stalled_until = self.client.now() + millis;
+    }
+
+    /// Limits one direction of the newest socket.
+    pub(super) fn throttle(&mut self, direction: usize, bytes_a_second: f64) {
+        self.sockets.last_mut().unwrap()[direction].millis_per_byte = 1000.0 / bytes_a_second;
     }
 
     /// Whether a frame of one of these kinds is on its way through the newest socket.

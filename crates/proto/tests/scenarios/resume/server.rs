@@ -19,6 +19,11 @@ pub(super) fn body(number: usize) -> Vec<u8> {
     format!("{{\"n\":{number}}}").into()
 }
 
+/// The same, `padding` bytes longer.
+pub(super) fn long_body(number: usize, padding: usize) -> Vec<u8> {
+    format!("{{\"n\":{number},\"p\":\"{}\"}}", "x".repeat(padding)).into()
+}
+
 pub(super) fn number_in(body: &[u8]) -> usize {
     let (_, rest) = std::str::from_utf8(body).unwrap().split_once("\"n\":").unwrap();
     rest[..rest.find([',', '}']).unwrap()].parse().unwrap()
@@ -47,15 +52,19 @@ impl Server {
 
     /// Sends a packet, as two messages if `split` and the format allows it.
     pub(super) fn send(&mut self, cmd: u16, number: usize, split: bool) {
+        self.send_body(cmd, body(number), split);
+    }
+
+    pub(super) fn send_body(&mut self, cmd: u16, body: Vec<u8>, split: bool) {
         let Some(keeper) = &mut self.keeper else { return };
-        let mut packet = PacketParts::new(cmd, body(number));
+        self.sent.push(number_in(&body));
+        let mut packet = PacketParts::new(cmd, body);
         if let Some(cipher) = &mut self.cipher {
             cipher(Direction::Outgoing, &mut packet).unwrap();
         }
         let framed = self.format.frame(&packet).unwrap();
         let size = if split && self.format.is_self_delimiting() { framed.len() / 2 + 1 } else { framed.len() };
         framed.chunks(size).for_each(|piece| keeper.push(self.format.message(piece.to_vec())));
-        self.sent.push(number);
     }
 
     pub(super) fn finish(&mut self) {
@@ -87,7 +96,7 @@ impl Server {
         }
         if hello.payload.is_empty() {
             assert!(self.received.is_empty(), "the client began afresh by itself");
-            self.keeper = Some(Keeper::new(now, WELCOME));
+            self.keeper = Some(Keeper::new(now, WELCOME, usize::MAX));
         }
         let unknown = || Err(Error::new(ErrorCode::ResumeFailed, "no such session"));
         if let Err(refusal) = self.keeper.as_mut().map_or_else(unknown, |keeper| keeper.attach(now, hello.ack)) {
@@ -100,9 +109,8 @@ impl Server {
     }
 
     fn read(&mut self, now: Millis, bytes: Vec<u8>) {
-        let Some(message) = self.keeper.as_mut().unwrap().handle_message(now, Message::Binary(bytes)).unwrap() else {
-            return;
-        };
+        let frame = Frame::parse(Message::Binary(bytes)).unwrap();
+        let Some(message) = self.keeper.as_mut().unwrap().handle_frame(now, frame).unwrap() else { return };
         let deframed = self.deframer.push(message);
         assert_eq!((deframed.fault, deframed.skipped), (None, None));
         for mut packet in deframed.batch.into_packets().map(|packet| packet.to_parts()) {

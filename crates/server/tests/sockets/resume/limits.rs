@@ -85,6 +85,33 @@ async fn the_trailer_does_not_count_towards_the_size_limit() {
     assert_eq!(player.rest().await.1, 4007);
 }
 
+#[tokio::test]
+async fn pieces_count_together_towards_the_size_limit() {
+    let (mut player, mut other) =
+        Resumer::pair(serve(relay().limits(limits(|limits| limits.max_message = 100))).await).await;
+    for size in [96, 97] {
+        let packet = frame(1, &vec![0; size]);
+        player.write(PIECE, &packet[..60]).await;
+        player.write(BINARY, &packet[60..]).await;
+    }
+    assert_eq!(other.receive().await.0, 1);
+    assert_eq!(player.rest().await.1, 4007);
+}
+
+#[tokio::test]
+async fn a_message_in_pieces_arrives_although_a_close_follows_at_once() {
+    let (mut player, mut other) = Resumer::pair(serve(relay()).await).await;
+    let packet = frame(1, b"farewell");
+    for _ in 0..20 {
+        player.write(PIECE, &packet[..6]).await;
+        player.write(BINARY, &packet[6..]).await;
+    }
+    player.close(1000).await;
+    for _ in 0..20 {
+        other.expect(1, &[&ids(&[1])[..], b"farewell"].concat()).await;
+    }
+}
+
 /// 120,000 packets in 3 MiB, where the default rate lets a burst have 100,000.
 async fn send_backlog(player: &mut Resumer) {
     for _ in 0..60 {
@@ -112,7 +139,7 @@ async fn a_backlog_is_paced_and_a_flood_after_it_is_dropped() {
 #[tokio::test]
 async fn floods_with_no_resume_before_them_are_dropped() {
     let address = serve(relay().limits(limits(|limits| limits.max_packet_rate = 10))).await;
-    for (kind, payload) in [(BINARY, frame(1, b"")), (PONG, Vec::new())] {
+    for (kind, payload) in [(BINARY, frame(1, b"")), (PONG, Vec::new()), (PIECE, vec![0])] {
         let mut player = Resumer::begin(address, ROOM).await;
         for _ in 0..2000 {
             player.write(kind, &payload).await;

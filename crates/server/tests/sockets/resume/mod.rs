@@ -17,6 +17,7 @@ const ACK: u8 = 2;
 const PING: u8 = 3;
 const PONG: u8 = 4;
 const HELLO: u8 = 5;
+const PIECE: u8 = 7;
 const OFFER: (&str, &str) = ("sec-websocket-protocol", "tickwire.v1");
 const WILL_RESUME: u16 = 4000;
 const RESUME_FAILED: u16 = 4015;
@@ -131,10 +132,13 @@ impl Resumer {
 
     /// The next numbered frame, or the close code.
     async fn numbered(&mut self) -> Result<(u8, Vec<u8>), u16> {
+        let mut message = Vec::new();
         soon(async {
             loop {
-                if let next @ (Ok((BINARY | TEXT, _)) | Err(_)) = self.next().await {
-                    return next;
+                match self.next().await? {
+                    (PIECE, piece) => message.extend(piece),
+                    (kind @ (BINARY | TEXT), rest) => return Ok((kind, [message, rest].concat())),
+                    _ => {}
                 }
             }
         })

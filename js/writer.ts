@@ -155,6 +155,8 @@ export class Writer {
    * @internal
    */
   written(): Uint8Array {
+    // Most writers are done now, and the next can have the rest of the room.
+    if (this.#bytes === pool && this.#limit === poolUsed) poolUsed = this.#limit = this.#end;
     return this.#bytes.subarray(this.#start, this.#end);
   }
 
@@ -184,7 +186,7 @@ export class Writer {
       poolUsed = 0;
     }
     const { position, length } = this;
-    if (length) pool.set(this.written(), poolUsed);
+    if (length) pool.set(this.toBytes(), poolUsed);
     this.#bytes = pool;
     this.#view = poolView;
     this.#start = poolUsed;

@@ -17,6 +17,7 @@ const OURS = "tickwire, resume";
 const PEERS = [
   { label: "Socket.IO", server: servers.socketIo, client: "socketIo", batched: false },
   { label: "Colyseus", server: servers.colyseus, client: "colyseus", batched: false },
+  { label: "ws", server: servers.ws, client: "raw", batched: false },
   { label: "Socket.IO, batched by hand", server: servers.socketIo, client: "socketIo", batched: true },
   { label: "Colyseus, batched by hand", server: servers.colyseus, client: "colyseus", batched: true },
   { label: "ws, batched by hand", server: servers.ws, client: "raw", batched: true },

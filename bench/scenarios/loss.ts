@@ -94,7 +94,7 @@ async function survive({ label, join }: Contender, server: string) {
   }
 }
 
-/** Messages a second from the player, who sends all of them at once, and again whenever the witness has them. */
+/** Messages a second from the player, who sends all of them at once, and again once word that the witness has them could be back. */
 async function distantRate({ label, join }: Contender, server: string): Promise<number> {
   const link = await startLongLink(server, ROUND_TRIP_MS);
   const { up, player, leave } = await meet(join, server, link.url, "distant");
@@ -104,6 +104,7 @@ async function distantRate({ label, join }: Contender, server: string): Promise<
     for (let sent = 0; !isOver();) {
       for (let i = 0; i < MESSAGES; i++) player.send(numbered(sent++));
       await until(`the messages of ${label}`, () => up.seen.size === sent || isOver());
+      if (!isOver()) await sleep(ROUND_TRIP_MS / 2);
     }
     if (up.duplicated + up.reordered > 0) throw new Error(`${label} repeated or reordered messages on a sound link`);
     return (up.seen.size * 1000) / (performance.now() - start);

@@ -1,5 +1,5 @@
 // What a typed message costs over hand-written reads, both through the client, from the socket's event to the handler's end.
-import type { Client, MessageType } from "tickwire";
+import type { Client } from "tickwire";
 import type { Lab } from "../lab/lab.ts";
 import { race, type Timing } from "../lab/race.ts";
 import type { Figure, Report } from "../lab/report.ts";
@@ -79,16 +79,14 @@ export function handWrittenReads(types: number) {
 export async function typedMessages(types: number) {
   const { message } = await import("tickwire");
   return feed(types, (client) => {
-    const handle = <T>(type: MessageType<T>, handler: (value: T) => void) =>
-      client.handle(type.cmd, (r) => handler(type.read(r)));
     const Move = message("Move", FIRST_CMD + 0, { id: "i32", x: "f32", y: "f32", z: "f32" });
-    handle(Move, (m) => void (total.sum += 1 * m.id + m.x + m.y + m.z));
+    client.handle(Move, (m) => void (total.sum += 1 * m.id + m.x + m.y + m.z));
     const Aim = message("Aim", FIRST_CMD + 1, { unit: "i32", yaw: "f32", pitch: "f32", roll: "f32" });
-    handle(Aim, (m) => void (total.sum += 2 * m.unit + m.yaw + m.pitch + m.roll));
+    client.handle(Aim, (m) => void (total.sum += 2 * m.unit + m.yaw + m.pitch + m.roll));
     const Hit = message("Hit", FIRST_CMD + 2, { target: "i32", damage: "f32", push: "f32", stun: "f32" });
-    handle(Hit, (m) => void (total.sum += 3 * m.target + m.damage + m.push + m.stun));
+    client.handle(Hit, (m) => void (total.sum += 3 * m.target + m.damage + m.push + m.stun));
     const Tint = message("Tint", FIRST_CMD + 3, { sprite: "i32", red: "f32", green: "f32", blue: "f32" });
-    handle(Tint, (m) => void (total.sum += 4 * m.sprite + m.red + m.green + m.blue));
+    client.handle(Tint, (m) => void (total.sum += 4 * m.sprite + m.red + m.green + m.blue));
   });
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFile, readFile, writeFile } from "node:fs/promises";
+import { copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test, type TestContext } from "node:test";
@@ -27,6 +27,16 @@ async function assertPlays(site: string, answers: Record<string, string> = ANSWE
   const heard = {};
   for (const module of Object.keys(answers)) heard[module] = await playInBrowser(browser, site, module, room);
   assert.deepEqual(heard, answers);
+}
+
+/** A production build must leave slim's wasm in a file, and not take the copy that is inlined for development. */
+async function assertBuildPlays(t: TestContext, game: string) {
+  const files = await readdir(join(game, "dist"), { recursive: true });
+  const wasm = files.filter((file) => file.endsWith(".wasm"));
+  const site = await serve(t, join(game, "dist"));
+  await assertPlays(site);
+  await Promise.all(wasm.map((file) => rm(join(game, "dist", file))));
+  assert.match(await playInBrowser(browser, site, "slim", room), /answered 404/);
 }
 
 /** Writes the game's page anew, with other scripts. */
@@ -61,7 +71,7 @@ for (const [version, vite] of [
   test(`Vite ${version}'s build`, async (t) => {
     const game = await newGame(tarball);
     await run(game, ["node", vite, "build"]);
-    await assertPlays(await serve(t, join(game, "dist")));
+    await assertBuildPlays(t, game);
   });
 }
 
@@ -69,7 +79,7 @@ test("webpack", async (t) => {
   const game = await newGame(tarball);
   await run(game, [tool(".bin/webpack"), "--mode", "production"]);
   await writePage(game, "dist/index.html", '<script type="module" src="main.js"></script>');
-  await assertPlays(await serve(t, join(game, "dist")));
+  await assertBuildPlays(t, game);
 });
 
 test("esbuild, which copies no file that a URL names, so slim says what it lacks", async (t) => {

@@ -13,9 +13,6 @@ use crate::{Pong, Result, State, error};
 /// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 80 MB/s.
 const MAX_REPLAY: usize = 4 << 20;
 
-/// How much may arrive before it is acknowledged alone. Less than that waits for data or a pong to ride on.
-const ACK_AFTER_BYTES: usize = 16 << 10;
-
 /// How much larger than the largest packet a message may be. It bounds what pieces add up to.
 const MESSAGE_MARGIN: usize = 16 << 20;
 
@@ -97,7 +94,7 @@ impl Connection {
         } else if kind == FrameKind::Pong {
             self.stats.round_trip_millis = session.liveness.answered(self.now).or(self.stats.round_trip_millis);
         }
-        if kind == FrameKind::Ping || session.stream.owed_bytes() >= ACK_AFTER_BYTES {
+        if kind == FrameKind::Ping || session.stream.owes_ack() {
             self.transmit_control(if kind == FrameKind::Ping { FrameKind::Pong } else { FrameKind::Ack }, &[]);
         }
         Ok(inner)

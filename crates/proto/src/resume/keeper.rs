@@ -6,9 +6,6 @@ use crate::format::Message;
 /// How long an acknowledgement waits for data to ride on. Its timer wakes the server even if data came.
 const ACK_DELAY: Millis = 250.0;
 
-/// How much may arrive before it is acknowledged at once. A browser pays as much for an acknowledgement as for data.
-const ACK_AFTER_BYTES: usize = 256 << 10;
-
 /// The server's side of one session, which it keeps while sockets come and go.
 #[derive(Debug)]
 pub struct Keeper {
@@ -106,7 +103,7 @@ impl Keeper {
             socket.owes = Some(FrameKind::Pong);
         }
         let inner = self.stream.receive(frame, self.max_message)?;
-        if self.stream.owed_bytes() >= ACK_AFTER_BYTES {
+        if self.stream.owes_ack() {
             socket.owes.get_or_insert(FrameKind::Ack);
         } else if inner.is_some() {
             socket.ack_at = earliest(socket.ack_at, now + ACK_DELAY);

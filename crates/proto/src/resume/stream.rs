@@ -5,6 +5,13 @@ use crate::config::PACKET_OVERHEAD;
 use crate::format::Message;
 use crate::{Result, error};
 
+/// How much may be received before it is acknowledged alone. Less than that waits for data or a pong to ride on.
+const ACK_AFTER_BYTES: usize = 16 << 10;
+
+/// The same for a side with messages of its own under way, whose next is likely to follow soon. A browser pays as much
+/// for an acknowledgement as for data.
+const SENDERS_ACK_AFTER_BYTES: usize = 256 << 10;
+
 /// What any link is trusted to carry within the silence. Only a whole frame is a sign of life, so a longer message
 /// leaves in pieces, unless the link has just proved faster.
 const PIECE_BYTES: usize = 8 << 10;
@@ -96,9 +103,9 @@ impl Stream {
         !self.pieces.is_empty()
     }
 
-    /// How much has arrived that the other side has not been told of.
-    pub(crate) fn owed_bytes(&self) -> usize {
-        self.owed_bytes
+    /// Whether enough has arrived that an acknowledgement must go alone.
+    pub(crate) fn owes_ack(&self) -> bool {
+        self.owed_bytes >= if self.replay.is_empty() { ACK_AFTER_BYTES } else { SENDERS_ACK_AFTER_BYTES }
     }
 
     /// Moves to a new socket, on which the other side's first frame acknowledged `ack`. An error changes nothing.

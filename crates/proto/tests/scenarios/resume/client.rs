@@ -132,6 +132,19 @@ fn acknowledgements_and_pongs_wait_for_no_pump_flush_or_full_socket() {
 }
 
 #[test]
+fn it_acknowledges_alone_less_often_while_its_own_messages_are_under_way() {
+    let mut client = welcomed(|_| {});
+    send_batch(&mut client, &[5]);
+    client.socket();
+    for _ in 0..40 {
+        client.receive(&Frame::write(Binary, 0, &packet(1, &[0; 16 << 10])));
+    }
+    assert_eq!(client.socket(), [control(Ack, 16), control(Ack, 32)].map(Socket::Sent));
+    client.receive(&control(Ack, 1));
+    assert_eq!(client.socket(), [Socket::Sent(control(Ack, 40))]);
+}
+
+#[test]
 fn a_tab_whose_timers_never_fire_stays_connected_on_the_pings_of_the_server() {
     let mut client = welcomed(|_| {});
     for _ in 0..60 {

@@ -56,16 +56,6 @@ fn it_acknowledges_then_pings_then_drops_the_socket_then_the_session() {
 }
 
 #[test]
-fn it_acknowledges_a_stream_once_in_a_quarter_of_a_mebibyte() {
-    let mut keeper = attached();
-    let acks = (0..40).flat_map(|_| {
-        keeper.handle_frame(0.0, parse(Frame::write(Binary, 2, &[0; 16 << 10]))).unwrap();
-        drain(&mut keeper)
-    });
-    assert_eq!(Vec::from_iter(acks), [control(Ack, 16), control(Ack, 32)]);
-}
-
-#[test]
 fn it_is_finished_only_once_the_last_message_is_acknowledged_even_on_another_socket() {
     let mut keeper = attached();
     keeper.finish();

@@ -63,7 +63,7 @@ impl Default for JsonFormat {
 }
 
 pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
-    let bytes = split.bytes;
+    let (bytes, message_start) = (split.bytes, split.scan.at);
     // Where text that is no JSON began. It is skipped as one piece, when JSON or the message's end follows.
     let mut stray = None;
     while let Some(&byte) = bytes.get(split.scan.at) {
@@ -77,26 +77,15 @@ pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
                 (split.scan.at, split.taken) = (at + 1, at + 1);
                 continue;
             }
-            split.scan.opening = true;
-        } else if split.scan.opening && !byte.is_ascii_whitespace() {
-            split.scan.opening = false;
-            // A bracket in a greeting must not swallow the packets after it.
-            let is_array = bytes[split.taken] == b'[';
-            if !(matches!(byte, b'"' | b'}') || is_array && matches!(byte, b'{' | b'[' | b'-' | b'0'..=b'9')) {
-                split.check_size(at - split.taken)?;
-                stray.get_or_insert(split.taken);
-                split.scan.depth = 0;
-                continue;
-            }
-            skip_stray(split, stray.take());
-        }
-        if split.scan.depth > 0 && is_broken_by(byte, split) {
+            (split.scan.opening, split.scan.restart) = (byte == b'{', 0);
+        } else if let Some(next) = way_out(byte, message_start, split) {
             split.check_size(at - split.taken)?;
             stray.get_or_insert(split.taken);
-            // The next object's `{"` ends a string that was cut off.
-            let has_begun = !split.scan.in_string && bytes[..at].ends_with(b"{\"");
-            *split.scan = Scan::at(if has_begun { at - 2 } else { at });
+            *split.scan = Scan::at(next);
             continue;
+        } else if split.scan.opening && !byte.is_ascii_whitespace() {
+            split.scan.opening = false;
+            skip_stray(split, stray.take());
         }
         split.scan.step(byte);
         if split.scan.depth == 0 {
@@ -107,22 +96,30 @@ pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
     split.check_size(bytes.len() - split.taken)
 }
 
-/// Whether `byte` shows that what is open will never close, and would swallow the packets after it.
-fn is_broken_by(byte: u8, split: &Split<'_>) -> bool {
-    if split.scan.in_string {
-        return matches!(byte, b'\n' | 0);
+/// Where to go on, if `byte` shows that what is open is no JSON, and might swallow the packets after it.
+fn way_out(byte: u8, message_start: usize, split: &mut Split<'_>) -> Option<usize> {
+    let Split { bytes, scan, taken, format, .. } = split;
+    // Any other `{` may be nested in the broken object, and must not pass for a packet.
+    let starts_line = byte == b'{' && holds(b"\n\0", bytes[scan.at - 1]);
+    if starts_line || byte == b'{' && scan.at == message_start {
+        scan.restart = scan.at - *taken;
     }
-    let ends_line = byte < b' ' && split.format.delimiter.as_bytes().last() == Some(&byte);
-    // Such as the colour code `ESC[32m`.
-    let is_prose = split.scan.depth == 1
-        && split.bytes[split.taken] == b'['
-        && !holds(b" \t\r\n{[]\",.+-0123456789Eaeflnrstu", byte);
-    // As when another object starts where this one was cut off.
-    let cannot_follow = match split.scan.last {
+    let ends_line = byte < b' ' && format.delimiter.as_bytes().last() == Some(&byte);
+    // Such as a smiley, or the colour code `ESC[32m`.
+    let is_prose = if bytes[*taken] == b'[' {
+        scan.depth == 1 && !scan.in_string && !holds(b" \t\r\n{[]\",.+-0123456789Eaeflnrstu", byte)
+    } else {
+        scan.opening && !holds(b" \t\r\n\"}", byte)
+    };
+    if ends_line || is_prose {
+        return Some(scan.at);
+    }
+    let cannot_follow = match scan.last {
+        _ if scan.in_string => starts_line,
         b'"' => byte > b' ' && !holds(b",:}]", byte),
         last => byte == b'{' && !holds(b"[,:", last),
     };
-    ends_line || is_prose || cannot_follow
+    (cannot_follow && scan.restart > 0).then_some(*taken + scan.restart)
 }
 
 /// White space, the NUL that ends a C string, a byte order mark, or the delimiter.

@@ -6,12 +6,14 @@
 pub(super) struct Scan {
     pub(super) at: usize,
     pub(super) depth: usize,
-    /// Nothing but white space has followed the outermost bracket yet.
+    /// Nothing but white space has followed the outermost brace yet.
     pub(super) opening: bool,
     pub(super) in_string: bool,
     escaped: bool,
     /// The last byte that was no white space.
     pub(super) last: u8,
+    /// How far into the open value a `{` last began a message or a line; 0 if none has.
+    pub(super) restart: usize,
 }
 
 impl Scan {

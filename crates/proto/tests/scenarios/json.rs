@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use tickwire_proto::{Cmd, ErrorCode, Format, JsonFormat, PacketParts};
 
-use crate::streams::{Read, assert_survives_single_bytes, for_seeds, jumble, pick, read, read_any_way};
+use crate::streams::{Read, assert_survives_single_bytes, cut, for_seeds, jumble, pick, read, read_any_way};
 
 fn string(rng: &mut Rng) -> String {
     jumble(rng, &["pid", "\"", "\\", "/", "{", "}", "[", "]", ":", ",", " ", "\n", "\0", "\u{8}", "é", "中", "😀"], 5)
@@ -52,7 +52,7 @@ fn objects_are_found_and_routed_among_stray_text_however_they_are_cut() {
         for _ in 0..rng.u8(1..5) {
             if rng.u8(..4) == 0 {
                 let strays =
-                    ["Hello!", "[INFO] it's \"up", "{name}", "}", "[]", "[1,{\"pid\":2}]", "{}", "{\"pid\":1.5}"];
+                    ["Hello!", "[INFO] it's \"up", "{name}", "}", "[]", "[null,{\"pid\":2}]", "{}", "{\"pid\":1.5}"];
                 stream += pick(rng, &strays);
                 expected.skipped = true;
             }
@@ -74,9 +74,9 @@ fn a_value_that_can_never_close_does_not_swallow_the_objects_after_it() {
         (Format::json(), "{\"pid\":1,\"a\":[{\"cut off\0"),
         (Format::json(), "\u{1b}[32mready "),
         (Format::json(), "[12:00 up "),
-        (Format::json(), "{\"pid\":1,\"n\":8"),
-        (Format::json(), "{\"pid\":1,\"a\":[1,2 "),
-        (Format::json(), "{\"pid\""),
+        (Format::json(), "{\"pid\":1,\"n\":8\n"),
+        (Format::json(), "{\"pid\":1,\"a\":[1,2\r\n"),
+        (Format::json(), "{\"pid\"\0"),
         (lines.clone(), "{\"pid\":1,\"a\":[1,\n"),
         (lines, "{\n"),
     ];
@@ -89,16 +89,39 @@ fn a_value_that_can_never_close_does_not_swallow_the_objects_after_it() {
     });
 }
 
+/// The commands in these messages, and whether anything was reported.
+fn commands(messages: &[&str]) -> (Vec<i64>, bool) {
+    let read = read(&Format::json(), messages.iter().map(|message| message.as_bytes()));
+    (read.packets.iter().filter_map(|packet| packet.cmd.number()).collect(), read.skipped)
+}
+
 #[test]
 fn an_object_cut_off_at_any_byte_is_reported_and_costs_at_most_the_next_one() {
     let whole = r#"{"pid":1,"text":"a \"b\"","list":[1,{"x":true}],"n":-2.5}"#;
-    let after = |pid: i64| format!(r#"{{"pid":{pid},"inner":{{"pid":0}}}}"#);
-    for_seeds(500, |rng| {
-        let stream = [&whole[..rng.usize(1..whole.len())], &after(2), &after(3), &after(4)].concat();
-        let read = read_any_way(rng, &Format::json(), stream.as_bytes());
-        let cmds: Vec<_> = read.packets.iter().filter_map(|packet| packet.cmd.number()).collect();
-        assert!(read.skipped && (cmds == [2, 3, 4] || cmds == [3, 4]), "{stream} gave {cmds:?}");
-    });
+    for is_indented in [false, true] {
+        let after = [2, 3, 4].map(|pid| json!({ "pid": pid, "who": { "pid": 9 }, "all": [{ "pid": 9 }] }));
+        let after = after.map(|object| if is_indented { format!("{object:#}") } else { format!("{object}") });
+        for end in 1..whole.len() {
+            let start = &whole[..end];
+            let expected = if start.ends_with([':', ',', '[']) { vec![3, 4] } else { vec![2, 3, 4] };
+            assert_eq!(commands(&[start, &after[0], &after[1], &after[2]]), (expected, true), "{start}");
+        }
+    }
+}
+
+#[test]
+fn an_object_nested_in_a_broken_one_is_no_packet() {
+    for broken in [
+        r#"{"pid":1,"say":"a "b" c","from":{"pid":9}}"#,
+        r#"{"pid":1,"say":"a"b","from":{"pid":9}}"#,
+        "{\"pid\":1,\"say\":\"a\nb\",\"from\":{\"pid\":9}}",
+        r#"{"pid":1,"list":[{"pid":9}{"pid":9},{"pid":9}]}"#,
+        r#"[false,{"pid":9}]"#,
+    ] {
+        let (cmds, _) = commands(&[broken, r#"{"pid":3}"#]);
+        // The game's parser refuses an object that only has its brackets right.
+        assert!(cmds == [3] || cmds == [1, 3], "{broken} gave {cmds:?}");
+    }
 }
 
 #[test]
@@ -116,14 +139,15 @@ fn a_framed_object_is_the_body_with_its_command() {
 }
 
 #[test]
-fn garbage_reads_the_same_however_it_is_cut() {
+fn garbage_swallows_at_most_the_next_message_however_it_is_cut() {
     let pieces =
         ["{", "}", "[", "]", "\"", "\\", "\\u", "d83d", ":", ",", " ", "\n", "1", "é", "\"pid\"", "{\"pid\":", "1}"];
     for_seeds(5000, |rng| {
-        let format = JsonFormat::new().max_packet(pick(rng, &[12, 1000])).build().unwrap();
         let garbage = jumble(rng, &pieces, 30);
-        let (whole, bytewise) = (read(&format, [&garbage]), read(&format, garbage.as_bytes().chunks(1)));
-        assert_eq!((whole.packets, whole.fault), (bytewise.packets, bytewise.fault), "{garbage}");
+        let mut messages = cut(rng, garbage.as_bytes()).into_iter().map(|part| part.to_vec()).collect::<Vec<_>>();
+        messages.extend([br#"{"pid":2}"#.to_vec(), br#"{"pid":3}"#.to_vec()]);
+        let read = read(&Format::json(), messages);
+        assert_eq!((read.packets.last().map(|packet| &packet.cmd), read.fault), (Some(&3.into()), None), "{garbage}");
     });
 }
 

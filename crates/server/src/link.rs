@@ -163,7 +163,9 @@ pub(crate) fn read_failure(error: tungstenite::Error) -> Parting {
 
     match error {
         Io(_) | Protocol(ResetWithoutClosingHandshake) => Parting::Lost(Ending::Normal),
-        Capacity(_) => Parting::Over(Error::new(ErrorCode::PacketTooLarge, error).into()),
+        Capacity(_) => {
+            Parting::Over(Error::new(ErrorCode::PacketTooLarge, "a message is over the server's limit").into())
+        }
         _ => Parting::Over(Error::new(ErrorCode::BadMessage, error).into()),
     }
 }

@@ -88,6 +88,12 @@ impl Connection {
         let kind = frame.kind;
         let times = <[u8; 16]>::try_from(&frame.payload[..]).ok().filter(|_| kind == FrameKind::Pong);
         let inner = session.stream.receive(frame, self.config.format.max_packet() + MESSAGE_MARGIN)?;
+        // The answer to the game's heartbeat waits behind a long message, whichever way that goes.
+        if let Phase::Linked(link) = &mut self.phase
+            && (kind == FrameKind::Piece || session.stream.pieces_before_ack() > 0)
+        {
+            link.liveness.heard(self.now);
+        }
         if let Some(times) = times {
             let (sent_at, server_time) = (BigEndian::read_f64(&times), BigEndian::read_f64(&times[8..]));
             self.inbox.push_event(Event::Pong(Box::new(Pong { sent_at, server_time, received_at: self.now })));

@@ -90,6 +90,7 @@ impl Keeper {
     pub fn detach(&mut self, now: Millis) {
         if let Place::Attached(_) = self.place {
             self.place = Place::Away { since: now };
+            self.stream.drop_pieces();
         }
     }
 
@@ -126,6 +127,16 @@ impl Keeper {
     /// The memory that unacknowledged messages are charged for.
     pub fn replay_bytes(&self) -> usize {
         self.stream.replay_bytes()
+    }
+
+    /// The memory that a message takes while it arrives in pieces.
+    pub fn unfinished_bytes(&self) -> usize {
+        self.stream.unfinished_bytes()
+    }
+
+    /// How long the slowest link that stays connected takes over the pieces of the oldest unacknowledged message.
+    pub fn crossing_time(&self) -> Millis {
+        self.stream.pieces_before_ack() as Millis * self.silence
     }
 
     /// Nothing more will be pushed. Close the socket once [`is_finished`](Self::is_finished).

@@ -103,6 +103,21 @@ impl Stream {
         !self.pieces.is_empty()
     }
 
+    /// The size of the message that is arriving in pieces, so far.
+    pub(super) fn unfinished_bytes(&self) -> usize {
+        self.pieces.len()
+    }
+
+    /// How many pieces of the smallest size would go ahead of the end of the oldest unacknowledged message.
+    pub(crate) fn pieces_before_ack(&self) -> usize {
+        self.replay.front().map_or(0, |message| message.payload.len() / PIECE_BYTES)
+    }
+
+    /// Frees the start of a message whose socket is gone.
+    pub(super) fn drop_pieces(&mut self) {
+        self.pieces = Vec::new();
+    }
+
     /// Whether enough has arrived that an acknowledgement must go alone.
     pub(crate) fn owes_ack(&self) -> bool {
         self.owed_bytes >= if self.replay.is_empty() { ACK_AFTER_BYTES } else { SENDERS_ACK_AFTER_BYTES }
@@ -112,7 +127,7 @@ impl Stream {
     pub fn rewind(&mut self, ack: u32) -> Result<()> {
         self.acknowledge(ack, self.ever_written)?;
         (self.written, self.written_bytes) = (0, 0);
-        self.pieces.clear();
+        self.drop_pieces();
         Ok(())
     }
 

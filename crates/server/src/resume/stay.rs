@@ -187,7 +187,7 @@ impl Stay {
             self.stage = Stage::Closing(ending.clone(), self.now() + millis(self.gate.limits.resume_grace));
         }
         let waiting = self.socket.as_ref().map_or_else(|| self.session.queued_bytes(), Socket::held_bytes);
-        self.entry.charge(self.keeper.replay_bytes() + waiting);
+        self.entry.charge(self.keeper.replay_bytes() + self.keeper.unfinished_bytes() + waiting);
         if self.socket.is_none() && self.entry.is_over_its_share() {
             return ControlFlow::Break(failed("the server has its limit of replay memory").into());
         }
@@ -237,6 +237,10 @@ impl Stay {
         if matches!(frame.kind, FrameKind::Binary | FrameKind::Text | FrameKind::Piece) {
             self.keeper.handle_frame(now, Frame { kind: FrameKind::Ack, ack, payload: Vec::new() })?;
             if matches!(self.stage, Stage::Playing) {
+                // The client's newer acknowledgements wait behind its long message.
+                if is_news && frame.kind == FrameKind::Piece {
+                    self.stalled_since = now;
+                }
                 socket.hold(frame);
             }
         } else {
@@ -329,7 +333,8 @@ impl Stay {
         };
         // A dead socket must be found silent first, since that can be resumed from.
         let patience = patience.max(limits.resume_silence.saturating_mul(2));
-        if self.socket.is_some() && self.keeper.replay_bytes() > 0 && now >= self.stalled_since + millis(patience) {
+        let is_overdue = now >= self.stalled_since + millis(patience) + self.keeper.crossing_time();
+        if self.socket.is_some() && self.keeper.replay_bytes() > 0 && is_overdue {
             return ControlFlow::Break(failed(format_args!("nothing was acknowledged for {patience:?}")).into());
         }
         ControlFlow::Continue(())

@@ -7,7 +7,7 @@ use tickwire_proto::{Error, ErrorCode, Format, PacketParts};
 
 use super::WELCOME;
 use super::network::{LOST, SocketId, Traffic};
-use crate::harness::Transform;
+use crate::harness::{BEAT, Transform};
 
 pub(super) const DATA: u16 = 1;
 pub(super) const QUESTION: u16 = 2;
@@ -116,6 +116,11 @@ impl Server {
         for mut packet in deframed.batch.into_packets().map(|packet| packet.to_parts()) {
             if let Some(cipher) = &mut self.cipher {
                 cipher(Direction::Incoming, &mut packet).unwrap();
+            }
+            if packet.cmd == BEAT.into() {
+                let answer = self.format.message(self.format.frame(&packet).unwrap());
+                self.keeper.as_mut().unwrap().push(answer);
+                continue;
             }
             let number = number_in(&packet.body);
             self.received.push(number);

@@ -33,3 +33,25 @@ fn long_messages_cross_it_with_no_reconnect() {
         }
     }
 }
+
+#[test]
+fn the_heartbeat_of_the_game_waits_behind_a_long_message() {
+    for direction in [UP, DOWN] {
+        let client = Harness::with(|config| config.resume = true).handling_routed(DATA).beating(2000.0, 6000.0);
+        let mut network = Network::new(client, Server::new(Format::short(), None), 50.0);
+        network.client.connect();
+        network.run(1000.0);
+        network.throttle(direction, 2000.0);
+        if direction == UP {
+            assert_eq!(network.client.send(DATA, &long_body(1, 60_000)), Ok(true));
+            network.client.microtask();
+        } else {
+            network.server.send_body(DATA, long_body(1, 60_000), false);
+        }
+        network.run(40_000.0);
+
+        let (packets, events): (Vec<_>, _) =
+            network.client.game().into_iter().partition(|step| matches!(step, Game::Called(..)));
+        assert_eq!((events, packets.len() + network.server.received.len()), (vec![Game::Open], 1));
+    }
+}

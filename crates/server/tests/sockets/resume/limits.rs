@@ -35,6 +35,42 @@ async fn a_player_who_never_acknowledges_is_given_up() {
     assert_eq!(player.rest().await.1, RESUME_FAILED);
 }
 
+/// The server sends `owed` bytes, and for longer than its patience the player sends only these frames.
+async fn expect_patience(owed: usize, kind: u8, part: &[u8]) {
+    let time = Duration::from_millis(600);
+    let server = relay().limits(limits(|limits| (limits.resume_silence, limits.idle_timeout) = (time, time)));
+    let (mut player, mut other) = Resumer::pair(serve(server).await).await;
+    other.send(1, &vec![0; owed]).await;
+    player.write(PIECE, &frame(1, &part.repeat(20))[..4]).await;
+    for _ in 0..20 {
+        player.write(kind, part).await;
+        sleep(Duration::from_millis(100)).await;
+    }
+    player.write(BINARY, b"").await;
+    while player.acknowledged == 0 {
+        player.next().await.expect("the session goes on");
+    }
+}
+
+#[tokio::test]
+async fn an_acknowledgement_may_wait_for_a_long_message_to_come_down() {
+    expect_patience(60_000, PONG, b"").await;
+}
+
+#[tokio::test]
+async fn an_acknowledgement_may_wait_behind_a_long_message_that_goes_up() {
+    expect_patience(0, PIECE, &[0; 2000]).await;
+}
+
+#[tokio::test]
+async fn an_unfinished_message_counts_as_memory_and_goes_with_its_socket() {
+    let (mut player, _other) = Resumer::pair(serve(relay()).await).await;
+    player.write(PIECE, &[0; 50_000]).await;
+    metric(player.address, "replay_bytes 50000").await;
+    player.cut().await;
+    metric(player.address, "replay_bytes 0").await;
+}
+
 #[tokio::test]
 async fn an_overflow_of_the_queue_or_of_all_memory_fails_the_resume() {
     for limits in [limits(|limits| limits.max_queued = 100_000), limits(|limits| limits.max_replay_memory = 100_000)] {

@@ -27,8 +27,8 @@ use crate::{
     outbox::{GATHER_BYTES, Next, Outbox},
 };
 
-/// More than a client holds after an outage: 4 MiB unacknowledged, and 2 MiB in its default outbox.
-pub(crate) const BACKLOG_BYTES: usize = 8 << 20;
+/// More than a client holds after an outage: 8 MiB unacknowledged, and 2 MiB in its default outbox.
+pub(crate) const BACKLOG_BYTES: usize = 12 << 20;
 
 /// Why a session ends.
 #[derive(Clone, Debug)]

@@ -10,8 +10,8 @@ use crate::heartbeat::{Liveness, Verdict};
 use crate::resume::{Frame, FrameKind, Stream, Welcome, unexpected};
 use crate::{Pong, Result, State, error};
 
-/// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 80 MB/s.
-const MAX_REPLAY: usize = 4 << 20;
+/// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 160 MB/s.
+const MAX_REPLAY: usize = 8 << 20;
 
 /// How much larger than the largest packet a message may be. It bounds what pieces add up to.
 const MESSAGE_MARGIN: usize = 16 << 20;

@@ -27,8 +27,8 @@ use crate::{
     session::{Ending, Session, payload, shutting_down},
 };
 
-/// How much may be unacknowledged before the backend's messages wait. At 50 ms a round trip, it allows 80 MB/s.
-const WINDOW_BYTES: usize = 4 << 20;
+/// How much may be unacknowledged before the backend's messages wait. At 50 ms a round trip, it allows 160 MB/s.
+const WINDOW_BYTES: usize = 8 << 20;
 /// The same while memory is short. It is more than a client takes in before it acknowledges.
 const SMALL_WINDOW_BYTES: usize = 32 << 10;
 /// How often an absent player's queue is weighed.

@@ -92,12 +92,12 @@ fn the_clock_of_requests_stands_still_while_there_is_no_socket() {
 #[test]
 fn a_full_replay_buffer_holds_packets_in_the_outbox_until_an_acknowledgement() {
     let mut client = welcomed(|config| (config.flush, config.max_outbox) = (Some(Flush::Immediate), 70_000));
-    let accepted = (0..200).take_while(|_| client.send(5, &[0; 32 << 10]) == Ok(true)).count();
+    let accepted = (0..400).take_while(|_| client.send(5, &[0; 32 << 10]) == Ok(true)).count();
     // Each leaves as five frames, since the link has proved nothing yet.
-    assert_eq!((accepted, client.socket().len(), client.warnings()), (130, 128 * 5, vec![ErrorCode::QueueFull]));
+    assert_eq!((accepted, client.socket().len(), client.warnings()), (258, 256 * 5, vec![ErrorCode::QueueFull]));
     client.receive(&control(Ping, 0));
     assert_eq!(client.socket(), [Socket::Sent(control(Pong, 0))]);
-    client.receive(&control(Ack, 128));
+    client.receive(&control(Ack, 256));
     assert_eq!((client.socket().len(), client.state()), (2, State::Open));
 }
 

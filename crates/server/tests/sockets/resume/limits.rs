@@ -165,9 +165,12 @@ async fn a_backlog_is_paced_and_a_flood_after_it_is_dropped() {
     for _ in 0..120_000 {
         assert_eq!(other.receive().await.0, 1);
     }
-    for _ in 0..4 {
-        send_backlog(&mut player).await;
+    // Large packets use up the rest of the backlog's 12 MiB soonest.
+    for _ in 0..160 {
+        player.write(BINARY, &frame(1, &[0; 60_000])).await;
+        assert_eq!(other.receive().await.0, 1);
     }
+    send_backlog(&mut player).await;
     while other.receive().await.0 != LEFT {}
     assert_eq!(player.rest().await.1, 4011);
 }

@@ -94,7 +94,7 @@ async function survive({ label, join }: Contender, server: string) {
   }
 }
 
-/** Messages a second from the player, who sends all of them at once, and again once word that the witness has them could be back. */
+/** Messages a second from the player, who sends them all at once, and again when the witness could have answered. */
 async function distantRate({ label, join }: Contender, server: string): Promise<number> {
   const link = await startLongLink(server, ROUND_TRIP_MS);
   const { up, player, leave } = await meet(join, server, link.url, "distant");

@@ -51,8 +51,17 @@ fn objects_are_found_and_routed_among_stray_text_however_they_are_cut() {
         let (mut stream, mut expected) = (String::new(), Read::default());
         for _ in 0..rng.u8(1..5) {
             if rng.u8(..4) == 0 {
-                let strays =
-                    ["Hello!", "[INFO] it's \"up", "{name}", "}", "[]", "[null,{\"pid\":2}]", "{}", "{\"pid\":1.5}"];
+                let strays = [
+                    "Hello!",
+                    "[INFO] it's \"up",
+                    "{name}",
+                    "}",
+                    "[]",
+                    "[1,{\"pid\":2}]",
+                    "[null,{\"pid\":2}]",
+                    "{}",
+                    "{\"pid\":1.5}",
+                ];
                 stream += pick(rng, &strays);
                 expected.skipped = true;
             }
@@ -138,12 +147,28 @@ fn a_framed_object_is_the_body_with_its_command() {
     });
 }
 
-#[test]
-fn garbage_swallows_at_most_the_next_message_however_it_is_cut() {
+fn garbage(rng: &mut Rng) -> String {
     let pieces =
         ["{", "}", "[", "]", "\"", "\\", "\\u", "d83d", ":", ",", " ", "\n", "1", "é", "\"pid\"", "{\"pid\":", "1}"];
+    jumble(rng, &pieces, 30)
+}
+
+/// A `{` that begins a message is where reading goes on after a broken object, so no cut falls before one.
+#[test]
+fn garbage_reads_the_same_however_else_it_is_cut() {
     for_seeds(5000, |rng| {
-        let garbage = jumble(rng, &pieces, 30);
+        let format = JsonFormat::new().max_packet(pick(rng, &[12, 1000])).build().unwrap();
+        let garbage = garbage(rng);
+        let parts = garbage.as_bytes().chunk_by(|_, next| *next == b'{');
+        let (whole, in_parts) = (read(&format, [&garbage]), read(&format, parts));
+        assert_eq!((whole.packets, whole.fault), (in_parts.packets, in_parts.fault), "{garbage}");
+    });
+}
+
+#[test]
+fn garbage_swallows_at_most_the_next_message_however_it_is_cut() {
+    for_seeds(5000, |rng| {
+        let garbage = garbage(rng);
         let mut messages = cut(rng, garbage.as_bytes()).into_iter().map(|part| part.to_vec()).collect::<Vec<_>>();
         messages.extend([br#"{"pid":2}"#.to_vec(), br#"{"pid":3}"#.to_vec()]);
         let read = read(&Format::json(), messages);

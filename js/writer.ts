@@ -186,7 +186,7 @@ export class Writer {
       poolUsed = 0;
     }
     const { position, length } = this;
-    if (length) pool.set(this.toBytes(), poolUsed);
+    if (length) pool.set(this.#bytes.subarray(this.#start, this.#end), poolUsed);
     this.#bytes = pool;
     this.#view = poolView;
     this.#start = poolUsed;

@@ -1,11 +1,11 @@
 // The server's close codes, as the typed errors that a game in a browser gets.
 import assert from "node:assert/strict";
-import { test, type TestContext } from "node:test";
+import { test } from "node:test";
 import { until } from "../support/clock.ts";
-import { startArena, startRelay } from "../support/process.ts";
+import { startArena } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startRedis } from "../support/redis.ts";
-import { join, playInRoom, playThroughGateway, RESUME } from "./support/players.ts";
+import { join, playInRoom, playThroughGateway, RESUME, startRoom } from "./support/players.ts";
 
 // A global of the page.
 declare const player;
@@ -15,12 +15,6 @@ process.env.TICKWIRE_CLUSTER_SECRET = "a secret that only these tests know";
 async function assertEnding(who, error, code) {
   const ending = await who.ending();
   assert.deepEqual([ending.error, ending.code], [error, code]);
-}
-
-async function startQuietRelay(t: TestContext, flags: string[] = []) {
-  const server = await startRelay(["--log", "error", ...flags]);
-  t.after(() => server.stop("SIGKILL"));
-  return { server, url: `${server.wsUrl}/rooms/relay/main` };
 }
 
 /** Runs in a page. Joins from a worker whose origin is `null`, and gives "seated", or the error and the close code. */
@@ -61,7 +55,7 @@ for (const [kind, options] of Object.entries({ plain: {}, resuming: RESUME })) {
   });
 
   test(`${kind}: a foreign origin is FORBIDDEN, unless a flag allows it`, async (t) => {
-    const [strict, lenient] = await Promise.all([startQuietRelay(t), startQuietRelay(t, ["--allow-origin", "null"])]);
+    const [strict, lenient] = await Promise.all([startRoom(t), startRoom(t, ["--allow-origin", "null"])]);
     const page = await join(t, strict.url, options);
     assert.deepEqual(await page.run(knockWithoutOrigin, { url: strict.url, ...options }), ["FORBIDDEN", 4010]);
     assert.equal(await page.run(knockWithoutOrigin, { url: lenient.url, ...options }), "seated");
@@ -123,7 +117,7 @@ test("plain: a player who stops reading is TOO_SLOW", async (t) => {
 });
 
 test("plain: a player whose pongs do not arrive gets IDLE_TIMEOUT", async (t) => {
-  const { server, url } = await startQuietRelay(t, ["--idle-timeout", "300"]);
+  const { server, url } = await startRoom(t, ["--idle-timeout", "300"]);
   const proxy = await startProxy(url);
   t.after(() => proxy.stop());
   const near = await join(t, proxy.url);
@@ -135,7 +129,7 @@ test("plain: a player whose pongs do not arrive gets IDLE_TIMEOUT", async (t) =>
 
 test("a room whose name another node has taken is ROOM_FAILED", async (t) => {
   const redis = await startRedis();
-  const [first, second] = await Promise.all([1, 2].map(() => startQuietRelay(t, ["--redis", redis.url])));
+  const [first, second] = await Promise.all([1, 2].map(() => startRoom(t, ["--redis", redis.url])));
   t.after(() => redis.stop());
   const [plain, resuming] = [await join(t, first.url), await join(t, first.url, RESUME)];
 

@@ -83,11 +83,16 @@ async function joinThroughProxy(t: TestContext, url: string, options) {
   return { proxy, near: await join(t, proxy.url, options) };
 }
 
-/** `near` plays through a proxy against `far`, a plain client in the same relay room. */
-export async function playInRoom(t: TestContext, flags: string[] = [], options: object = RESUME) {
+/** A relay server that lasts as long as the test, and the address of a room on it. */
+export async function startRoom(t: TestContext, flags: string[] = []) {
   const server = await startRelay(["--log", "warn", ...flags]);
   t.after(() => server.stop("SIGKILL"));
-  const url = `${server.wsUrl}/rooms/relay/main`;
+  return { server, url: `${server.wsUrl}/rooms/relay/main` };
+}
+
+/** `near` plays through a proxy against `far`, a plain client in the same relay room. */
+export async function playInRoom(t: TestContext, flags: string[] = [], options: object = RESUME) {
+  const { server, url } = await startRoom(t, flags);
   const far = await join(t, url);
   const link = await joinThroughProxy(t, url, options);
   await until(async () => (await far.room()).includes("joined"));

@@ -17,7 +17,7 @@ impl Connection {
         let (Message::Binary(bytes) | Message::Text(bytes)) = &message;
         self.last_message_at = self.now;
         self.stats.received.count_message(bytes.len());
-        let is_whole = self.session.as_ref().is_none_or(|session| !session.stream.is_mid_message());
+        let is_whole = self.session.as_ref().is_none_or(|session| session.stream.unfinished_bytes() == 0);
         match self.unwrap_frame(message) {
             Ok(Some(message)) => self.deframe(message, is_whole),
             Ok(None) => {}

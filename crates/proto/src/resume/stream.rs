@@ -98,13 +98,8 @@ impl Stream {
         Frame::write(kind, self.received, payload)
     }
 
-    /// Whether pieces wait for the frame that ends their message.
-    pub(crate) fn is_mid_message(&self) -> bool {
-        !self.pieces.is_empty()
-    }
-
     /// The size of the message that is arriving in pieces, so far.
-    pub(super) fn unfinished_bytes(&self) -> usize {
+    pub(crate) fn unfinished_bytes(&self) -> usize {
         self.pieces.len()
     }
 
@@ -143,7 +138,7 @@ impl Stream {
         if size > limit {
             return Err(error!(PacketTooLarge, "a message has more than {} bytes", limit));
         }
-        if kind == FrameKind::Piece || self.is_mid_message() {
+        if kind == FrameKind::Piece || !self.pieces.is_empty() {
             self.pieces.extend_from_slice(&payload);
             if kind == FrameKind::Piece {
                 return Ok(None);

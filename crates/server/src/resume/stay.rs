@@ -29,7 +29,7 @@ use crate::{
 
 /// How much may be unacknowledged before the backend's messages wait. At 50 ms a round trip, it allows 160 MB/s.
 const WINDOW_BYTES: usize = 8 << 20;
-/// The same while memory is short. It is more than a client takes in before it acknowledges.
+/// The same while memory is short. A client acknowledges less than that, once its own messages are acknowledged.
 const SMALL_WINDOW_BYTES: usize = 32 << 10;
 /// How often an absent player's queue is weighed.
 const WEIGH_EVERY: Millis = 500.0;

@@ -80,7 +80,7 @@ impl Schedule {
         }
         for _ in 0..self.rng.u8(..3) {
             let body = self.body(self.network.server.sent.len());
-            self.network.server.send_body(DATA, body, self.rng.bool());
+            self.network.server.send(DATA, body, self.rng.bool());
         }
         if self.rng.u8(..4) > 0 {
             self.end_frame();
@@ -243,7 +243,7 @@ impl Schedule {
 
     fn check_survival(&mut self) {
         let server = &mut self.network.server;
-        server.send(DATA, server.sent.len(), false);
+        server.send(DATA, body(server.sent.len()), false);
         server.finish();
         self.network.run(4.0 * self.network.latency);
         self.end_frame();

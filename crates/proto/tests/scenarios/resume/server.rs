@@ -51,11 +51,7 @@ impl Server {
     }
 
     /// Sends a packet, as two messages if `split` and the format allows it.
-    pub(super) fn send(&mut self, cmd: u16, number: usize, split: bool) {
-        self.send_body(cmd, body(number), split);
-    }
-
-    pub(super) fn send_body(&mut self, cmd: u16, body: Vec<u8>, split: bool) {
+    pub(super) fn send(&mut self, cmd: u16, body: Vec<u8>, split: bool) {
         let Some(keeper) = &mut self.keeper else { return };
         self.sent.push(number_in(&body));
         let mut packet = PacketParts::new(cmd, body);
@@ -125,7 +121,7 @@ impl Server {
             let number = number_in(&packet.body);
             self.received.push(number);
             if packet.cmd == self.format.command(QUESTION.into()) {
-                self.send(QUESTION, number + ANSWER, false);
+                self.send(QUESTION, body(number + ANSWER), false);
             }
         }
     }

@@ -20,7 +20,7 @@ fn long_messages_cross_it_with_no_reconnect() {
             for number in 0..COUNT {
                 assert_eq!(network.client.send(DATA, &long_body(number, 60_000)), Ok(true));
                 network.client.microtask();
-                network.server.send_body(DATA, long_body(number, 60_000), false);
+                network.server.send(DATA, long_body(number, 60_000), false);
                 network.run(pause);
             }
             network.run(200_000.0);
@@ -46,7 +46,7 @@ fn the_heartbeat_of_the_game_waits_behind_a_long_message() {
             assert_eq!(network.client.send(DATA, &long_body(1, 60_000)), Ok(true));
             network.client.microtask();
         } else {
-            network.server.send_body(DATA, long_body(1, 60_000), false);
+            network.server.send(DATA, long_body(1, 60_000), false);
         }
         network.run(40_000.0);
 

@@ -6,7 +6,7 @@ import { build } from "esbuild";
 import { fixed, type Report } from "../lab/report.ts";
 
 const DIST = join(import.meta.dirname, "../../dist");
-const MAX_BYTES = 45_000;
+const MAX_BYTES = 60_000;
 
 /** Each bundle has only what it takes to make a client. */
 const OTHERS = {

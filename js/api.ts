@@ -1,10 +1,19 @@
 // What both entry points export; they differ only in where `init` finds the wasm.
-export { Client } from "./client-constructor.ts";
-export type { ClientState } from "./client.ts";
-export type { Bytes, EncodingOptions, Strings } from "./encoding.ts";
-export { TickwireError, type Cmd, type ErrorCode } from "./error.ts";
-export type { ClientEvents, CloseInfo, Pong, ReconnectingInfo } from "./events.ts";
-export { array, bytes, optional, type Count, type Field, type Fields, type FieldType, type Infer } from "./fields.ts";
+export { Client } from "./client/client-constructor.ts";
+export type { ClientState } from "./client/client.ts";
+export type { Bytes, EncodingOptions, Strings } from "./codec/encoding.ts";
+export { TickwireError, type Cmd, type ErrorCode } from "./codec/error.ts";
+export type { ClientEvents, CloseInfo, Pong, ReconnectingInfo } from "./client/events.ts";
+export {
+  array,
+  bytes,
+  optional,
+  type Count,
+  type Field,
+  type Fields,
+  type FieldType,
+  type Infer,
+} from "./codec/fields.ts";
 export type {
   BinaryFormat,
   Body,
@@ -15,8 +24,8 @@ export type {
   JsonFormat,
   Payload,
   TextFormat,
-} from "./formats.ts";
-export { message, type Codec, type MessageType } from "./message.ts";
+} from "./client/formats.ts";
+export { message, type Codec, type MessageType } from "./codec/message.ts";
 export type {
   Budget,
   ClientOptions,
@@ -26,12 +35,12 @@ export type {
   SendOptions,
   Signal,
   SocketLike,
-} from "./options.ts";
-export type { QueueDepth, Stats, Traffic } from "./stats.ts";
-export { Reader } from "./reader.ts";
-export { Receiver } from "./receiver.ts";
-export type { Replies, Reply, RequestOptions } from "./request.ts";
-export type { Handler } from "./route.ts";
-export type { TappedPacket } from "./tap.ts";
-export type { PacketParts, Transform } from "./transform.ts";
-export { Writer } from "./writer.ts";
+} from "./client/options.ts";
+export type { QueueDepth, Stats, Traffic } from "./client/stats.ts";
+export { Reader } from "./codec/reader.ts";
+export { Receiver } from "./client/receiver.ts";
+export type { Replies, Reply, RequestOptions } from "./client/request.ts";
+export type { Handler } from "./client/route.ts";
+export type { TappedPacket } from "./client/tap.ts";
+export type { PacketParts, Transform } from "./client/transform.ts";
+export { Writer } from "./codec/writer.ts";

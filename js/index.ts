@@ -1,5 +1,5 @@
 import wasm from "./generated/tickwire_bg.wasm";
-import { load } from "./wasm.ts";
+import { load } from "./bridge/wasm.ts";
 
 export * from "./api.ts";
 

@@ -1,4 +1,4 @@
-import { load } from "./wasm.ts";
+import { load } from "./bridge/wasm.ts";
 
 export * from "./api.ts";
 

@@ -1,4 +1,4 @@
-import type { ErrorCode } from "../error.ts";
+import type { ErrorCode } from "../codec/error.ts";
 
 /**
  * Throws what the core would, without its class, which this entry point cannot share.

@@ -1,4 +1,4 @@
-import type { Stats } from "../stats.ts";
+import type { Stats } from "../client/stats.ts";
 import { element, formatBytes, span } from "./dom.ts";
 
 const SAMPLES = 60;

@@ -1,5 +1,5 @@
-import type { Client } from "../client.ts";
-import type { MessageType } from "../message.ts";
+import type { Client } from "../client/client.ts";
+import type { MessageType } from "../codec/message.ts";
 import { controls } from "./controls.ts";
 import { element, span } from "./dom.ts";
 import { checkKeys, fail } from "./error.ts";

@@ -1,6 +1,6 @@
-import type { Cmd } from "../error.ts";
-import type { MessageType } from "../message.ts";
-import type { TappedPacket } from "../tap.ts";
+import type { Cmd } from "../codec/error.ts";
+import type { MessageType } from "../codec/message.ts";
+import type { TappedPacket } from "../client/tap.ts";
 
 const MAX_PACKETS = 1000;
 const MAX_BYTES = 4 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import type { SocketLike } from "../options.ts";
+import type { SocketLike } from "../client/options.ts";
 import { checkKeys, fail } from "./error.ts";
 import type { Path } from "./lane.ts";
 import { SimulatedSocket } from "./simulated-socket.ts";

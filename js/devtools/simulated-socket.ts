@@ -1,4 +1,4 @@
-import type { SocketLike } from "../options.ts";
+import type { SocketLike } from "../client/options.ts";
 import { Lane, type Path } from "./lane.ts";
 
 const [CONNECTING, OPEN, CLOSING, CLOSED] = [0, 1, 2, 3];

@@ -1,4 +1,4 @@
-import type { ErrorCode } from "../error.ts";
+import type { ErrorCode } from "../codec/error.ts";
 
 /**
  * An error with the name and codes of the core's. It is not of the core's class, which this bundle leaves out.

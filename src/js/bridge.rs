@@ -7,7 +7,7 @@
 use tickwire_proto::{Cmd, Error, PacketParts};
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen(raw_module = "../bridge.ts", js_namespace = bridge)]
+#[wasm_bindgen(raw_module = "../bridge/bridge.ts", js_namespace = bridge)]
 extern "C" {
     /// NaN for a value that is absent.
     #[wasm_bindgen(js_name = pullNumber)]

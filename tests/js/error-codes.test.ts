@@ -10,6 +10,6 @@ function codesIn(path: string, pattern: RegExp) {
 test("Rust, TypeScript and the docs list the same error codes", () => {
   const rust = codesIn("crates/proto/src/error.rs", /^ +\w+ = "([A-Z_]+)",$/gm);
   assert.ok(rust.includes("CONNECT_TIMEOUT"));
-  assert.deepEqual(codesIn("js/error.ts", /^ +\| "([A-Z_]+)"/gm), rust);
+  assert.deepEqual(codesIn("js/codec/error.ts", /^ +\| "([A-Z_]+)"/gm), rust);
   assert.deepEqual(codesIn("docs/errors.md", /^\| `([A-Z_]+)`/gm), rust);
 });

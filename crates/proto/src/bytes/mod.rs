@@ -1,4 +1,4 @@
-//! Cursors over a packet's body. `js/reader.ts` and `js/writer.ts` are their twins, held equal by
+//! Cursors over a packet's body. Those in `js/codec/` are their twins, held equal by
 //! `tests/vectors`.
 
 mod reader;

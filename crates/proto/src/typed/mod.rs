@@ -1,4 +1,4 @@
-//! Typed messages: serde values in the wire form of `js/fields.ts`, held equal by `tests/vectors/messages.json`.
+//! Typed messages: serde values in the wire form of `js/codec/fields.ts`, held equal by `tests/vectors/messages.json`.
 
 mod count;
 mod de;

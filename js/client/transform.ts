@@ -1,5 +1,5 @@
-import { asBytes } from "./encoding.ts";
-import { fail, type Cmd } from "./error.ts";
+import { asBytes } from "../codec/encoding.ts";
+import { fail, type Cmd } from "../codec/error.ts";
 import type { Header } from "./formats.ts";
 
 /** A packet taken apart, for a {@link Transform}. */

@@ -1,7 +1,7 @@
 // Checks the names and types of what the game gives, and lays the values out in the order in which
 // `src/js` pulls them. What is absent stays `undefined`: the defaults, and what is possible, are Rust's to know.
-import { STRINGS } from "./encoding.ts";
-import { fail, type Cmd } from "./error.ts";
+import { STRINGS } from "../codec/encoding.ts";
+import { fail, type Cmd } from "../codec/error.ts";
 
 /** Returns the value for Rust, or an array of several. */
 type Check = (value: unknown, name: string) => unknown;

@@ -1,6 +1,6 @@
-import type { Cmd } from "./error.ts";
-import type { MessageType } from "./message.ts";
-import type { Reader } from "./reader.ts";
+import type { Cmd } from "../codec/error.ts";
+import type { MessageType } from "../codec/message.ts";
+import type { Reader } from "../codec/reader.ts";
 
 /** A packet as a tap sees it: a received one just before its dispatch, and a sent one as the game makes it. */
 export interface TappedPacket {

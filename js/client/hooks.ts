@@ -1,9 +1,9 @@
-import { lineUp } from "./bridge.ts";
+import { lineUp } from "../bridge/bridge.ts";
 import { checkCmd, headerValues, heartbeatOptions } from "./check-options.ts";
-import { describe, fail, type TickwireError } from "./error.ts";
+import { describe, fail, type TickwireError } from "../codec/error.ts";
 import type { FormatKind } from "./formats.ts";
-import { Operation } from "./generated/tickwire.js";
-import type { Host } from "./host.ts";
+import { Operation } from "../generated/tickwire.js";
+import type { Host } from "../bridge/host.ts";
 import type { ClientOptions, Heartbeat, Link, SendOptions, Signal } from "./options.ts";
 import { cmdOf, encodeBody, type Target } from "./payload.ts";
 import { request, type RequestArguments } from "./request.ts";

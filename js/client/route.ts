@@ -1,8 +1,8 @@
-import { expectFunction, type Cmd } from "./error.ts";
+import { expectFunction, type Cmd } from "../codec/error.ts";
 import type { FormatKind, Payload } from "./formats.ts";
-import type { MessageType } from "./message.ts";
+import type { MessageType } from "../codec/message.ts";
 import { cmdOf, isMessageType, type Target } from "./payload.ts";
-import type { Reader } from "./reader.ts";
+import type { Reader } from "../codec/reader.ts";
 
 /** Gets one packet. It may be async; what it throws or rejects with becomes an "error" event. */
 export type Handler<This = unknown, Kind extends FormatKind = "binary"> = (

@@ -1,6 +1,6 @@
 import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type EncodingOptions } from "./encoding.ts";
 import { fail, type Cmd } from "./error.ts";
-import type { Header } from "./formats.ts";
+import type { Header } from "../client/formats.ts";
 import { decodeText, readString } from "./strings.ts";
 
 /**

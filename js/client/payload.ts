@@ -1,12 +1,12 @@
 // Between a body's bytes and what the game gives or gets.
 import { checkCmd } from "./check-options.ts";
-import { asBytes, STRINGS, type Encoding } from "./encoding.ts";
-import { describe, fail, type Cmd } from "./error.ts";
+import { asBytes, STRINGS, type Encoding } from "../codec/encoding.ts";
+import { describe, fail, type Cmd } from "../codec/error.ts";
 import type { FormatKind } from "./formats.ts";
-import type { MessageType } from "./message.ts";
-import type { Reader } from "./reader.ts";
-import { encodeText } from "./strings.ts";
-import { Writer } from "./writer.ts";
+import type { MessageType } from "../codec/message.ts";
+import type { Reader } from "../codec/reader.ts";
+import { encodeText } from "../codec/strings.ts";
+import { Writer } from "../codec/writer.ts";
 
 /** @internal */
 export interface BodyFormat extends Encoding {

@@ -1,8 +1,8 @@
 import type { Client } from "./client.ts";
-import type { Cmd } from "./error.ts";
+import type { Cmd } from "../codec/error.ts";
 import type { ReconnectingInfo } from "./events.ts";
 import type { Body, Format, FormatKind, Header } from "./formats.ts";
-import type { MessageType } from "./message.ts";
+import type { MessageType } from "../codec/message.ts";
 import type { Transform } from "./transform.ts";
 
 /** The part of a WebSocket that a client uses. It also sets the four `on…` properties, and `binaryType`, and reads `readyState` and `bufferedAmount` if it has them. */

@@ -1,10 +1,10 @@
-import type { TickwireError, Cmd } from "./error.ts";
+import type { TickwireError, Cmd } from "../codec/error.ts";
 import { whenRejected, type Events } from "./events.ts";
 import type { Header } from "./formats.ts";
 import { decodeBody, type BodyFormat } from "./payload.ts";
-import { Reader, type Origin } from "./reader.ts";
+import { Reader, type Origin } from "../codec/reader.ts";
 import type { Route } from "./route.ts";
-import { wasmInts } from "./wasm.ts";
+import { wasmInts } from "../bridge/wasm.ts";
 
 /** A call is `[handler id, packet index, body start, body end]`. */
 const CALL_LENGTH = 4;

@@ -1,4 +1,4 @@
-import { describe, expectFunction, fail, TickwireError, type Cmd } from "./error.ts";
+import { describe, expectFunction, fail, TickwireError, type Cmd } from "../codec/error.ts";
 import type { TappedPacket } from "./tap.ts";
 
 /** How a socket, or an attempt to open one, ended. */

@@ -1,9 +1,9 @@
 import { requestOptions } from "./check-options.ts";
-import { fail, type Cmd } from "./error.ts";
+import { fail, type Cmd } from "../codec/error.ts";
 import type { FormatKind, Header, Payload } from "./formats.ts";
-import { Operation } from "./generated/tickwire.js";
-import type { Host } from "./host.ts";
-import type { MessageType } from "./message.ts";
+import { Operation } from "../generated/tickwire.js";
+import type { Host } from "../bridge/host.ts";
+import type { MessageType } from "../codec/message.ts";
 import { cmdOf, decodeBody, isMessageType, type Target } from "./payload.ts";
 
 /** What answers a request: a command or a message, or several, such as one for success and one for failure. */

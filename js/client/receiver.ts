@@ -1,7 +1,7 @@
 import type { Client } from "./client.ts";
-import { fail, TickwireError, type Cmd } from "./error.ts";
+import { fail, TickwireError, type Cmd } from "../codec/error.ts";
 import type { Body, FormatKind } from "./formats.ts";
-import type { MessageType } from "./message.ts";
+import type { MessageType } from "../codec/message.ts";
 import { cmdOf, type Target } from "./payload.ts";
 import type { Replies, Reply, RequestArguments, RequestOptions } from "./request.ts";
 import { newRoute, uniqueId, type Handler, type Route } from "./route.ts";

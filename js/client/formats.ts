@@ -1,6 +1,6 @@
-import type { Bytes, EncodingOptions } from "./encoding.ts";
-import type { Reader } from "./reader.ts";
-import type { Writer } from "./writer.ts";
+import type { Bytes, EncodingOptions } from "../codec/encoding.ts";
+import type { Reader } from "../codec/reader.ts";
+import type { Writer } from "../codec/writer.ts";
 
 /**
  * One field of a binary header: its name, its type, and what is sent when a send does not set it (0 by default).

@@ -1,5 +1,5 @@
-import { describe, fail, TickwireError } from "./error.ts";
-import { imports, start } from "./generated/tickwire.js";
+import { describe, fail, TickwireError } from "../codec/error.ts";
+import { imports, start } from "../generated/tickwire.js";
 
 let loading: Promise<void> | undefined;
 let memory: WebAssembly.Memory | undefined;

@@ -1,9 +1,9 @@
 // What `src/js/bridge.rs` imports: plain values to and from Rust. Nothing here may throw, which would unwind
 // through wasm, apart from `makeSocket`.
-import { TickwireError, type Cmd, type ErrorCode } from "./error.ts";
+import { TickwireError, type Cmd, type ErrorCode } from "../codec/error.ts";
 import type { Host } from "./host.ts";
-import type { SocketLike } from "./options.ts";
-import { decodeText } from "./strings.ts";
+import type { SocketLike } from "../client/options.ts";
+import { decodeText } from "../codec/strings.ts";
 
 /**
  * The host of each client that Rust knows, by id.

@@ -1,11 +1,11 @@
-import { takePushed } from "./bridge.ts";
+import { takePushed } from "../bridge/bridge.ts";
 import { pumpBudget } from "./check-options.ts";
-import { fail, type Cmd } from "./error.ts";
+import { fail, type Cmd } from "../codec/error.ts";
 import type { ClientEvents } from "./events.ts";
 import type { Body, FormatKind } from "./formats.ts";
-import { Operation } from "./generated/tickwire.js";
-import { Host } from "./host.ts";
-import type { MessageType } from "./message.ts";
+import { Operation } from "../generated/tickwire.js";
+import { Host } from "../bridge/host.ts";
+import type { MessageType } from "../codec/message.ts";
 import type { Budget, ClientOptions, Heartbeat, SendOptions, TextualOptions } from "./options.ts";
 import { cmdOf, newWriter, type Target } from "./payload.ts";
 import { groupOf, type Membership, type Receiver } from "./receiver.ts";
@@ -14,7 +14,7 @@ import { newRoute, type Handler, type Route } from "./route.ts";
 import { send } from "./send.ts";
 import { toStats, type Stats } from "./stats.ts";
 import type { TappedPacket } from "./tap.ts";
-import type { Writer } from "./writer.ts";
+import type { Writer } from "../codec/writer.ts";
 
 /** Where a client stands. */
 export type ClientState = "closed" | "connecting" | "open" | "reconnecting";

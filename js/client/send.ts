@@ -1,6 +1,6 @@
 import { sendOptions } from "./check-options.ts";
-import { Operation } from "./generated/tickwire.js";
-import type { Host } from "./host.ts";
+import { Operation } from "../generated/tickwire.js";
+import type { Host } from "../bridge/host.ts";
 import type { SendOptions } from "./options.ts";
 import type { Target } from "./payload.ts";
 

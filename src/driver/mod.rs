@@ -20,7 +20,7 @@ use socket::{Listener, Socket, SocketEvent};
 use tickwire_proto::internal::{
     Attempt, Config, Connection, Direction, Event, HandlerId, Marks, Run, SUBPROTOCOL, Signal, Ticket,
 };
-use tickwire_proto::{Close, Dispatch, Error, Packet, PacketParts, Result, State, text};
+use tickwire_proto::{Close, Dispatch, Error, Packet, PacketParts, Result, State};
 use timer::Timer;
 pub(crate) use timer::now;
 use wasm_bindgen::prelude::*;
@@ -178,7 +178,7 @@ impl<G: Game> Driver<G> {
     fn warn(&self, warning: &Error) {
         let is_nested = self.warning.replace(true);
         if is_nested || !G::warn(self, warning) {
-            web_sys::console::warn_1(&text!("tickwire: {}", warning).into());
+            web_sys::console::warn_1(&format!("tickwire: {}", warning).into());
         }
         self.warning.set(is_nested);
     }

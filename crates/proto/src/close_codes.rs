@@ -2,7 +2,7 @@
 //! error code's name. A client believes only both together, since other servers give the same numbers
 //! meanings of their own. The numbers are part of the wire protocol and never change.
 
-use crate::wording::Quoted;
+use crate::quote::Quoted;
 use crate::{Error, ErrorCode, error};
 
 pub(crate) const NORMAL: u16 = 1000;
@@ -47,11 +47,7 @@ pub(crate) fn close_error(number: u16, reason: &str) -> Option<Error> {
         ABNORMAL => return Some(error!(ConnectionLost, "the connection broke")),
         _ => known.map_or(ErrorCode::ClosedByServer, |(_, code)| *code),
     };
-    Some(Error::from_parts(
-        code,
-        "the server closed the connection with {} {}",
-        &[&usize::from(number), &Quoted(reason)],
-    ))
+    Some(Error::new(code, format_args!("the server closed the connection with {number} {}", Quoted(reason))))
 }
 
 /// Refuses what a browser's `close()` would throw for.

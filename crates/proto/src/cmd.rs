@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::text;
+use crate::quote::Quoted;
 
 /// What a packet is routed by: a number or a word.
 ///
@@ -56,7 +56,10 @@ impl From<&Cmd> for Cmd {
 
 impl fmt::Display for Cmd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&text!("{}", *self))
+        match self.word() {
+            Some(word) => Quoted(word).fmt(f),
+            None => self.key.fmt(f),
+        }
     }
 }
 

@@ -2,10 +2,18 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::Cmd;
-use crate::wording::{Part, fill};
 
 /// A result whose error is tickwire's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Makes an [`Error`] from a code's name and the arguments of `format!`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! error {
+    ($code:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorCode::$code, format_args!($($message)+))
+    };
+}
 
 macro_rules! error_codes {
     ($($(#[$doc:meta])+ $variant:ident = $name:literal,)+) => {
@@ -145,14 +153,7 @@ impl Error {
     /// Makes an error, such as one for a handler to return.
     #[cold]
     pub fn new(code: ErrorCode, message: impl fmt::Display) -> Self {
-        Self::from_parts(code, "{}", &[&message.to_string()])
-    }
-
-    #[doc(hidden)]
-    #[cold]
-    #[inline(never)]
-    pub fn from_parts(code: ErrorCode, template: &str, parts: &[&dyn Part]) -> Self {
-        let message = fill(template, parts);
+        let message = message.to_string();
         Self(Arc::new(Details { code, message, cmd: None, cause: None, server_code: None, reply: None }))
     }
 

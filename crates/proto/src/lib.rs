@@ -16,13 +16,13 @@ mod inbox;
 mod outbox;
 mod packet;
 mod parts;
+mod quote;
 mod registry;
 mod requests;
 mod resume;
 mod stats;
 #[cfg(feature = "serde")]
 mod typed;
-mod wording;
 
 pub use bytes::{Encoding, Endian, Reader, Strings, Writer};
 pub use cmd::Cmd;
@@ -48,8 +48,8 @@ pub mod internal {
     pub use crate::format::{Deframed, Deframer, Kind, Message};
     pub use crate::outbox::Marks;
     pub use crate::packet::Batch;
+    pub use crate::quote::Quoted;
     pub use crate::registry::{HandlerId, ReceiverId, Registry};
     pub use crate::requests::Expectation;
     pub use crate::resume::{Expired, Frame, FrameKind, Keeper, SUBPROTOCOL, Stream, WILL_RESUME, Welcome};
-    pub use crate::wording::{Part, Quoted, count_gaps, fill};
 }

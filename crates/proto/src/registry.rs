@@ -1,6 +1,6 @@
 use crate::cmd::Word;
-use crate::wording::Quoted;
-use crate::{Cmd, Error, Result, error, text};
+use crate::quote::Quoted;
+use crate::{Cmd, Error, Result, error};
 
 /// Stands for one of the game's functions. The driver chooses it, and keeps the function.
 pub type HandlerId = u32;
@@ -145,7 +145,7 @@ impl Registry {
 
     fn describe(&self, owner: Option<ReceiverId>) -> String {
         match self.receivers.iter().find(|(id, _)| Some(*id) == owner) {
-            Some((_, name)) => text!("receiver {}", Quoted(name)),
+            Some((_, name)) => format!("receiver {}", Quoted(name)),
             None => "the client".to_owned(),
         }
     }

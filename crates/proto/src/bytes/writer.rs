@@ -3,7 +3,7 @@ use std::fmt::Display;
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::{Encoding, Endian};
-use crate::wording::Quoted;
+use crate::quote::Quoted;
 use crate::{Error, Result, error};
 
 /// Builds a packet's body.

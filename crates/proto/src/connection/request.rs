@@ -2,8 +2,8 @@
 
 use super::{Action, Connection, Ticket};
 use crate::config::{Millis, NEVER, earliest};
+use crate::quote::Quoted;
 use crate::requests::{Expectation, Progress, Request};
-use crate::wording::Quoted;
 use crate::{Error, PacketParts, Result, error};
 
 impl Connection {
@@ -68,7 +68,7 @@ impl Connection {
                 continue;
             }
             let (ticket, cmd) = (request.ticket, &request.cmd);
-            let error = Error::from_parts(cause.code(), "request {}: {}", &[cmd, &cause.message()]).about(cmd);
+            let error = Error::new(cause.code(), format_args!("request {cmd}: {}", cause.message())).about(cmd);
             self.actions.push(Action::Settle(ticket, Err(error)));
             if request.progress == Progress::Queued {
                 let outbox = if request.expects.link.is_some() { &mut self.express } else { &mut self.outbox };

@@ -1,6 +1,6 @@
 use super::header::{Field, Header, Int, LengthCounts, Slot};
 use super::{Description, Format, Kind};
-use crate::wording::Quoted;
+use crate::quote::Quoted;
 use crate::{Encoding, Endian, Result, Strings, error};
 
 /// The fields of a binary header, in the order in which they lie.

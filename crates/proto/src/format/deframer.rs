@@ -3,7 +3,7 @@ use std::ops::Range;
 use super::json_scan::Scan;
 use super::{Description, Format, Kind, Message, json, text};
 use crate::packet::Batch;
-use crate::wording::Quoted;
+use crate::quote::Quoted;
 use crate::{Error, Result, error};
 
 /// Cuts a stream of messages into packets. One message may hold several packets, or part of one.

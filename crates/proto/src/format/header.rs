@@ -4,7 +4,7 @@ use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::deframer::Split;
 use crate::packet::Span;
-use crate::wording::{Hex, Quoted};
+use crate::quote::{Hex, Quoted};
 use crate::{Cmd, Endian, Error, PacketParts, Result, error};
 
 /// The type of a header's field.

@@ -3,8 +3,8 @@
 use super::deframer::Split;
 use super::json_scan::{self, Scan, holds, member};
 use super::{Description, Format, Frames, Kind};
-use crate::wording::{Quoted, hex_digits};
-use crate::{Cmd, Error, PacketParts, Result, error, text};
+use crate::quote::Quoted;
+use crate::{Cmd, Error, PacketParts, Result, error};
 
 /// Describes a format of JSON objects. A packet's body is the whole object.
 #[derive(Clone, Debug)]
@@ -138,7 +138,7 @@ fn take_object(split: &mut Split<'_>, end: usize) -> Result<()> {
     split.check_size(range.len())?;
     match member(&split.bytes[range.clone()], key).and_then(to_cmd) {
         Some(cmd) => split.batch.push(cmd, range),
-        None => split.skip(range, &text!("it is no object with an integer or a string as {}", Quoted(key))),
+        None => split.skip(range, &format!("it is no object with an integer or a string as {}", Quoted(key))),
     }
     split.taken = end;
     Ok(())
@@ -180,16 +180,13 @@ pub(super) fn frame(format: &Description, packet: &PacketParts) -> Result<Vec<u8
 
 fn write_value(value: &Cmd, then: u8, json: &mut Vec<u8>) {
     match value.word() {
-        None => json.extend_from_slice(text!("{}", value).as_bytes()),
+        None => json.extend_from_slice(value.to_string().as_bytes()),
         Some(word) => {
             json.push(b'"');
             for byte in word.bytes() {
                 match byte {
                     b'"' | b'\\' => json.extend_from_slice(&[b'\\', byte]),
-                    ..b' ' => {
-                        json.extend_from_slice(b"\\u00");
-                        json.extend_from_slice(&hex_digits(byte));
-                    }
+                    ..b' ' => json.extend_from_slice(format!("\\u{byte:04x}").as_bytes()),
                     _ => json.push(byte),
                 }
             }

@@ -173,7 +173,7 @@ impl Format {
 
     /// `cmd` as this format's packets carry it: text has words alone, so 100 is `"100"` there.
     pub fn command(&self, cmd: Cmd) -> Cmd {
-        if self.0.kind == Kind::Text && cmd.word().is_none() { crate::text!("{}", cmd).as_str().into() } else { cmd }
+        if self.0.kind == Kind::Text && cmd.word().is_none() { cmd.to_string().as_str().into() } else { cmd }
     }
 
     /// The bytes of `packet` on the wire.

@@ -2,7 +2,7 @@
 
 use super::deframer::Split;
 use super::{Description, Format, Frames, Kind};
-use crate::{PacketParts, Result, error, text};
+use crate::{PacketParts, Result, error};
 
 /// Describes a format of words between ASCII white space, such as `POS id 1 2 3`. A packet's body is all that
 /// follows the first word.
@@ -85,7 +85,7 @@ fn take_line(split: &mut Split<'_>, end: usize, delimiter_size: usize) -> Result
 }
 
 pub(super) fn frame(PacketParts { cmd, header, body }: &PacketParts) -> Result<Vec<u8>> {
-    let mut line = cmd.word().map_or_else(|| text!("{}", cmd), str::to_owned).into_bytes();
+    let mut line = cmd.word().map_or_else(|| cmd.to_string(), str::to_owned).into_bytes();
     if line.is_empty() || line.iter().any(u8::is_ascii_whitespace) {
         return Err(error!(BadArgument, "command {} is not one word", cmd));
     }

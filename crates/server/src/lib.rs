@@ -52,7 +52,7 @@ pub use admission::Visitor;
 pub use cluster::Cluster;
 pub use limits::Limits;
 pub use origin::Origin;
-pub use rooms::{Context, PlayerId, Relay, Room, RoomKind};
+pub use rooms::*;
 pub use server::Server;
 pub use signal::shutdown_signal;
 pub use tickwire_proto::{

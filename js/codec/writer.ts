@@ -9,6 +9,9 @@ let pool = /* @__PURE__ */ new Uint8Array();
 let poolView = /* @__PURE__ */ new DataView(pool.buffer);
 let poolUsed = 0;
 
+/** Up to this many bytes, a loop copies faster than a view can be made for `set`. */
+const SHORT_COPY = 48;
+
 /**
  * Builds a packet's body. Writes chain, and one that throws has written nothing.
  *
@@ -155,9 +158,27 @@ export class Writer {
    * @internal
    */
   written(): Uint8Array {
-    // Most writers are done now, and the next can have the rest of the room.
-    if (this.#bytes === pool && this.#limit === poolUsed) poolUsed = this.#limit = this.#end;
+    this.#freeSpareRoom();
     return this.#bytes.subarray(this.#start, this.#end);
+  }
+
+  /**
+   * Copies all that was written into `target`, which must have room for `length` bytes from `at` on.
+   * @internal
+   */
+  copyTo(target: Uint8Array, at: number): void {
+    if (this.length > SHORT_COPY) {
+      target.set(this.written(), at);
+      return;
+    }
+    this.#freeSpareRoom();
+    const bytes = this.#bytes;
+    for (let from = this.#start, end = this.#end; from < end; from++) target[at++] = bytes[from] as number;
+  }
+
+  /** Most writers are done once their bytes are taken, and the next can have the rest of the room. */
+  #freeSpareRoom(): void {
+    if (this.#bytes === pool && this.#limit === poolUsed) poolUsed = this.#limit = this.#end;
   }
 
   #write64(value: bigint | number, min: bigint, what: string): this {

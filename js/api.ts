@@ -25,7 +25,7 @@ export type {
   Payload,
   TextFormat,
 } from "./client/formats.ts";
-export { message, type Codec, type MessageType } from "./codec/message.ts";
+export { message, type MessageCodec, type MessageType } from "./codec/message.ts";
 export type {
   Budget,
   ClientOptions,

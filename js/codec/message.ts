@@ -17,7 +17,7 @@ export interface MessageType<T, C extends Cmd = Cmd> {
 }
 
 /** A message's own way to and from bytes, such as protobuf. */
-export interface Codec<T> {
+export interface MessageCodec<T> {
   /** Makes the whole body. */
   encode(value: T): Bytes;
   /** Gets a copy of the whole body. */
@@ -31,8 +31,8 @@ export function message<const F extends Fields, C extends Cmd>(
   fields: F,
 ): MessageType<Infer<F>, C>;
 /** Declares a message that brings its own codec. */
-export function message<T, C extends Cmd = Cmd>(name: string, cmd: C, codec: Codec<T>): MessageType<T, C>;
-export function message(name: string, cmd: Cmd, body: Fields | Codec<unknown>): MessageType<unknown> {
+export function message<T, C extends Cmd = Cmd>(name: string, cmd: C, codec: MessageCodec<T>): MessageType<T, C>;
+export function message(name: string, cmd: Cmd, body: Fields | MessageCodec<unknown>): MessageType<unknown> {
   /** `code` is for what a codec or a getter throws; the cursors' errors keep their own. */
   function failed(cause: unknown, code: ErrorCode = "BAD_ARGUMENT"): never {
     const ours = cause instanceof TickwireError;
@@ -48,7 +48,7 @@ export function message(name: string, cmd: Cmd, body: Fields | Codec<unknown>): 
     if (typeof name !== "string" || (typeof cmd !== "string" && !Number.isInteger(cmd))) {
       fail("BAD_ARGUMENT", "expected a name and a cmd");
     }
-    const codec = body as Codec<unknown> | undefined;
+    const codec = body as MessageCodec<unknown> | undefined;
     if (typeof codec?.encode === "function" && typeof codec.decode === "function") {
       type = new FieldType(
         (reader) => codec.decode(reader.readBytes()),

@@ -57,7 +57,7 @@ function flags(): string[] {
 }
 
 function http(): string[] {
-  const routes = findAll(read("crates/server/src/routes.rs"), /\.route\(\s*"(.+?)",\s*(\w+)\(/g);
+  const routes = findAll(read("crates/server/src/http/routes.rs"), /\.route\(\s*"(.+?)",\s*(\w+)\(/g);
   const metrics = findAll(read("crates/server/src/metrics.rs"), /\(\s*"([a-z_]+)",\s*"[A-Z]/g);
   return [
     ...routes.map(([path, method]) => `${String(method).toUpperCase()} ${String(path)}`).sort(),

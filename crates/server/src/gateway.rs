@@ -15,8 +15,7 @@ use tracing::warn;
 
 use crate::{
     Limits,
-    outbox::Outbox,
-    session::{Ending, Port, payload},
+    session::{Ending, Outbox, Port, payload},
 };
 
 /// The most that one message to the player holds.

@@ -24,34 +24,24 @@
 //! ```
 
 mod admission;
-mod allowance;
-mod arrival;
 mod clock;
 mod cluster;
-mod gate;
 mod gateway;
+mod http;
 mod limits;
-mod linger;
-mod link;
-mod listener;
 mod metrics;
-mod origin;
-mod outbox;
 mod random;
-mod resume;
 mod rooms;
-mod routes;
 mod server;
 mod session;
 mod signal;
 #[cfg(test)]
 mod timing_tests;
-mod websocket;
+mod transport;
 
-pub use admission::Visitor;
+pub use admission::{Origin, Visitor};
 pub use cluster::Cluster;
 pub use limits::Limits;
-pub use origin::Origin;
 pub use rooms::*;
 pub use server::Server;
 pub use signal::shutdown_signal;

@@ -8,7 +8,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio_util::task::TaskTracker;
 
-use crate::{gate::Gate, session::Ending};
+use crate::{admission::gate::Gate, session::Ending};
 
 #[derive(Default)]
 pub(crate) struct Metrics {

@@ -9,8 +9,13 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::{debug, info, warn};
 
 use crate::{
-    Cluster, Limits, Origin, RoomKind, Visitor, admission::Hook, cluster::lease, gate::Gate, listener,
-    metrics::Metrics, resume::Registry, rooms::Directory, routes,
+    Cluster, Limits, Origin, RoomKind, Visitor,
+    admission::{Hook, gate::Gate},
+    cluster::lease,
+    http::{listener, routes},
+    metrics::Metrics,
+    rooms::Directory,
+    session::resume::Registry,
 };
 
 /// A server's rooms, gateway and static files, and its rules for who gets in. It also answers at

@@ -14,7 +14,7 @@ use tokio::{net::TcpStream, time::timeout};
 use tracing::warn;
 
 use super::ticket;
-use crate::websocket::Wire;
+use crate::transport::websocket::Wire;
 
 /// Short enough that matchmaking can still try another node.
 const DIAL_TIMEOUT: Duration = Duration::from_millis(2500);

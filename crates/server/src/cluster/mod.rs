@@ -18,9 +18,9 @@ use tracing::{debug, info, warn};
 
 use crate::{
     random,
-    resume::{self, Return},
     rooms::Summary,
-    websocket::Wire,
+    session::resume::{self, Return},
+    transport::websocket::Wire,
 };
 use dial::{Failure, dial};
 pub(crate) use placement::{Joiner, Placed};

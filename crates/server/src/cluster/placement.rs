@@ -13,7 +13,7 @@ use super::{
 use crate::{
     random,
     rooms::{Booking, Directory},
-    websocket::Wire,
+    transport::websocket::Wire,
 };
 
 /// How many rooms matchmaking tries. One is enough unless others take its last seat first, or its node fails.

@@ -14,7 +14,7 @@ use tokio_tungstenite::tungstenite::protocol::frame::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Limits, session::shutting_down, websocket::Wire};
+use crate::{Limits, session::shutting_down, transport::websocket::Wire};
 
 const UPWARD_BUFFER_BYTES: usize = 1 << 10;
 const DOWNWARD_BUFFER_BYTES: usize = 4 << 10;

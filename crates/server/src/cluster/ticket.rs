@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tickwire_proto::{Error, ErrorCode};
 
 use super::seal::{Purpose, Seal};
-use crate::resume::Return;
+use crate::session::resume::Return;
 
 pub(crate) const PATH: &str = "/cluster/v1";
 const PROTOCOL: &str = "tickwire-cluster";

@@ -13,7 +13,7 @@ use tickwire_proto::Error;
 use tokio::sync::mpsc;
 
 use super::{failed, socket::Socket};
-use crate::gate::Gate;
+use crate::admission::gate::Gate;
 
 /// Whoever has it is the player, so it goes into no log.
 pub(super) type Token = Arc<[u8]>;

@@ -20,12 +20,18 @@ use tokio_tungstenite::tungstenite::{
 use tracing::{debug, info};
 
 use crate::{
-    allowance::Allowance,
-    gate::Gate,
-    linger,
-    outbox::{GATHER_BYTES, Next},
-    session::{Ending, Session, charge, payload},
-    websocket::{self, WebSocket, Wire},
+    admission::gate::Gate,
+    session::{
+        Ending, Session,
+        allowance::Allowance,
+        charge,
+        outbox::{GATHER_BYTES, Next},
+        payload,
+    },
+    transport::{
+        linger,
+        websocket::{self, WebSocket, Wire},
+    },
 };
 
 const PINGS_PER_IDLE_TIMEOUT: u32 = 3;

@@ -11,12 +11,16 @@ use tracing::{Instrument, debug};
 
 use crate::{
     Cluster, Visitor,
+    admission::gate::{Destination, Gate},
     cluster::{Wish, splice},
-    gate::{Destination, Gate},
-    link,
-    resume::{self, Hello},
-    session::Ending,
-    websocket::{self, WebSocket, Wire},
+    session::{
+        Ending,
+        resume::{self, Hello},
+    },
+    transport::{
+        link,
+        websocket::{self, WebSocket, Wire},
+    },
 };
 
 /// Serves a socket that comes straight from a player. A refusal is a close frame, since a browser cannot read

@@ -21,10 +21,9 @@ use super::{
     turn_away, unknown_session,
 };
 use crate::{
-    gate::Gate,
-    link,
-    outbox::Next,
-    session::{Ending, Session, payload, shutting_down},
+    admission::gate::Gate,
+    session::{Ending, Session, outbox::Next, payload, shutting_down},
+    transport::link,
 };
 
 /// How much may be unacknowledged before the backend's messages wait. At 50 ms a round trip, it allows 160 MB/s.

@@ -15,11 +15,12 @@ use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::{
     Limits,
-    allowance::Allowance,
-    gate::Gate,
-    link::{self, Parting},
-    session::{BACKLOG_BYTES, Ending, charge},
-    websocket::WebSocket,
+    admission::gate::Gate,
+    session::{BACKLOG_BYTES, Ending, allowance::Allowance, charge},
+    transport::{
+        link::{self, Parting},
+        websocket::WebSocket,
+    },
 };
 
 /// The layer's own pings must fit under even the lowest packet rate.

@@ -14,7 +14,7 @@ use hyper_util::{
 };
 use tracing::debug;
 
-use crate::{gate::Gate, linger::Lingering};
+use crate::{admission::gate::Gate, transport::linger::Lingering};
 
 pub(crate) async fn accept(
     mut listener: impl Listener<Addr = SocketAddr>,

@@ -9,15 +9,17 @@ use tracing::debug;
 
 use crate::{
     Cluster, Limits, Origin, Visitor,
-    admission::Hook,
+    admission::{Hook, origin},
     cluster::{Joiner, Placed},
     gateway,
     metrics::Metrics,
-    origin,
-    resume::{Registry, Return},
     rooms::{self, Booking, Directory, Summary},
-    session::{self, Session, shutting_down},
-    websocket::Wire,
+    session::{
+        self, Session,
+        resume::{Registry, Return},
+        shutting_down,
+    },
+    transport::websocket::Wire,
 };
 
 pub(crate) struct Gate {

@@ -8,6 +8,10 @@
 //! The backend is a task of its own, and a link only borrows the [`Session`]. So a session lasts
 //! until it is ended or dropped, whatever becomes of a socket.
 
+pub(crate) mod allowance;
+pub(crate) mod outbox;
+pub(crate) mod resume;
+
 use std::sync::{
     Arc, OnceLock,
     atomic::{AtomicUsize, Ordering::Relaxed},
@@ -21,11 +25,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Limits,
-    allowance::Allowance,
-    outbox::{GATHER_BYTES, Next, Outbox},
-};
+use crate::Limits;
+use allowance::Allowance;
+pub(crate) use outbox::Outbox;
+use outbox::{GATHER_BYTES, Next};
 
 /// More than a client holds after an outage: 8 MiB unacknowledged, and 2 MiB in its default outbox.
 pub(crate) const BACKLOG_BYTES: usize = 12 << 20;

@@ -20,10 +20,10 @@ use tracing::{debug, info};
 
 use crate::{
     Cluster,
-    gate::Gate,
-    link, random,
+    admission::gate::Gate,
+    random,
     session::{Session, shutting_down},
-    websocket::WebSocket,
+    transport::{link, websocket::WebSocket},
 };
 pub(crate) use registry::Registry;
 use registry::{Arrival, Token};

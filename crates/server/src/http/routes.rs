@@ -15,7 +15,7 @@ use tickwire_proto::{Error, ErrorCode};
 use tower_http::services::ServeDir;
 use tracing::{Instrument, info_span, warn};
 
-use crate::{Visitor, arrival, cluster::ticket, gate::Gate, websocket::Handshake};
+use crate::{Visitor, admission::gate::Gate, cluster::ticket, http::arrival, transport::websocket::Handshake};
 
 /// Characters of a path that go into the logs.
 const LOGGED_PATH_CHARS: usize = 200;

@@ -7,8 +7,9 @@ export type { ClientEvents, CloseInfo, Pong, ReconnectingInfo } from "./client/e
 export {
   array,
   bytes,
+  enumOf,
+  map,
   optional,
-  type Count,
   type Field,
   type Fields,
   type FieldType,
@@ -38,6 +39,7 @@ export type {
 } from "./client/options.ts";
 export type { QueueDepth, Stats, Traffic } from "./client/stats.ts";
 export { Reader } from "./codec/reader.ts";
+export type { Count } from "./codec/schema.ts";
 export { Receiver } from "./client/receiver.ts";
 export type { Replies, Reply, RequestOptions } from "./client/request.ts";
 export type { Handler } from "./client/route.ts";

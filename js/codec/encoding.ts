@@ -28,7 +28,8 @@ const DEFAULT_ENCODING: Encoding = { little: false, strings: "u16" };
 /** @internal */
 export function toEncoding(options: EncodingOptions | undefined): Encoding {
   if (options === undefined) return DEFAULT_ENCODING;
-  if (Object(options) !== options) fail("BAD_OPTION", "a cursor's options must be an object");
+  // Egret's constructor takes bytes here, and an ArrayBuffer would pass for empty options.
+  if (tagOf(options) !== "[object Object]") fail("BAD_OPTION", "a cursor's options must be { endian, strings }");
   const { endian = "big", strings = "u16", ...rest } = options;
   for (const name in rest) fail("BAD_OPTION", `unknown name "${name}" in a cursor's options`);
   if (!["big", "little"].includes(endian)) fail("BAD_OPTION", 'endian must be "big" or "little"');
@@ -46,12 +47,24 @@ export type Bytes = ArrayBufferView | ArrayBuffer;
 export function asBytes(value: unknown): Uint8Array | undefined {
   if (value instanceof Uint8Array) return value;
   if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  return value instanceof ArrayBuffer ? new Uint8Array(value) : undefined;
+  return tagOf(value) === "[object ArrayBuffer]" ? new Uint8Array(value as ArrayBuffer) : undefined;
+}
+
+/**
+ * Such as `[object Map]`. Unlike `instanceof`, it knows the values of another realm: an iframe's, or a test runner's.
+ * @internal
+ */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value);
 }
 
 /** @internal */
 export function checkInteger(value: number, min: number, max: number, what: string): number {
-  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  return Number.isInteger(value) && value >= min && value <= max ? value : refuseInteger(value, min, max, what);
+}
+
+// Apart from `checkInteger`, so that the engine finds that one small enough to inline.
+function refuseInteger(value: number, min: number, max: number, what: string): never {
   if (typeof value !== "number") fail("BAD_ARGUMENT", `${what} must be a number, not ${typeof value}`);
   fail("OUT_OF_RANGE", `${what} must be an integer from ${min} to ${max}, not ${value}`);
 }

@@ -1,27 +1,10 @@
-import { asBytes, checkInteger } from "./encoding.ts";
+// How a game declares fields, the types that follow from that, and the check that turns them into a schema.
+import { tagOf } from "./encoding.ts";
 import { describe, fail } from "./error.ts";
-import type { Reader } from "./reader.ts";
-import type { Writer } from "./writer.ts";
+import type { Count, MapKey, RecordSchema, Scalars, Schema } from "./schema.ts";
 
-/** The value that each named field type holds; a number, unless it is listed below. */
-interface Scalars extends Record<Count | "i8" | "i16" | "i32" | "f32" | "f64", number> {
-  /** Eight bytes, unsigned. */
-  u64: bigint;
-  /** Eight bytes, signed. */
-  i64: bigint;
-  /** One byte. */
-  bool: boolean;
-  /** In the format's string encoding. */
-  string: string;
-  /** Raw bytes after a `"u16"` count. */
-  bytes: Uint8Array;
-}
-
-/** The integer in front of an array or of bytes, which says how many follow. */
-export type Count = "u8" | "u16" | "u32";
-
-/** One field's type: a name such as `"i32"`, a nested record, or what `array`, `bytes` or `optional` made. */
-export type Field = keyof Scalars | FieldType<unknown> | Fields;
+/** One field's type: a name such as `"i32"`, a nested record, or what a function such as `array` made. */
+export type Field = keyof Scalars | "bytes" | FieldType<unknown> | Fields;
 
 /** A record's fields, in their order on the wire. */
 export interface Fields {
@@ -32,13 +15,15 @@ export interface Fields {
 /** The value that a field, a record of fields or a message holds. */
 export type Infer<F> = F extends keyof Scalars
   ? Scalars[F]
-  : F extends FieldType<infer T> | { read(reader: Reader): infer T }
-    ? T
-    : Flat<
-        { -readonly [K in Exclude<keyof F, OptionalKeys<F>>]: Infer<F[K]> } & {
-          -readonly [K in OptionalKeys<F>]?: Infer<F[K]>;
-        }
-      >;
+  : F extends "bytes"
+    ? Uint8Array
+    : F extends FieldType<infer T> | { read(reader: never): infer T }
+      ? T
+      : Flat<
+          { -readonly [K in Exclude<keyof F, OptionalKeys<F>>]: Infer<F[K]> } & {
+            -readonly [K in OptionalKeys<F>]?: Infer<F[K]>;
+          }
+        >;
 /** The names of the fields that `optional` made. */
 type OptionalKeys<F> = {
   [K in keyof F]: F[K] extends FieldType<infer T> ? (undefined extends T ? K : never) : never;
@@ -46,174 +31,110 @@ type OptionalKeys<F> = {
 /** Makes an editor show an intersection as one object. */
 type Flat<T> = { [K in keyof T]: T[K] };
 
-/** What `array`, `bytes` and `optional` make. */
+/** What `array`, `bytes`, `enumOf`, `map` and `optional` make. */
 export class FieldType<T> {
   /** Only carries the type: it is not there at run time. */
   declare protected readonly value: T;
   /** @internal */
-  declare readonly read: (reader: Reader) => unknown;
-  /** @internal */
-  declare readonly write: (writer: Writer, value: never) => unknown;
+  readonly schema: Schema;
 
   /** @internal */
-  constructor(read: (reader: Reader) => unknown, write: (writer: Writer, value: T) => unknown) {
-    this.read = read;
-    this.write = write;
+  constructor(schema: Schema) {
+    this.schema = schema;
   }
 }
 
-/** A checked field: a scalar's place in `SCALARS`, or anything else. */
-type Compiled = number | FieldType<unknown>;
+const SCALARS: readonly (keyof Scalars)[] = [
+  "u8",
+  "u16",
+  "u32",
+  "u64",
+  "i8",
+  "i16",
+  "i32",
+  "i64",
+  "f32",
+  "f64",
+  "varint",
+  "varint64",
+  "zigzag",
+  "zigzag64",
+  "bool",
+  "string",
+];
+const COUNTS: readonly Count[] = ["u8", "u16", "u32", "varint"];
+const MAP_KEYS: readonly MapKey[] = ["u32", "string"];
 
-// These two lists, and the switch in `read`, are in the same order.
-const SCALARS: unknown[] = "i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 bool string".split(" ");
-const METHODS =
-  "Byte Short Int Long UnsignedByte UnsignedShort UnsignedInt UnsignedLong Float Double Boolean UTF".split(" ");
-
-/** The way to the field that failed. It grows as the error unwinds, so success pays nothing for it. */
-let path = "";
-
-function failedAt(key: string | number | undefined, error: unknown): never {
-  if (key != null) path = (typeof key === "string" ? `.${key}` : `[${key}]`) + path;
-  throw error;
+function oneOf<T>(choices: readonly T[], value: unknown, what: string): T {
+  return choices.find((choice) => choice === value) ?? fail("BAD_ARGUMENT", `${what} cannot be ${describe(value)}`);
 }
 
-/** @internal */
-export function takePath(): string {
-  const taken = path;
-  path = "";
-  return taken;
+function isRecord(value: unknown): value is Fields {
+  return tagOf(value) === "[object Object]" && !(value instanceof FieldType);
 }
 
-// A switch lets the engine inline the reader's methods, which a table of them does not.
-function read(reader: Reader, type: Compiled, key?: string | number): unknown {
-  try {
-    if (typeof type !== "number") return type.read(reader);
-    switch (type) {
-      case 0:
-        return reader.readByte();
-      case 1:
-        return reader.readShort();
-      case 2:
-        return reader.readInt();
-      case 3:
-        return reader.readLong();
-      case 4:
-        return reader.readUnsignedByte();
-      case 5:
-        return reader.readUnsignedShort();
-      case 6:
-        return reader.readUnsignedInt();
-      case 7:
-        return reader.readUnsignedLong();
-      case 8:
-        return reader.readFloat();
-      case 9:
-        return reader.readDouble();
-      case 10:
-        return reader.readBoolean();
-      default:
-        return reader.readUTF();
-    }
-  } catch (error) {
-    failedAt(key, error);
-  }
+/**
+ * Checks a field's declaration. `name` is what an error calls it.
+ * @internal
+ */
+export function schemaOf(field: unknown, name = "a field"): Schema {
+  if (field instanceof FieldType) return field.schema;
+  if (field === "bytes") return bytes().schema;
+  // An empty record is refused: every element then takes a byte, and the bytes left bound a count.
+  if (isRecord(field) && Object.keys(field).length > 0) return recordOf(field);
+  return oneOf(SCALARS, field, name);
 }
 
-function write(writer: Writer, type: Compiled, value: unknown, key?: string | number): unknown {
-  try {
-    if (typeof type !== "number") return type.write(writer, value as never);
-    // The first three writes take unsigned values too, which would read back as negative.
-    const half = 2 ** ((8 << type) - 1);
-    if (type < 3) checkInteger(value as number, -half, half - 1, "a number");
-    return writer[`write${METHODS[type] as "Int"}`](value as number);
-  } catch (error) {
-    failedAt(key, error);
-  }
-}
-
-function compile(field: unknown, key = "a field"): Compiled {
-  // JavaScript moves such keys to the front, and so would reorder the wire.
-  if (/^\d+$/.test(key)) fail("BAD_ARGUMENT", `${key} cannot be a name`);
-  if (field instanceof FieldType) return field;
-  if (field === "bytes") return bytes();
-  if (SCALARS.includes(field)) return SCALARS.indexOf(field);
-  // An empty record is refused: every field then takes a byte, and the bytes left bound a count.
-  if (isRecord(field) && Object.keys(field).length) return record(field);
-  fail("BAD_ARGUMENT", `${key} cannot be ${describe(field)}`);
-}
-
-/** @internal */
-export function isRecord(value: unknown): value is Fields {
-  return Object.getPrototypeOf(value ?? 0) === Object.prototype;
-}
-
-/** @internal */
-export function record(fields: Fields): FieldType<unknown> {
-  // Each value starts as a copy of this, so it has its final shape at once.
-  const template = { ...fields };
-  const keys = Object.keys(template);
-  const types = keys.map((key) => compile(template[key], key));
-  return new FieldType<unknown>(
-    (reader) => {
-      const value: Record<string, unknown> = { ...template };
-      for (let i = 0; i < keys.length; i++) value[keys[i] as string] = read(reader, types[i] as Compiled, keys[i]);
-      return value;
-    },
-    (writer, value) => {
-      if (Object(value) !== value) fail("BAD_ARGUMENT", "expected an object");
-      for (let i = 0; i < keys.length; i++)
-        write(writer, types[i] as Compiled, (value as Fields)[keys[i] as string], keys[i]);
-    },
-  );
-}
-
-function counter(count: Count): Compiled {
-  return ["u8", "u16", "u32"].includes(count)
-    ? compile(count)
-    : fail("BAD_ARGUMENT", `a count cannot be ${describe(count)}`);
+/**
+ * Checks the declaration of a record, which may be empty.
+ * @internal
+ */
+export function recordOf(fields: unknown): RecordSchema {
+  if (!isRecord(fields)) fail("BAD_ARGUMENT", "expected an object");
+  const members = Object.entries(fields).map(([name, field]) => {
+    // JavaScript moves such keys to the front, and so would reorder the wire.
+    if (/^\d+$/.test(name)) fail("BAD_ARGUMENT", `${name} cannot be a name`);
+    return { name, schema: schemaOf(field, name) };
+  });
+  return { kind: "record", members, blank: Object.fromEntries(members.map(({ name }) => [name, false])) };
 }
 
 /** An array: its count, then each element. */
 export function array<const F extends Field>(element: F, count: Count = "u16"): FieldType<Infer<F>[]> {
-  const type = compile(element);
-  const size = counter(count);
-  return new FieldType(
-    (reader) => {
-      const length = read(reader, size) as number;
-      if (length > reader.bytesAvailable) fail("READ_PAST_END", `a count of ${length} does not fit`);
-      const value = [];
-      for (let i = 0; i < length; i++) value[i] = read(reader, type, i);
-      return value;
-    },
-    (writer, value) => {
-      if (!Array.isArray(value)) fail("BAD_ARGUMENT", "expected an array");
-      write(writer, size, value.length);
-      for (let i = 0; i < value.length; i++) write(writer, type, value[i], i);
-    },
-  );
+  return new FieldType({ kind: "array", count: oneOf(COUNTS, count, "a count"), element: schemaOf(element) });
+}
+
+/** A `Map`: its count, then each key and its value. */
+export function map<K extends MapKey, const F extends Field>(
+  key: K,
+  value: F,
+  count: Count = "u16",
+): FieldType<Map<Scalars[K], Infer<F>>> {
+  return new FieldType({
+    kind: "map",
+    count: oneOf(COUNTS, count, "a count"),
+    key: oneOf(MAP_KEYS, key, "a map's key"),
+    value: schemaOf(value),
+  });
 }
 
 /** Raw bytes after their count. The field type `"bytes"` is short for `bytes("u16")`. */
 export function bytes(count: Count = "u16"): FieldType<Uint8Array> {
-  const size = counter(count);
-  return new FieldType(
-    (reader) => reader.readBytes(read(reader, size) as number),
-    (writer, value) => {
-      write(writer, size, (asBytes(value) ?? fail("BAD_ARGUMENT", "expected bytes")).length);
-      writer.writeBytes(value);
-    },
-  );
+  return new FieldType({ kind: "bytes", count: oneOf(COUNTS, count, "a count") });
 }
 
-/** A presence byte, then the value if there is one. `null` is written as absent, and absent reads as `undefined`. */
+/**
+ * A presence byte, then the value if there is one. `null` is written as absent, and absent reads as `undefined`.
+ * Outside arrays and maps, it is also absent if the body ends before it.
+ */
 export function optional<const F extends Field>(field: F): FieldType<Infer<F> | undefined> {
-  const type = compile(field);
-  return new FieldType(
-    (reader) => (reader.readBoolean() ? read(reader, type) : undefined),
-    (writer, value) => {
-      writer.writeBoolean(value != null);
-      if (value != null) write(writer, type, value);
-    },
-  );
+  return new FieldType({ kind: "optional", value: schemaOf(field) });
+}
+
+/** One of these names. It travels as its place in the list, from 0, in a varint. */
+export function enumOf<const Name extends string>(...names: readonly Name[]): FieldType<Name> {
+  if (names.length === 0 || names.some((name, index) => typeof name !== "string" || names.indexOf(name) < index)) {
+    fail("BAD_ARGUMENT", "enumOf takes one or more strings, each once");
+  }
+  return new FieldType({ kind: "enum", names });
 }

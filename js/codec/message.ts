@@ -1,6 +1,9 @@
+import { readRecord } from "./decode.ts";
+import { writeRecord } from "./encode.ts";
 import type { Bytes } from "./encoding.ts";
 import { describe, fail, TickwireError, type Cmd, type ErrorCode } from "./error.ts";
-import { FieldType, isRecord, record, takePath, type Fields, type Infer } from "./fields.ts";
+import { Fault } from "./fault.ts";
+import { recordOf, type Fields, type Infer } from "./fields.ts";
 import type { Reader } from "./reader.ts";
 import type { Writer } from "./writer.ts";
 
@@ -24,58 +27,75 @@ export interface MessageCodec<T> {
   decode(bytes: Uint8Array<ArrayBuffer>): T;
 }
 
-/** Declares a message by its fields, in their order on the wire. */
-export function message<const F extends Fields, C extends Cmd>(
+/** Declares a message by its fields, in their order on the wire, or by a codec of its own. */
+// One signature, since TypeScript would blame a mistyped field on an overload for codecs.
+export function message<T, C extends Cmd = Cmd, const F extends Fields = never>(
   name: string,
   cmd: C,
-  fields: F,
-): MessageType<Infer<F>, C>;
-/** Declares a message that brings its own codec. */
-export function message<T, C extends Cmd = Cmd>(name: string, cmd: C, codec: MessageCodec<T>): MessageType<T, C>;
-export function message(name: string, cmd: Cmd, body: Fields | MessageCodec<unknown>): MessageType<unknown> {
+  body: F | MessageCodec<T>,
+): MessageType<string extends keyof F ? T : Infer<F>, C> {
   /** `code` is for what a codec or a getter throws; the cursors' errors keep their own. */
-  function failed(cause: unknown, code: ErrorCode = "BAD_ARGUMENT"): never {
+  function failed(error: unknown, code: ErrorCode): never {
+    const { path, cause } = Fault.at("", error);
     const ours = cause instanceof TickwireError;
-    throw new TickwireError(
-      ours ? cause.code : code,
-      `${name}${takePath()}: ${ours ? cause.message : describe(cause)}`,
-      { cmd, cause },
-    );
+    const text = `${describe(name)}${path}: ${ours ? cause.message : describe(cause)}`;
+    throw new TickwireError(ours ? cause.code : code, text, { cmd, cause });
   }
 
-  let type: FieldType<unknown>;
-  try {
-    if (typeof name !== "string" || (typeof cmd !== "string" && !Number.isInteger(cmd))) {
-      fail("BAD_ARGUMENT", "expected a name and a cmd");
+  function declared(): Layout {
+    try {
+      if (typeof name !== "string" || (typeof cmd !== "string" && !Number.isInteger(cmd))) {
+        fail("BAD_ARGUMENT", "expected a name and a cmd");
+      }
+      return isCodec(body) ? codecLayout(body) : fieldLayout(body);
+    } catch (error) {
+      failed(error, "BAD_ARGUMENT");
     }
-    const codec = body as MessageCodec<unknown> | undefined;
-    if (typeof codec?.encode === "function" && typeof codec.decode === "function") {
-      type = new FieldType(
-        (reader) => codec.decode(reader.readBytes()),
-        (writer, value) => writer.writeBytes(codec.encode(value)),
-      );
-    } else {
-      type = isRecord(body) ? record(body) : fail("BAD_ARGUMENT", "expected an object");
-    }
-  } catch (error) {
-    failed(error);
   }
+
+  const { read, write } = declared();
   return {
     name,
     cmd,
     read(reader) {
       try {
-        return type.read(reader);
+        return read(reader) as never;
       } catch (error) {
         failed(error, "BAD_MESSAGE");
       }
     },
     write(writer, value) {
       try {
-        type.write(writer, value as never);
+        write(writer, value);
       } catch (error) {
-        failed(error);
+        failed(error, "BAD_ARGUMENT");
       }
     },
+  };
+}
+
+/** How a message's value lies in its body. */
+interface Layout {
+  read: (reader: Reader) => unknown;
+  write: (writer: Writer, value: unknown) => unknown;
+}
+
+function isCodec(body: unknown): body is MessageCodec<unknown> {
+  const codec = body as Partial<MessageCodec<unknown>> | null | undefined;
+  return typeof codec?.encode === "function" && typeof codec.decode === "function";
+}
+
+function codecLayout(codec: MessageCodec<unknown>): Layout {
+  return {
+    read: (reader) => codec.decode(reader.readBytes()),
+    write: (writer, value) => writer.writeBytes(codec.encode(value)),
+  };
+}
+
+function fieldLayout(fields: unknown): Layout {
+  const schema = recordOf(fields);
+  return {
+    read: (reader) => readRecord(reader, schema, true),
+    write: (writer, value) => writeRecord(writer, schema, value),
   };
 }

@@ -1,7 +1,9 @@
+import { refuseEgretProperties } from "./egret.ts";
 import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type EncodingOptions } from "./encoding.ts";
 import { fail, type Cmd } from "./error.ts";
 import type { Header } from "../client/formats.ts";
-import { decodeText, readString } from "./strings.ts";
+import { decodeJava, decodeText } from "./strings.ts";
+import { readVarint, readVarint64 } from "./varint.ts";
 
 /**
  * What the readers of many packets have in common, so that each stays small.
@@ -25,6 +27,10 @@ export class Reader {
   readonly #end: number = 0;
   #at = 0;
 
+  static {
+    refuseEgretProperties(this.prototype);
+  }
+
   /** Reads `bytes` in place, without a copy. */
   constructor(bytes: Bytes, options?: EncodingOptions);
   /** @internal */
@@ -40,6 +46,11 @@ export class Reader {
     this.#origin = options as Origin;
     this.#start = this.#at = start;
     this.#end = end;
+  }
+
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Reader";
   }
 
   /** The packet's command; 0 for a reader over plain bytes. */
@@ -116,6 +127,28 @@ export class Reader {
     return this.#view.getBigUint64(this.#take(8), this.#origin.little);
   }
 
+  /** Reads an unsigned 32-bit varint. One that holds more, or runs past five bytes, is `OUT_OF_RANGE`. */
+  readVarint(): number {
+    return this.#atomically(readVarint);
+  }
+
+  /** Reads an unsigned 64-bit varint. One that holds more, or runs past ten bytes, is `OUT_OF_RANGE`. */
+  readVarint64(): bigint {
+    return this.#atomically(readVarint64);
+  }
+
+  /** Reads a signed 32-bit varint, in which 0, 1, 2, 3 stand for 0, -1, 1, -2. */
+  readZigzag(): number {
+    const folded = this.readVarint();
+    return (folded >>> 1) ^ -(folded & 1);
+  }
+
+  /** Reads a signed 64-bit varint, in which 0, 1, 2, 3 stand for 0, -1, 1, -2. */
+  readZigzag64(): bigint {
+    const folded = this.readVarint64();
+    return (folded >> 1n) ^ -(folded & 1n);
+  }
+
   /** Reads a 32-bit float. */
   readFloat(): number {
     return this.#view.getFloat32(this.#take(4), this.#origin.little);
@@ -128,7 +161,18 @@ export class Reader {
 
   /** Reads a string that has its byte count in front. */
   readUTF(): string {
-    return this.#atomically(() => readString(this, this.#origin.strings));
+    return this.#atomically(() => {
+      switch (this.#origin.strings) {
+        case "u16":
+          return decodeText(this.#takeBytes(this.readUnsignedShort()));
+        case "u32":
+          return decodeText(this.#takeBytes(this.readUnsignedInt()));
+        case "dotnet":
+          return decodeText(this.#takeBytes(readVarint(this, "BAD_STRING")));
+        case "java":
+          return decodeJava(this.#takeBytes(this.readUnsignedShort()));
+      }
+    });
   }
 
   /** Reads a string of `count` bytes, or of all that are left. */
@@ -137,7 +181,11 @@ export class Reader {
   }
 
   /** Copies out `count` bytes, or all that are left. */
-  readBytes(count: number = this.bytesAvailable): Uint8Array<ArrayBuffer> {
+  readBytes(count?: number): Uint8Array<ArrayBuffer>;
+  readBytes(count: number = this.bytesAvailable, ...more: unknown[]): Uint8Array<ArrayBuffer> {
+    if (typeof count === "object" || more.length > 0) {
+      fail("BAD_ARGUMENT", "readBytes takes a count and returns the bytes; unlike Egret's, it fills no target");
+    }
     return this.#takeBytes(count).slice();
   }
 
@@ -166,10 +214,10 @@ export class Reader {
     return new Uint8Array(this.#view.buffer, this.#view.byteOffset + at, count);
   }
 
-  #atomically<T>(read: () => T): T {
+  #atomically<T>(read: (reader: Reader) => T): T {
     const at = this.#at;
     try {
-      return read();
+      return read(this);
     } catch (error) {
       this.#at = at;
       throw error;

@@ -1,9 +1,11 @@
+import { refuseEgretProperties } from "./egret.ts";
 import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type EncodingOptions } from "./encoding.ts";
 import { fail } from "./error.ts";
-import { encodeText, writeString } from "./strings.ts";
+import { encodeJava, encodeText } from "./strings.ts";
+import { writeVarint, writeVarint64 } from "./varint.ts";
 
 // A buffer of its own would cost a small packet more than all the rest of its sending, so writers start in a pool.
-const POOL_BYTES = 16 << 10;
+const POOL_BYTES = 16 * 1024;
 const FIRST_BYTES = 64;
 let pool = /* @__PURE__ */ new Uint8Array();
 let poolView = /* @__PURE__ */ new DataView(pool.buffer);
@@ -11,6 +13,9 @@ let poolUsed = 0;
 
 /** Up to this many bytes, a loop copies faster than a view can be made for `set`. */
 const SHORT_COPY = 48;
+
+/** Text that is the same bytes in every encoding, and short enough that a loop beats a call of `TextEncoder`. */
+const SHORT_ASCII = /^[ -~]{0,64}$/;
 
 /**
  * Builds a packet's body. Writes chain, and one that throws has written nothing.
@@ -28,9 +33,18 @@ export class Writer {
   #at = 0;
   #end = 0;
 
+  static {
+    refuseEgretProperties(this.prototype);
+  }
+
   /** An empty writer. `client.writer()` makes one with the client's encoding. */
   constructor(options?: EncodingOptions) {
     this.encoding = toEncoding(options);
+  }
+
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Writer";
   }
 
   /** How many bytes have been written. */
@@ -96,17 +110,41 @@ export class Writer {
 
   /** Writes a signed 64-bit integer. A `number` must be a safe integer. */
   writeLong(value: bigint | number): this {
-    return this.#write64(value, -(1n << 63n), "a long");
+    return this.#write64(check64(value, "signed"));
   }
 
   /** Writes an unsigned 64-bit integer. A `number` must be a safe integer. */
   writeUnsignedLong(value: bigint | number): this {
-    return this.#write64(value, 0n, "an unsigned long");
+    return this.#write64(check64(value, "unsigned"));
+  }
+
+  /** Writes a varint, from 0 to 2³² - 1, in one to five bytes. */
+  writeVarint(value: number): this {
+    writeVarint(this, checkInteger(value, 0, 0xffffffff, "a varint"));
+    return this;
+  }
+
+  /** Writes an unsigned 64-bit varint, in one to ten bytes. A `number` must be a safe integer. */
+  writeVarint64(value: bigint | number): this {
+    writeVarint64(this, check64(value, "unsigned"));
+    return this;
+  }
+
+  /** Writes a signed varint, from -2³¹ to 2³¹ - 1, in which 0, 1, 2, 3 stand for 0, -1, 1, -2. */
+  writeZigzag(value: number): this {
+    checkInteger(value, -0x80000000, 0x7fffffff, "a zigzag varint");
+    return this.writeVarint(((value << 1) ^ (value >> 31)) >>> 0);
+  }
+
+  /** Writes a signed 64-bit varint, folded as by `writeZigzag`. A `number` must be a safe integer. */
+  writeZigzag64(value: bigint | number): this {
+    const big = check64(value, "signed");
+    return this.writeVarint64((big << 1n) ^ (big >> 63n));
   }
 
   /** Writes the nearest 32-bit float. A finite number too large for one is `OUT_OF_RANGE`. */
   writeFloat(value: number): this {
-    if (Number.isFinite(Math.fround(checkNumber(value))) !== Number.isFinite(value)) {
+    if (!Number.isFinite(Math.fround(checkNumber(value))) && Number.isFinite(value)) {
       fail("OUT_OF_RANGE", `${value} is too large for a float`);
     }
     const at = this.#reserve(4);
@@ -124,8 +162,10 @@ export class Writer {
 
   /** Writes a string with its byte count in front. */
   writeUTF(text: string): this {
-    writeString(this, this.encoding.strings, text);
-    return this;
+    if (typeof text === "string" && SHORT_ASCII.test(text))
+      return this.#writeStringCount(text.length).#writeAscii(text);
+    const bytes = this.encoding.strings === "java" ? encodeJava(text) : encodeText(text);
+    return this.#writeStringCount(bytes.length).writeBytes(bytes);
   }
 
   /** Writes a string with no count in front. */
@@ -133,10 +173,17 @@ export class Writer {
     return this.writeBytes(encodeText(text));
   }
 
-  /** Writes raw bytes, or all that another writer holds, with no count in front. */
-  writeBytes(bytes: Bytes | Writer): this {
-    const source = bytes instanceof Writer ? bytes.written() : asBytes(bytes);
+  /**
+   * Writes raw bytes, or what another writer holds, with no count in front. It takes `length` bytes from `offset`
+   * on; as in Egret, a `length` of 0 means all the rest.
+   */
+  writeBytes(bytes: Bytes | Writer, offset = 0, length = 0): this {
+    let source = bytes instanceof Writer ? bytes.written() : asBytes(bytes);
     if (!source) fail("BAD_ARGUMENT", "expected bytes or a Writer");
+    if (offset !== 0 || length !== 0) {
+      const rest = source.length - checkInteger(offset, 0, source.length, "offset");
+      source = source.subarray(offset, offset + (checkInteger(length, 0, rest, "length") || rest));
+    }
     const at = this.#reserve(source.length);
     this.#bytes.set(source, at);
     return this;
@@ -181,32 +228,47 @@ export class Writer {
     if (this.#bytes === pool && this.#limit === poolUsed) poolUsed = this.#limit = this.#end;
   }
 
-  #write64(value: bigint | number, min: bigint, what: string): this {
-    const { MAX_SAFE_INTEGER } = Number;
-    const big =
-      typeof value === "bigint" ? value : BigInt(checkInteger(value, -MAX_SAFE_INTEGER, MAX_SAFE_INTEGER, what));
-    if (big < min || big >= min + (1n << 64n)) fail("OUT_OF_RANGE", `${big} does not fit ${what}`);
+  #write64(value: bigint): this {
     const at = this.#reserve(8);
-    this.#view.setBigInt64(at, big, this.encoding.little);
+    this.#view.setBigInt64(at, value, this.encoding.little);
+    return this;
+  }
+
+  #writeStringCount(count: number): this {
+    switch (this.encoding.strings) {
+      case "u16":
+      case "java":
+        return this.writeShort(checkInteger(count, 0, 0xffff, "a string's byte count"));
+      case "u32":
+        return this.writeInt(count);
+      case "dotnet":
+        return this.writeVarint(count);
+    }
+  }
+
+  #writeAscii(text: string): this {
+    const at = this.#reserve(text.length);
+    for (let i = 0; i < text.length; i++) this.#bytes[at + i] = text.charCodeAt(i);
     return this;
   }
 
   /** Makes room and moves past it. It may replace `#view`, so call it before reading that. */
   #reserve(count: number): number {
-    if (this.#at + count > this.#limit) this.#grow(Math.max(FIRST_BYTES, this.length * 2, this.position + count));
+    if (this.#at + count > this.#limit) this.#grow(count);
     const at = this.#at;
     this.#at += count;
     if (this.#at > this.#end) this.#end = this.#at;
     return at;
   }
 
-  #grow(size: number): void {
+  #grow(count: number): void {
+    const { position, length } = this;
+    const size = Math.max(FIRST_BYTES, length * 2, position + count);
     if (poolUsed + size > pool.length) {
       pool = new Uint8Array(Math.max(POOL_BYTES, size));
       poolView = new DataView(pool.buffer);
       poolUsed = 0;
     }
-    const { position, length } = this;
     if (length) pool.set(this.#bytes.subarray(this.#start, this.#end), poolUsed);
     this.#bytes = pool;
     this.#view = poolView;
@@ -215,6 +277,14 @@ export class Writer {
     this.#end = poolUsed + length;
     this.#limit = poolUsed += size;
   }
+}
+
+function check64(value: bigint | number, sign: "signed" | "unsigned"): bigint {
+  const { MIN_SAFE_INTEGER, MAX_SAFE_INTEGER } = Number;
+  const big =
+    typeof value === "bigint" ? value : BigInt(checkInteger(value, MIN_SAFE_INTEGER, MAX_SAFE_INTEGER, "a long"));
+  const wrapped = sign === "signed" ? BigInt.asIntN(64, big) : BigInt.asUintN(64, big);
+  return wrapped === big ? big : fail("OUT_OF_RANGE", `${big} does not fit 64 ${sign} bits`);
 }
 
 function checkNumber(value: number): number {

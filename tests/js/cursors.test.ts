@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { runInNewContext } from "node:vm";
 import { Reader, Writer } from "tickwire";
 import { openClient } from "../support/fake-socket.ts";
 import { hex } from "../support/packets.ts";
 import vectors from "../vectors/byte-array.json" with { type: "json" };
+import varints from "../vectors/varints.json" with { type: "json" };
 
 const readerOf = (bytes: string) => new Reader(Buffer.from(bytes, "hex"));
 const longs = [
@@ -44,6 +46,10 @@ test("each integer takes its whole range and nothing else", () => {
     UnsignedInt: [0, 2 ** 32 - 1],
     Long: [-(2n ** 63n), 2n ** 63n - 1n],
     UnsignedLong: [0n, 2n ** 64n - 1n],
+    Varint: [0, 2 ** 32 - 1],
+    Varint64: [0n, 2n ** 64n - 1n],
+    Zigzag: [-(2 ** 31), 2 ** 31 - 1],
+    Zigzag64: [-(2n ** 63n), 2n ** 63n - 1n],
   };
   for (const [type, range] of Object.entries(ranges)) {
     const [min, max] = range;
@@ -65,7 +71,19 @@ test("a float may be NaN or infinite, but may not overflow", () => {
 
 test("a value of the wrong type is a typed error, and writes nothing", () => {
   const writer = new Writer();
-  for (const type of ["Boolean", "Byte", "Int", "Long", "Float", "Double", "UTF", "UTFBytes", "Bytes"]) {
+  for (const type of [
+    "Boolean",
+    "Byte",
+    "Int",
+    "Long",
+    "Varint",
+    "Zigzag64",
+    "Float",
+    "Double",
+    "UTF",
+    "UTFBytes",
+    "Bytes",
+  ]) {
     for (const value of [undefined, null, {}, Symbol("odd"), Object.create(null), type.startsWith("UTF") ? 1 : "1"]) {
       assert.throws(() => writer[`write${type}`](value), { name: "TickwireError" }, `${type}, ${typeof value}`);
     }
@@ -122,4 +140,89 @@ test("a string written over earlier bytes leaves the later ones alone", () => {
   writer.position = 0;
   assert.throws(() => writer.writeUTF("x".repeat(65536)), { code: "OUT_OF_RANGE" });
   assert.equal(hex(writer.writeUTF("z").toBytes()), "00017a646566");
+});
+
+const valueOf = ({ type, value }) => (type.endsWith("64") ? BigInt(value) : Number(value));
+
+test("varints are written as the shared vectors say", () => {
+  for (const vector of varints.values) {
+    assert.equal(hex(new Writer()[`write${vector.type}`](valueOf(vector)).toBytes()), vector.hex);
+  }
+});
+
+test("a varint is read whole or not at all", () => {
+  function assertRefused(type, bytes, code) {
+    const reader = readerOf(bytes);
+    assert.throws(() => reader[`read${type}`](), { code }, `${type} ${bytes}`);
+    assert.equal(reader.position, 0);
+  }
+  for (const vector of [...varints.values, ...varints.padded]) {
+    const reader = readerOf(vector.hex);
+    assert.deepEqual([reader[`read${vector.type}`](), reader.bytesAvailable], [valueOf(vector), 0]);
+    for (let end = 0; end < vector.hex.length; end += 2) {
+      assertRefused(vector.type, vector.hex.slice(0, end), "READ_PAST_END");
+    }
+  }
+  for (const { type, hex: bytes } of varints.invalid) assertRefused(type, bytes, "OUT_OF_RANGE");
+});
+
+test("writeBytes takes Egret's offset and length", () => {
+  for (const source of [Uint8Array.of(1, 2, 3, 4), new Writer().writeInt(0x01020304)]) {
+    const written = (...range) => hex(new Writer().writeBytes(source, ...range).toBytes());
+    assert.deepEqual(
+      [written(1, 2), written(0, 1), written(1), written(1, 0), written(0, 0), written(4)],
+      ["0203", "01", "020304", "020304", "01020304", ""],
+    );
+    for (const range of [[5], [-1], [0.5], [1, 4], [0, -1]]) {
+      assert.throws(() => written(...range), { code: "OUT_OF_RANGE" }, `${range}`);
+    }
+  }
+});
+
+test("Egret's other calls throw, and move nothing", () => {
+  const reader = readerOf("01020304");
+  for (const args of [[new Writer()], [new Uint8Array(4), 0, 2], [undefined, 0, 2], [1, 2]]) {
+    assert.throws(() => reader.readBytes(...args), { code: "BAD_ARGUMENT", message: /fills no target/ });
+  }
+  assert.equal(reader.position, 0);
+  for (const bytes of [new ArrayBuffer(4), new Uint8Array()]) {
+    assert.throws(() => new Writer(bytes), { code: "BAD_OPTION" });
+  }
+});
+
+test("Egret's other properties throw, also in code that is not strict", () => {
+  const set = runInNewContext("(cursor, name) => { cursor[name] = 0; }");
+  const lacking = ["endian", "readAvailable", "buffer", "rawBuffer", "bufferOffset", "bytes", "dataView"];
+  for (const cursor of [readerOf("01"), new Writer().writeByte(1)]) {
+    for (const name of lacking) assert.throws(() => cursor[name], { code: "BAD_ARGUMENT" }, name);
+    for (const name of [...lacking, "length", "bytesAvailable"]) {
+      assert.throws(() => set(cursor, name), { code: "BAD_ARGUMENT", message: new RegExp(`^${name} `) });
+    }
+    assert.equal(cursor.length, 1);
+  }
+  assert.throws(() => new Writer().bytesAvailable, { code: "BAD_ARGUMENT" });
+});
+
+test("bytes of another realm are read and written", () => {
+  for (const form of ["bytes.buffer.slice(1)", "bytes.subarray(1)", "new DataView(bytes.buffer, 1)"]) {
+    const foreign = runInNewContext(`const bytes = Uint8Array.of(1, 2, 3); ${form}`);
+    assert.equal(new Reader(foreign).readShort(), 0x0203);
+    assert.equal(hex(new Writer().writeBytes(foreign).toBytes()), "0203");
+  }
+});
+
+test("a cursor does not pass for a plain object, which Vue would wrap in a Proxy", () => {
+  assert.deepEqual([readerOf(""), new Writer()].map(String), ["[object Reader]", "[object Writer]"]);
+});
+
+test("a writer whose bytes were copied out writes on, beside the next in the pool", () => {
+  for (const length of [0, 5, 48, 49, 300]) {
+    const writer = new Writer().writeBytes(new Uint8Array(length).fill(7));
+    const target = new Uint8Array(length + 2);
+    writer.copyTo(target, 1);
+    const next = new Writer().writeByte(9);
+    writer.writeByte(8);
+    const sevens = "07".repeat(length);
+    assert.deepEqual([target, writer.toBytes(), next.toBytes()].map(hex), [`00${sevens}00`, `${sevens}08`, "09"]);
+  }
 });

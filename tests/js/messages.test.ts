@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { runInNewContext } from "node:vm";
 import protobuf from "protobufjs";
-import { array, bytes, message, optional, Reader, TickwireError, Writer } from "tickwire";
+import { array, bytes, enumOf, map, message, optional, Reader, TickwireError, Writer } from "tickwire";
 import { hex } from "../support/packets.ts";
 
 const vectors = JSON.parse(readFileSync(new URL("../vectors/messages.json", import.meta.url), "utf8"));
@@ -20,6 +21,17 @@ const types = {
     tiny: bytes("u8"),
   }),
   Empty: message("Empty", 5, {}),
+  Table: message("Table", 6, {
+    phase: enumOf("Lobby", "Playing", "Over"),
+    seats: map("u32", point),
+    bids: map("string", optional("u8"), "u8"),
+  }),
+  Grown: message("Grown", 7, {
+    id: "u8",
+    marks: array(optional("u8")),
+    level: optional("u8"),
+    extra: { title: optional("u8") },
+  }),
 };
 
 /** Restores what JSON cannot hold. */
@@ -27,6 +39,12 @@ const revive = {
   Longs: (value) => ({ unsigned: BigInt(value.unsigned), signed: BigInt(value.signed) }),
   Player: (value) => ({ nick: undefined, ...value }),
   Counts: (value) => ({ ...value, blob: Uint8Array.from(value.blob), tiny: Uint8Array.from(value.tiny) }),
+  Table: ({ phase, seats, bids }) => ({
+    phase,
+    seats: new Map(Object.entries(seats).map(([id, seat]) => [Number(id), seat])),
+    bids: new Map(Object.entries(bids).map(([name, bid]) => [name, bid ?? undefined])),
+  }),
+  Grown: (value) => ({ ...value, marks: value.marks.map((mark) => mark ?? undefined) }),
 };
 
 const unhex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");
@@ -46,7 +64,7 @@ function assertFails(action, code, start) {
 }
 
 for (const endian of ["big", "little"]) {
-  test(`values match the shared vectors, ${endian}-endian, and every cut body is refused`, () => {
+  test(`values match the shared vectors, ${endian}-endian, and a cut body is refused unless only optionals are missing`, () => {
     for (const vector of vectors.values) {
       const type = types[vector.message];
       const value = revive[type.name]?.(vector.value) ?? vector.value;
@@ -54,15 +72,44 @@ for (const endian of ["big", "little"]) {
       assert.equal(hex(encode(type, value, { endian })), hex(body));
       assert.deepEqual(type.read(new Reader(body, { endian })), value);
       for (let length = 0; length < body.length; length++) {
-        assertFails(
-          () => type.read(new Reader(body.subarray(0, length), { endian })),
-          "READ_PAST_END",
-          `${type.name}.`,
-        );
+        const read = () => type.read(new Reader(body.subarray(0, length), { endian }));
+        if (!vector.mayEnd?.includes(length)) assertFails(read, "READ_PAST_END", `${type.name}.`);
+        else assert.match(hex(encode(type, read(), { endian })), new RegExp(`^${hex(body.subarray(0, length))}(00)+$`));
       }
     }
   });
 }
+
+test("varint fields match the shared vector", () => {
+  const Varints = message("Varints", 8, {
+    small: "varint",
+    large: "varint64",
+    step: optional("zigzag"),
+    debt: "zigzag64",
+    ids: array("varint", "varint"),
+  });
+  const { value: json, hex: body } = vectors.varints;
+  const value = { ...json, large: BigInt(json.large), debt: BigInt(json.debt) };
+  assert.equal(hex(encode(Varints, value)), hex(unhex(body)));
+  assert.deepEqual(Varints.read(new Reader(unhex(body))), value);
+});
+
+test("an enum's 129th name takes a second byte", () => {
+  const Item = message("Item", 1, { kind: enumOf(...Array.from({ length: 200 }, (_, index) => `item${index}`)) });
+  assert.equal(hex(encode(Item, { kind: "item128" })), "8001");
+  assert.deepEqual(Item.read(new Reader(unhex("8001"))), { kind: "item128" });
+});
+
+test("a declaration, a Map and bytes may come from another realm", () => {
+  const Bag = message("Bag", 1, { at: runInNewContext('({ x: "u8" })'), items: map("u32", "bytes") });
+  const value = runInNewContext("({ at: { x: 1 }, items: new Map([[2, Uint8Array.of(3).buffer]]) })");
+  assert.equal(hex(encode(Bag, value)), "01" + "0001" + "00000002" + "000103");
+});
+
+test("a message type works behind a Proxy, as in Vue's reactive()", () => {
+  const One = new Proxy(message("One", 1, { n: new Proxy(array("u8"), {}) }), {});
+  assert.deepEqual(One.read(new Reader(encode(One, { n: [1] }))), { n: [1] });
+});
 
 test("bad bodies match the shared vectors", () => {
   for (const { message: name, big, code, start } of vectors.badBodies) {
@@ -101,6 +148,13 @@ test("a value that does not fit names its field", () => {
     [array("u8", "u8"), Array(256).fill(0), "OUT_OF_RANGE"],
     [array("string"), "abc", "BAD_ARGUMENT"],
     [array("u8"), Array(1), "BAD_ARGUMENT", "[0]"],
+    ["varint", -1, "OUT_OF_RANGE"],
+    ["zigzag", 2 ** 31, "OUT_OF_RANGE"],
+    [enumOf("a", "b"), "c", "BAD_ARGUMENT"],
+    [enumOf("a", "b"), 0, "BAD_ARGUMENT"],
+    [map("string", "u8"), { a: 1 }, "BAD_ARGUMENT"],
+    [map("u32", "u8"), new Map([["1", 1]]), "BAD_ARGUMENT", "[0]"],
+    [map("u32", point), new Map().set(7, { x: 1, y: 2 }).set(9, { x: 1 }), "BAD_ARGUMENT", "[1].y"],
     [point, null, "BAD_ARGUMENT"],
     [optional(array(point)), [{ x: 1, y: 2 }, { x: 1 }], "BAD_ARGUMENT", "[1].y"],
   ]) {
@@ -121,6 +175,9 @@ test("a bad declaration is refused at once", () => {
   for (const cmd of [1.5, undefined]) assertFails(() => message("M", cmd, {}), "BAD_ARGUMENT", "M: ");
   assertFails(() => message(1, 1, {}), "BAD_ARGUMENT", "1: ");
   assertFails(() => bytes("i16"), "BAD_ARGUMENT", "a count cannot be i16");
+  assertFails(() => map("f32", "u8"), "BAD_ARGUMENT", "a map's key cannot be f32");
+  for (const names of [[], ["a", "a"], [1], [["a", "b"]]])
+    assertFails(() => enumOf(...names), "BAD_ARGUMENT", "enumOf ");
 });
 
 test("any other name is an ordinary field", () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { Reader, Writer } from "tickwire";
 import { hex, unhex } from "../support/packets.ts";
@@ -33,4 +34,17 @@ test("Java's limit counts its own, longer bytes", () => {
   const writer = new Writer({ strings: "java" });
   assert.throws(() => writer.writeUTF("😀".repeat(10_923)), { code: "OUT_OF_RANGE" });
   assert.equal(writer.writeUTF("😀".repeat(10_922)).length, 65_534);
+});
+
+test("importing the cursors needs no TextEncoder or TextDecoder, which a polyfill may add afterwards", () => {
+  const script = `
+    const { TextEncoder, TextDecoder } = globalThis;
+    delete globalThis.TextEncoder;
+    delete globalThis.TextDecoder;
+    const { Reader } = await import("../../js/codec/reader.ts");
+    const { Writer } = await import("../../js/codec/writer.ts");
+    Object.assign(globalThis, { TextEncoder, TextDecoder });
+    console.log(new Reader(new Writer().writeUTF("登录").toBytes()).readUTF());`;
+  const options = { cwd: import.meta.dirname, encoding: "utf8" };
+  assert.equal(execFileSync(process.execPath, ["--input-type=module", "-e", script], options), "登录\n");
 });

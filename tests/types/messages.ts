@@ -1,5 +1,16 @@
 // Never run: `tsc` passes only if each type is inferred as stated, and each marked line is an error.
-import { array, bytes, message, optional, type Infer, type Writer } from "tickwire";
+import {
+  array,
+  bytes,
+  enumOf,
+  map,
+  message,
+  optional,
+  type Infer,
+  type MessageCodec,
+  type MessageType,
+  type Writer,
+} from "tickwire";
 
 type Same<A, B> = [A, B] extends [B, A] ? true : false;
 
@@ -10,8 +21,16 @@ export const Player = message("Player", 700, {
   items: array({ name: "string", icon: optional("bytes") }, "u8"),
   save: bytes("u32"),
   nick: optional("string"),
+  team: enumOf("red", "blue"),
+  scores: map("string", { points: "zigzag", total: "varint64" }),
+  seats: map("u32", "varint", "varint"),
 });
 export const Own = message("Own", "OWN", { encode: (n: number) => Uint8Array.of(n), decode: (body) => body.length });
+declare const codec: MessageCodec<string>;
+export const Given = message("Given", 1, codec);
+export const Named = message<string>("Named", 2, { encode: (text) => Uint8Array.of(text.length), decode: () => "" });
+export const Empty = message("Empty", 3, {});
+export const Annotated: MessageType<{ id: number }> = message("Annotated", 4, { id: "u8" });
 
 interface Expected {
   id: number;
@@ -20,6 +39,9 @@ interface Expected {
   items: { name: string; icon?: Uint8Array }[];
   save: Uint8Array;
   nick?: string;
+  team: "red" | "blue";
+  scores: Map<string, { points: number; total: bigint }>;
+  seats: Map<number, number>;
 }
 
 export const inferred: [
@@ -27,7 +49,10 @@ export const inferred: [
   Same<typeof Player.cmd, 700>,
   Same<Infer<typeof Own>, number>,
   Same<typeof Own.cmd, "OWN">,
-] = [true, true, true, true];
+  Same<Infer<typeof Given>, string>,
+  Same<Infer<typeof Named>, string>,
+  Same<typeof Empty extends MessageType<infer T> ? (unknown extends T ? "unknown" : keyof T) : null, never>,
+] = [true, true, true, true, true, true, true];
 
 export function mistakes(writer: Writer, player: Expected) {
   Player.write(writer, player);
@@ -41,8 +66,21 @@ export function mistakes(writer: Writer, player: Expected) {
   Player.write(writer, { ...player, nik: "ada" });
   // @ts-expect-error the codec takes a number
   Own.write(writer, "1");
-  // @ts-expect-error there is no such type
-  message("Bad", 1, { id: "int" });
+  // @ts-expect-error the enum has no such name
+  Player.write(writer, { ...player, team: "green" });
+  message("Bad", 1, {
+    name: "string",
+    // @ts-expect-error there is no such type, and the error is on this line
+    id: "int",
+    pos: {
+      // @ts-expect-error likewise within a record
+      x: "float",
+    },
+  });
+  // @ts-expect-error a type argument is for a codec, and fields would not be checked against it
+  message<string>("Bad", 1, { id: "u8" });
+  // @ts-expect-error a key is a "u32" or a "string"
+  map("f32", "u8");
   // @ts-expect-error a codec needs both directions
   message("Bad", 1, { encode: () => new Uint8Array() });
   // @ts-expect-error a count is unsigned

@@ -23,6 +23,10 @@ messages! {
         blob: Vec<u8>,
         #[serde(with = "count_u8")] tiny: Vec<u8>,
     }
+    enum Phase { #[default] Lobby, Playing, Over }
+    struct Table { phase: Phase, seats: BTreeMap<u32, Point>, #[serde(with = "count_u8")] bids: BTreeMap<String, Option<u8>> }
+    struct Extra { title: Option<u8> }
+    struct Grown { id: u8, marks: Vec<Option<u8>>, level: Option<u8>, extra: Extra }
     struct Empty {}
     struct Holder<T> { field: T }
     struct Chain { next: Option<Box<Chain>> }
@@ -64,6 +68,13 @@ fn check<T: Serialize + DeserializeOwned + PartialEq + Debug>(vector: &Value, va
         assert_eq!(Reader::with_encoding(&bytes, endian).read::<T>().unwrap(), value);
         for length in 0..bytes.len() {
             let mut reader = Reader::with_encoding(&bytes[..length], endian);
+            if vector["mayEnd"].as_array().is_some_and(|lengths| lengths.contains(&length.into())) {
+                let again = encode(&reader.read::<T>().unwrap(), endian).unwrap();
+                let (sent, left_out) = again.split_at(length);
+                assert_eq!(sent, &bytes[..length]);
+                assert!(left_out.iter().all(|&presence| presence == 0), "{vector}");
+                continue;
+            }
             assert_eq!(reader.read::<T>().unwrap_err().code(), ErrorCode::ReadPastEnd);
             assert_eq!(reader.position(), 0);
         }
@@ -79,6 +90,8 @@ fn values_match_the_shared_vectors() {
             "Scalars" => check(&vector, Scalars::deserialize(value).unwrap()),
             "Player" => check(&vector, Player::deserialize(value).unwrap()),
             "Counts" => check(&vector, Counts::deserialize(value).unwrap()),
+            "Table" => check(&vector, Table::deserialize(value).unwrap()),
+            "Grown" => check(&vector, Grown::deserialize(value).unwrap()),
             "Empty" => check(&vector, Empty {}),
             "Longs" => check(
                 &vector,
@@ -94,6 +107,8 @@ fn bad_bodies_match_the_shared_vectors() {
     for vector in vectors("badBodies") {
         let error = match vector["message"].as_str().unwrap() {
             "Player" => read_error::<Player>(&bytes_of(&vector["big"])),
+            "Table" => read_error::<Table>(&bytes_of(&vector["big"])),
+            "Grown" => read_error::<Grown>(&bytes_of(&vector["big"])),
             "Counts" => read_error::<Counts>(&bytes_of(&vector["big"])),
             other => panic!("no type for {other}"),
         };
@@ -148,19 +163,27 @@ fn what_the_wire_form_lacks_is_refused() {
         assert_error(read_error::<Holder<T>>(&[0, 1, 0, 0]), ErrorCode::BadArgument, "Holder.field");
     }
     messages! {
-        enum Team { #[default] Red }
+        enum Shape { Circle(u8), #[default] Dot }
         struct Flat { #[serde(flatten)] point: Point }
         struct CountedString(#[serde(with = "count_u8")] String);
         struct Skipping { #[serde(skip_serializing_if = "Option::is_none")] nick: Option<u8> }
     }
     refused('a');
     refused(1i128);
-    refused(Team::Red);
+    refused(Shape::Circle(1));
     refused(Flat::default());
     refused(CountedString::default());
     refused(vec![()]);
     assert_error(write_error(Skipping::default()), ErrorCode::BadArgument, "Skipping.nick: ");
     assert_error(read_error::<Value>(&[0]), ErrorCode::BadArgument, "value: ");
+}
+
+#[test]
+fn an_enum_may_catch_the_variants_of_a_newer_peer() {
+    messages! {
+        enum Mode { Casual, #[default] #[serde(other)] Unknown }
+    }
+    assert_eq!(Reader::new(&[0, 9]).read(), Ok((Mode::Casual, Mode::Unknown)));
 }
 
 #[test]

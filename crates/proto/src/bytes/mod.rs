@@ -3,6 +3,7 @@
 
 mod reader;
 mod strings;
+mod varint;
 mod writer;
 
 pub use reader::Reader;

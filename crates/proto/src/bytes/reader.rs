@@ -147,7 +147,7 @@ impl<'a> Reader<'a> {
         Ok(text.split_ascii_whitespace().collect())
     }
 
-    fn atomically<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn atomically<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let rest = self.rest;
         read(self).inspect_err(|_| self.rest = rest)
     }

@@ -1,7 +1,7 @@
 //! The ways in which servers count and encode a string.
 
 use super::{Reader, Writer};
-use crate::{Result, error};
+use crate::{ErrorCode, Result, error};
 
 /// How a string with a count in front lies in a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Strings {
         let count = match self {
             Self::U16 | Self::Java => reader.read_u16()?.into(),
             Self::U32 => reader.read_u32()? as usize,
-            Self::DotNet => read_seven_bit(reader)?,
+            Self::DotNet => read_dotnet_count(reader)? as usize,
         };
         if self != Self::Java {
             return reader.read_utf_bytes(count);
@@ -35,7 +35,7 @@ impl Strings {
     pub(super) fn write(self, text: &str, writer: &mut Writer) -> Result<()> {
         let java = (self == Self::Java).then(|| encode_java(text));
         let bytes = java.as_deref().unwrap_or(text.as_bytes());
-        let mut count = bytes.len();
+        let count = bytes.len();
         let limit = if matches!(self, Self::U16 | Self::Java) { u16::MAX.into() } else { i32::MAX as usize };
         if count > limit {
             return Err(error!(OutOfRange, "a string of {} bytes is over the limit of {}", count, limit));
@@ -43,29 +43,18 @@ impl Strings {
         match self {
             Self::U16 | Self::Java => writer.write_u16(count as u16),
             Self::U32 => writer.write_u32(count as u32),
-            Self::DotNet => {
-                while count >= 0x80 {
-                    writer.write_u8(count as u8 | 0x80);
-                    count >>= 7;
-                }
-                writer.write_u8(count as u8)
-            }
+            Self::DotNet => writer.write_varint(count as u32),
         }
         .write_bytes(bytes);
         Ok(())
     }
 }
 
-fn read_seven_bit(reader: &mut Reader<'_>) -> Result<usize> {
-    let mut count = 0_u64;
-    for shift in [0, 7, 14, 21, 28] {
-        let byte = reader.read_u8()?;
-        count |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Ok(count.try_into().unwrap_or(usize::MAX));
-        }
-    }
-    Err(error!(BadString, "a string's 7-bit count runs past five bytes"))
+fn read_dotnet_count(reader: &mut Reader<'_>) -> Result<u32> {
+    reader.read_varint().map_err(|error| match error.code() {
+        ErrorCode::OutOfRange => error!(BadString, "{}", error.message()),
+        _ => error,
+    })
 }
 
 /// Each UTF-16 unit stands alone, and NUL takes two bytes.

@@ -1,7 +1,10 @@
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use std::collections::BTreeSet;
 
-use super::Place;
-use super::fault::{Fault, Step};
+use serde::de::value::U32Deserializer;
+use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+
+use super::fault::{DATA_VARIANTS, Fault, Step};
+use super::place::Place;
 use crate::{Reader, error};
 
 type Result<T> = std::result::Result<T, Fault>;
@@ -15,7 +18,7 @@ pub(super) struct Decoder<'r, 'de> {
 impl<'r, 'de> Decoder<'r, 'de> {
     /// The parts of a struct or a tuple, whose type says how many there are.
     fn fixed(self, length: usize, names: &'static [&'static str]) -> Result<Parts<'r, 'de>> {
-        let place = self.place.uncounted()?.wrapped()?;
+        let place = self.place.unmarked()?.wrapped()?;
         Ok(Parts { reader: self.reader, place, names, index: 0, length, counted: false, start: 0 })
     }
 
@@ -36,15 +39,23 @@ impl<'r, 'de> Decoder<'r, 'de> {
 macro_rules! scalars {
     ($($method:ident: $read:ident => $visit:ident,)+) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            self.place.uncounted()?;
+            self.place.unmarked()?;
             visitor.$visit(self.reader.$read()?)
         }
     )+};
 }
 
+macro_rules! integers {
+    ($($method:ident: $fixed:ident or $varint:ident => $visit:ident,)+) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            visitor.$visit(if self.place.is_varint()? { self.reader.$varint()? } else { self.reader.$fixed()? })
+        }
+    )+};
+}
+
 macro_rules! unsupported {
-    ($($method:ident($($argument:ty),*): $what:literal,)+) => {$(
-        fn $method<V: Visitor<'de>>(self, $(_: $argument,)* _: V) -> Result<V::Value> {
+    ($($method:ident: $what:literal,)+) => {$(
+        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value> {
             Err(Fault::unsupported($what))
         }
     )+};
@@ -57,26 +68,28 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
         deserialize_bool: read_bool => visit_bool,
         deserialize_u8: read_u8 => visit_u8,
         deserialize_u16: read_u16 => visit_u16,
-        deserialize_u32: read_u32 => visit_u32,
-        deserialize_u64: read_u64 => visit_u64,
         deserialize_i8: read_i8 => visit_i8,
         deserialize_i16: read_i16 => visit_i16,
-        deserialize_i32: read_i32 => visit_i32,
-        deserialize_i64: read_i64 => visit_i64,
         deserialize_f32: read_f32 => visit_f32,
         deserialize_f64: read_f64 => visit_f64,
         deserialize_str: read_utf => visit_string,
         deserialize_string: read_utf => visit_string,
     }
 
+    integers! {
+        deserialize_u32: read_u32 or read_varint => visit_u32,
+        deserialize_u64: read_u64 or read_varint64 => visit_u64,
+        deserialize_i32: read_i32 or read_zigzag => visit_i32,
+        deserialize_i64: read_i64 or read_zigzag64 => visit_i64,
+    }
+
     unsupported! {
-        deserialize_char(): "char: use a String",
-        deserialize_i128(): "128-bit integers",
-        deserialize_u128(): "128-bit integers",
-        deserialize_enum(&'static str, &'static [&'static str]): "enums: convert to an integer",
-        deserialize_any(): "type tags, which this type needs",
-        deserialize_ignored_any(): "type tags, which skipping a value needs",
-        deserialize_identifier(): "field names, which `flatten` needs",
+        deserialize_char: "char: use a String",
+        deserialize_i128: "128-bit integers",
+        deserialize_u128: "128-bit integers",
+        deserialize_any: "type tags, which this type needs",
+        deserialize_ignored_any: "type tags, which skipping a value needs",
+        deserialize_identifier: "field names, which `flatten` needs",
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -89,7 +102,9 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.reader.read_bool()? {
+        // An older peer's body ends before the optional fields that were appended since.
+        let left_out = self.reader.bytes_available() == 0 && !self.place.in_collection;
+        if !left_out && self.reader.read_bool()? {
             visitor.visit_some(Self { place: self.place.wrapped()?, ..self })
         } else {
             visitor.visit_none()
@@ -97,7 +112,7 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.place.uncounted()?;
+        self.place.unmarked()?;
         visitor.visit_unit()
     }
 
@@ -115,7 +130,7 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.counted(|parts| visitor.visit_map(parts))
+        self.counted(|parts| visitor.visit_map(Entries { parts, keys: BTreeSet::new() }))
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value> {
@@ -138,6 +153,16 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
         visitor: V,
     ) -> Result<V::Value> {
         visitor.visit_seq(self.fixed(fields.len(), fields)?).map_err(|fault| fault.within(Some(name)))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        self.place.unmarked()?;
+        visitor.visit_enum(Variant(self.reader.read_varint()?))
     }
 
     fn is_human_readable(&self) -> bool {
@@ -189,15 +214,59 @@ impl<'de> SeqAccess<'de> for Parts<'_, 'de> {
     }
 }
 
-impl<'de> MapAccess<'de> for Parts<'_, 'de> {
+/// The keys and values of a map.
+struct Entries<'p, 'r, 'de> {
+    parts: &'p mut Parts<'r, 'de>,
+    /// The bytes of each key so far. A map would drop a repeated key's first value without a word.
+    keys: BTreeSet<&'de [u8]>,
+}
+
+impl<'de> MapAccess<'de> for Entries<'_, '_, 'de> {
     type Error = Fault;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.begin(seed)
+        let mut before = self.parts.reader.clone();
+        let Some(key) = self.parts.begin(seed)? else { return Ok(None) };
+        if !self.keys.insert(before.read_bytes(self.parts.reader.position() - self.parts.start)?) {
+            return Err(Fault::from(error!(BadMessage, "the key came before")).at(Step::Index(self.parts.index)));
+        }
+        Ok(Some(key))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        let value = self.read(seed)?;
-        self.finish(value)
+        let value = self.parts.read(seed)?;
+        self.parts.finish(value)
+    }
+}
+
+/// An enum's variant, by its place in the declaration.
+struct Variant(u32);
+
+impl<'de> EnumAccess<'de> for Variant {
+    type Error = Fault;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
+        Ok((seed.deserialize(U32Deserializer::<Fault>::new(self.0))?, self))
+    }
+}
+
+impl<'de> VariantAccess<'de> for Variant {
+    type Error = Fault;
+
+    fn unit_variant(self) -> Result<()> {
+        Ok(())
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, _: S) -> Result<S::Value> {
+        Err(Fault::unsupported(DATA_VARIANTS))
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, _: V) -> Result<V::Value> {
+        Err(Fault::unsupported(DATA_VARIANTS))
+    }
+
+    fn struct_variant<V: Visitor<'de>>(self, _: &'static [&'static str], _: V) -> Result<V::Value> {
+        Err(Fault::unsupported(DATA_VARIANTS))
     }
 }

@@ -2,6 +2,9 @@ use std::fmt;
 
 use crate::{Error, ErrorCode, error};
 
+/// What [`Fault::unsupported`] calls them.
+pub(super) const DATA_VARIANTS: &str = "enum variants that hold data";
+
 /// An error on its way out of a value, gathering the path to the field that failed.
 #[derive(Debug)]
 pub(super) struct Fault {

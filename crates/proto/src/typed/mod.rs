@@ -1,19 +1,19 @@
-//! Typed messages: serde values in the wire form of `js/codec/fields.ts`, held equal by `tests/vectors/messages.json`.
+//! Typed messages: serde values in the wire form of `js/codec/`, held equal by `tests/vectors/messages.json`.
 
 mod count;
 mod de;
 mod fault;
+mod mark;
+mod place;
 mod ser;
 
-pub use count::{count_u8, count_u32};
+#[allow(unreachable_pub, unused_imports, reason = "until the crate's root exports them all")]
+pub use mark::{count_u8, count_u32, count_varint, varint};
 use serde::{Deserialize, Serialize};
 
-use self::count::Count;
 use self::fault::Fault;
-use crate::{Reader, Result, Writer, error};
-
-/// How deep values may nest, so that a recursive type cannot overflow the stack.
-const MAX_DEPTH: u8 = 128;
+use self::place::Place;
+use crate::{Reader, Result, Writer};
 
 /// A type that travels under one command. Its serde derives give its body.
 ///
@@ -59,41 +59,5 @@ impl Writer {
             self.first_error = written.err().map(Fault::into_error);
         }
         self
-    }
-}
-
-/// What a value inherits from those around it.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    depth: u8,
-    /// The width that an attribute chose for this value's count.
-    count: Option<Count>,
-}
-
-impl Place {
-    /// Inside an option or a newtype, which hand a chosen width on.
-    fn wrapped(self) -> Result<Self> {
-        if self.depth == MAX_DEPTH {
-            return Err(error!(OutOfRange, "values nest more than {} deep", usize::from(MAX_DEPTH)));
-        }
-        Ok(Self { depth: self.depth + 1, ..self })
-    }
-
-    /// Inside the newtype `name`, which may be the mark of a count's width.
-    fn newtype(self, name: &str) -> Result<Self> {
-        Self { count: Count::marked_by(name).or(self.count), ..self }.wrapped()
-    }
-
-    /// The width of a collection's count, and the place of its elements.
-    fn counted(self) -> Result<(Count, Self)> {
-        Ok((self.count.unwrap_or(Count::U16), Self { count: None, ..self }.wrapped()?))
-    }
-
-    /// Refuses a width on a value that it would not change, since the bytes would not be those intended.
-    fn uncounted(self) -> Result<Self> {
-        match self.count {
-            Some(_) => Err(error!(BadArgument, "count_u8 and count_u32 are only for sequences, maps and bytes")),
-            None => Ok(self),
-        }
     }
 }

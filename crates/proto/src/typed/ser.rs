@@ -1,7 +1,7 @@
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
-use super::Place;
-use super::fault::{Fault, Step};
+use super::fault::{DATA_VARIANTS, Fault, Step};
+use super::place::Place;
 use crate::{Writer, error};
 
 type Result<T = ()> = std::result::Result<T, Fault>;
@@ -15,7 +15,7 @@ pub(super) struct Encoder<'w> {
 impl<'w> Encoder<'w> {
     /// The parts of a struct or a tuple, whose type says how many there are.
     fn fixed(self, name: Option<&'static str>) -> Result<Parts<'w>> {
-        let place = self.place.uncounted()?.wrapped()?;
+        let place = self.place.unmarked()?.wrapped()?;
         Ok(Parts { writer: self.writer, place, name, index: 0, count: None, start: 0 })
     }
 
@@ -31,9 +31,18 @@ impl<'w> Encoder<'w> {
 macro_rules! scalars {
     ($($method:ident($type:ty) => $write:ident,)+) => {$(
         fn $method(self, value: $type) -> Result {
-            self.place.uncounted()?;
+            self.place.unmarked()?;
             // Taken out of the writer, so that it comes back with the field's path.
             self.writer.$write(value).first_error.take().map_or(Ok(()), |error| Err(error.into()))
+        }
+    )+};
+}
+
+macro_rules! integers {
+    ($($method:ident($type:ty) => $fixed:ident or $varint:ident,)+) => {$(
+        fn $method(self, value: $type) -> Result {
+            if self.place.is_varint()? { self.writer.$varint(value) } else { self.writer.$fixed(value) };
+            Ok(())
         }
     )+};
 }
@@ -46,7 +55,6 @@ macro_rules! unsupported {
     )+};
 }
 
-const ENUMS: &str = "enums: convert to an integer";
 type Name = &'static str;
 
 impl<'w> Serializer for Encoder<'w> {
@@ -64,28 +72,36 @@ impl<'w> Serializer for Encoder<'w> {
         serialize_bool(bool) => write_bool,
         serialize_u8(u8) => write_u8,
         serialize_u16(u16) => write_u16,
-        serialize_u32(u32) => write_u32,
-        serialize_u64(u64) => write_u64,
         serialize_i8(i8) => write_i8,
         serialize_i16(i16) => write_i16,
-        serialize_i32(i32) => write_i32,
-        serialize_i64(i64) => write_i64,
         serialize_f32(f32) => write_f32,
         serialize_f64(f64) => write_f64,
         serialize_str(&str) => write_utf,
+    }
+
+    integers! {
+        serialize_u32(u32) => write_u32 or write_varint,
+        serialize_u64(u64) => write_u64 or write_varint64,
+        serialize_i32(i32) => write_i32 or write_zigzag,
+        serialize_i64(i64) => write_i64 or write_zigzag64,
     }
 
     unsupported! {
         serialize_char(char) -> (): "char: use a String",
         serialize_i128(i128) -> (): "128-bit integers",
         serialize_u128(u128) -> (): "128-bit integers",
-        serialize_unit_variant(Name, u32, Name) -> (): ENUMS,
-        serialize_tuple_variant(Name, u32, Name, usize) -> Impossible<(), Fault>: ENUMS,
-        serialize_struct_variant(Name, u32, Name, usize) -> Impossible<(), Fault>: ENUMS,
+        serialize_tuple_variant(Name, u32, Name, usize) -> Impossible<(), Fault>: DATA_VARIANTS,
+        serialize_struct_variant(Name, u32, Name, usize) -> Impossible<(), Fault>: DATA_VARIANTS,
+    }
+
+    fn serialize_unit_variant(self, _: Name, index: u32, _: Name) -> Result {
+        self.place.unmarked()?;
+        self.writer.write_varint(index);
+        Ok(())
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: Name, _: u32, _: Name, _: &T) -> Result {
-        Err(Fault::unsupported(ENUMS))
+        Err(Fault::unsupported(DATA_VARIANTS))
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result {
@@ -103,7 +119,7 @@ impl<'w> Serializer for Encoder<'w> {
     }
 
     fn serialize_unit(self) -> Result {
-        self.place.uncounted()?;
+        self.place.unmarked()?;
         Ok(())
     }
 

@@ -1,7 +1,10 @@
-//! What `Reader` and `Writer` refuse, and the values that the vectors lack.
+//! What `Reader` and `Writer` refuse, and the values that Egret's vectors lack.
 
+use serde_json::Value;
 use tickwire_proto::ErrorCode::{BadString, OutOfRange, ReadPastEnd};
 use tickwire_proto::{Endian, Reader, Result, Writer};
+
+use crate::vectors::bytes;
 
 #[test]
 fn a_read_one_byte_short_fails_and_does_not_move() {
@@ -93,4 +96,53 @@ fn a_position_past_the_end_is_out_of_range() {
     let mut writer = Writer::new();
     writer.write_u8(1).set_position(2);
     assert_eq!(writer.into_bytes().unwrap_err().code(), OutOfRange);
+}
+
+fn varint_vectors(group: &str) -> Vec<Value> {
+    let all: Value = serde_json::from_str(include_str!("../../../../tests/vectors/varints.json")).unwrap();
+    all[group].as_array().unwrap().clone()
+}
+
+fn read_varint(reader: &mut Reader<'_>, case: &Value) -> Result<String> {
+    Ok(match case["type"].as_str().unwrap() {
+        "Varint" => reader.read_varint()?.to_string(),
+        "Varint64" => reader.read_varint64()?.to_string(),
+        "Zigzag" => reader.read_zigzag()?.to_string(),
+        "Zigzag64" => reader.read_zigzag64()?.to_string(),
+        other => panic!("no reader for {other}"),
+    })
+}
+
+#[test]
+fn varints_are_written_as_the_shared_vectors_say() {
+    for case in varint_vectors("values") {
+        let (mut writer, digits) = (Writer::new(), case["value"].as_str().unwrap());
+        match case["type"].as_str().unwrap() {
+            "Varint" => writer.write_varint(digits.parse().unwrap()),
+            "Varint64" => writer.write_varint64(digits.parse().unwrap()),
+            "Zigzag" => writer.write_zigzag(digits.parse().unwrap()),
+            "Zigzag64" => writer.write_zigzag64(digits.parse().unwrap()),
+            other => panic!("no writer for {other}"),
+        };
+        assert_eq!(writer.into_bytes().unwrap(), bytes(&case["hex"]), "{case}");
+    }
+}
+
+#[test]
+fn a_varint_is_read_whole_or_not_at_all() {
+    for case in [varint_vectors("values"), varint_vectors("padded")].concat() {
+        let body = bytes(&case["hex"]);
+        let mut reader = Reader::new(&body);
+        assert_eq!(read_varint(&mut reader, &case).unwrap(), case["value"]);
+        assert_eq!(reader.bytes_available(), 0, "{case}");
+        for length in 0..body.len() {
+            let mut reader = Reader::new(&body[..length]);
+            assert_eq!((read_varint(&mut reader, &case).unwrap_err().code(), reader.position()), (ReadPastEnd, 0));
+        }
+    }
+    for case in varint_vectors("invalid") {
+        let body = bytes(&case["hex"]);
+        let mut reader = Reader::new(&body);
+        assert_eq!((read_varint(&mut reader, &case).unwrap_err().code(), reader.position()), (OutOfRange, 0), "{case}");
+    }
 }

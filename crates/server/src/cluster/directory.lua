@@ -1,5 +1,6 @@
 -- The cluster's directory. Redis runs a script alone, so nodes that race get one answer.
 -- docs/cluster.md lists the keys. Nodes of different releases share them: their meaning never changes.
+-- A room's `seats` are those that it offers to strangers. A private room has 0, which no release puts in an index.
 
 local PREFIX = 'tickwire:1:'
 local FULL = -1
@@ -11,7 +12,7 @@ local lease, epoch_life = tonumber(ARGV[5]), tonumber(ARGV[6])
 local ARGUMENTS = 7
 
 local function room_key(kind, name) return PREFIX .. 'room:' .. kind .. '/' .. name end
-local function index_key(kind) return PREFIX .. 'rooms:' .. kind end
+local function index_key(kind) return PREFIX .. 'public:' .. kind end
 local function node_key(node) return PREFIX .. 'node:' .. node end
 
 -- Keeps this node alive. The epoch is lost with the claims, whether Redis was emptied or out of everyone's reach,
@@ -38,23 +39,30 @@ local function look_up(kind, name)
   end
 end
 
--- The same for a name from the index, which forgets the dead as they are met.
+-- The same for a name from the index, which forgets the dead and the private as they are met.
 local function look_up_indexed(kind, name)
   local room = look_up(kind, name)
-  if not room then redis.call('ZREM', index_key(kind), name) end
-  return room
+  if room and room.seats > 0 then return room end
+  redis.call('ZREM', index_key(kind), name)
 end
 
 local function save(kind, room, renews)
   local key, index = room_key(kind, room.name), index_key(kind)
-  redis.call('HSET', key, 'node', room.node, 'players', room.players, 'seats', room.seats)
+  local players = math.min(room.players, room.seats)
+  redis.call('HSET', key, 'node', room.node, 'players', players, 'seats', room.seats)
   if renews then redis.call('PEXPIRE', key, lease) end
-  if room.players == 0 then
+  if players == 0 then
     redis.call('ZREM', index, room.name)
   else
-    redis.call('ZADD', index, room.players < room.seats and room.players or FULL, room.name)
+    redis.call('ZADD', index, players < room.seats and players or FULL, room.name)
     redis.call('PEXPIRE', index, lease)
   end
+end
+
+-- Release 0.1.0 matches from an index of its own, in which a node that died may have left this name.
+local function claim(kind, name, seats)
+  redis.call('ZREM', PREFIX .. 'rooms:' .. kind, name)
+  return { name = name, node = me, address = my_address, players = 0, seats = tonumber(seats) }
 end
 
 local function fullest_with_a_seat(kind, avoided)
@@ -88,25 +96,30 @@ function actions.find()
   if not room then
     if redis.call('EXISTS', PREFIX .. 'recovering') == 1 then return { 'recovering', '', '', '' } end
     if may_claim == '0' then return { 'unclaimed', '', '', '' } end
-    room = { name = name, node = me, address = my_address, players = 0, seats = tonumber(seats) }
+    room = claim(kind, name, seats)
   end
-  room.players = math.min(room.players + arriving, room.seats)
-  -- A node with no space for the room must not keep its name from the others.
-  save(kind, room, room.node == me and may_claim == '1')
+  -- Only its owner puts a room in the index, since release 0.1.0 gives seats to private rooms too.
+  if room.node == me or redis.call('ZSCORE', index_key(kind), room.name) then
+    room.players = room.players + arriving
+    -- A node with no space for the room must not keep its name from the others.
+    save(kind, room, room.node == me and may_claim == '1')
+  end
   return { 'found', room.name, room.node, room.address }
 end
 
 -- Renews or makes the claims of running rooms, and returns the positions of those that another node has.
--- An empty room's claim is left to lapse: giving it up could race with a join that has just been promised it.
+-- A closed room's claim is left to lapse: giving it up could race with a join that has just been promised it.
 function actions.report()
   local lost = {}
-  for i = ARGUMENTS, #ARGV, 4 do
-    local kind, name, players, seats = ARGV[i], ARGV[i + 1], tonumber(ARGV[i + 2]), tonumber(ARGV[i + 3])
+  for i = ARGUMENTS, #ARGV, 5 do
+    local kind, name, players, seats, holds_name = unpack(ARGV, i, i + 4)
     local room = look_up(kind, name)
     if room and room.node ~= me then
-      table.insert(lost, (i - ARGUMENTS) / 4)
-    elseif room or players > 0 then
-      save(kind, { name = name, node = me, players = players, seats = seats }, players > 0)
+      table.insert(lost, (i - ARGUMENTS) / 5)
+    elseif room or holds_name == '1' then
+      room = room or claim(kind, name, seats)
+      room.players = tonumber(players)
+      save(kind, room, holds_name == '1')
     end
   end
   return lost

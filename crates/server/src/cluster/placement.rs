@@ -11,8 +11,7 @@ use super::{
     store::{Claim, Found, Search},
 };
 use crate::{
-    random,
-    rooms::{Booking, Directory},
+    rooms::{Address, Booking, Directory},
     transport::websocket::Wire,
 };
 
@@ -23,7 +22,7 @@ const MATCH_ATTEMPTS: usize = 32;
 pub(crate) struct Joiner<'a> {
     pub(crate) peer: SocketAddr,
     pub(crate) kind: &'a str,
-    /// `None` for any room with a free seat.
+    /// `None` for any public room with a free seat.
     pub(crate) name: Option<&'a str>,
     pub(crate) identity: Option<&'a str>,
     pub(crate) resumes: bool,
@@ -47,9 +46,12 @@ impl Cluster {
         directory.check(joiner.kind, joiner.name)?;
         let (started, mut avoided, mut attempts) = (Instant::now(), Vec::new(), 0);
         loop {
-            let name = joiner.name.map_or_else(new_name, |name| Ok(name.to_owned()))?;
+            let address = match joiner.name {
+                Some(name) => Address::new(joiner.kind, name.to_owned()),
+                None => Address::new_match(joiner.kind)?,
+            };
             let any_room = joiner.name.is_none();
-            let search = Search { any_room, is_arriving: true, avoided: &avoided, ..Search::named(joiner.kind, &name) };
+            let search = Search { address: &address, any_room, is_arriving: true, avoided: &avoided };
             let claim = self.find(directory, search).await?;
             let refusal = match self.seat(directory, &joiner, &claim).await {
                 Ok(placed) => return Ok(placed),
@@ -74,7 +76,8 @@ impl Cluster {
         kind: &str,
         name: &str,
     ) -> Result<Booking, Error> {
-        if self.find(directory, Search::named(kind, name)).await?.node != self.store.node {
+        directory.kind(kind)?;
+        if self.find(directory, Search::named(&Address::new(kind, name.to_owned()))).await?.node != self.store.node {
             return Err(Error::new(
                 ErrorCode::UpstreamFailed,
                 "the room's node has restarted, or shares its --advertise address",
@@ -84,7 +87,7 @@ impl Cluster {
     }
 
     async fn find(&self, directory: &Directory, search: Search<'_>) -> Result<Claim, Error> {
-        let (seats, space) = (directory.kind(search.kind)?.seats, directory.check_space());
+        let (seats, space) = (directory.public_seats(search.address), directory.check_space());
         match (self.store.find(search, seats, space.is_ok()).await.map_err(out_of_reach)?, space) {
             (Found::Room(claim), _) => Ok(claim),
             (Found::Unclaimed, Err(full)) => Err(full),
@@ -105,9 +108,4 @@ impl Cluster {
         let request = Ticket { peer, wish }.request(&self.seal, &claim.address)?;
         Ok(Placed::Elsewhere(dial(&claim.address, request).await?))
     }
-}
-
-/// A counter would start again with an emptied Redis, and name a room that a cut-off node still runs.
-fn new_name() -> Result<String, Error> {
-    Ok(format!("match-{}", u32::from_be_bytes(random::bytes()?)))
 }

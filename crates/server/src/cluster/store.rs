@@ -12,7 +12,7 @@ use redis::{
 };
 use tokio::{sync::Notify, time::Instant};
 
-use crate::rooms::{Address, Summary};
+use crate::rooms::{Address, Report, Summary};
 
 /// How long a claim lasts without a renewal.
 const LEASE: Duration = Duration::from_secs(6);
@@ -40,9 +40,8 @@ pub(super) struct Store {
 }
 
 pub(super) struct Search<'a> {
-    pub(super) kind: &'a str,
-    /// With `any_room`, the name to use if no room has a free seat.
-    pub(super) name: &'a str,
+    /// With `any_room`, the room to make if no public one has a free seat.
+    pub(super) address: &'a Address,
     pub(super) any_room: bool,
     /// False if another node has counted this player already.
     pub(super) is_arriving: bool,
@@ -51,8 +50,8 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn named(kind: &'a str, name: &'a str) -> Self {
-        Self { kind, name, any_room: false, is_arriving: false, avoided: &[] }
+    pub(super) fn named(address: &'a Address) -> Self {
+        Self { address, any_room: false, is_arriving: false, avoided: &[] }
     }
 }
 
@@ -102,9 +101,9 @@ impl Store {
         *self.connection.lock() = None;
     }
 
-    /// With `may_claim`, a room that nobody has becomes this node's, with these many `seats`.
+    /// With `may_claim`, a room that nobody has becomes this node's, with these many public `seats`.
     pub(super) async fn find(&self, search: Search<'_>, seats: usize, may_claim: bool) -> RedisResult<Found> {
-        let Search { kind, name, any_room, is_arriving, avoided } = search;
+        let Search { address: Address { kind, name }, any_room, is_arriving, avoided } = search;
         let (outcome, name, node, address): (String, _, _, _) =
             self.call("find", (kind, name, seats, any_room, may_claim, is_arriving, avoided)).await?;
         match outcome.as_str() {
@@ -119,12 +118,14 @@ impl Store {
     pub(super) async fn report(
         &self,
         connection: &mut MultiplexedConnection,
-        rooms: &[Summary],
+        rooms: &[Report],
     ) -> RedisResult<Vec<Arc<Address>>> {
         let mut lost = Vec::new();
         for rooms in rooms.chunks(ROOMS_PER_REPORT) {
-            let rows: Vec<_> =
-                rooms.iter().map(|room| (&room.address.kind, &room.address.name, room.players, room.seats)).collect();
+            let rows: Vec<_> = rooms
+                .iter()
+                .map(|room| (&room.address.kind, &room.address.name, room.players, room.public_seats, room.holds_name))
+                .collect();
             let positions: Vec<usize> = self.call_on(connection, "report", rows).await?;
             lost.extend(positions.into_iter().filter_map(|at| Some(rooms.get(at)?.address.clone())));
         }
@@ -141,7 +142,7 @@ impl Store {
         self.call_on(connection, "renew", (witness, kinds)).await
     }
 
-    /// In no order, and a room may come twice.
+    /// The public rooms. They are in no order, and one may come twice.
     pub(super) async fn list(&self, kind: &str) -> RedisResult<Vec<Summary>> {
         let (mut cursor, mut list) = (0, Vec::new());
         loop {

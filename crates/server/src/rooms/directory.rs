@@ -3,25 +3,28 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
+    time::Duration,
 };
 
 use parking_lot::Mutex;
 use tickwire_proto::{Error, ErrorCode};
-use tokio::sync::{Notify, mpsc};
+use tickwire_room::PlayerId;
+use tokio::{
+    sync::{Notify, mpsc},
+    time::timeout,
+};
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, error_span};
 
-use super::{
-    PlayerId, RoomKind,
-    host::{self, Event},
-};
+pub(super) use super::seat::Seat;
+use super::{address::Address, event::Event, inbox::Inbox, kind::RoomKind, listing::Listing};
 use crate::Limits;
 
-/// Runs of packets, joins and leaves waiting for a room. At the limit, its players' sockets are not read.
-const ROOM_EVENTS: usize = 256;
+/// How long a new room, and so its players, wait for the last one of its name to close.
+const NAME_WAIT: Duration = Duration::from_secs(10);
 
-/// A room is listed exactly as long as one of its [`Seat`]s exists. Both change under one lock, so
-/// a join never lands in a room that is going away.
+/// A room takes players exactly as long as one of its [`Seat`]s exists. Both change under one lock, so a join never
+/// lands in a room that is going away. It starts the next room of that name, which opens when the last has closed.
 pub(crate) struct Directory {
     kinds: HashMap<String, Arc<RoomKind>>,
     limits: Limits,
@@ -30,31 +33,25 @@ pub(crate) struct Directory {
     changed: Notify,
 }
 
-#[derive(Default)]
 struct Rooms {
     listings: HashMap<Arc<Address>, Listing>,
-    last_match: u64,
-    /// The rooms whose count of players the cluster has yet to hear. `None` on a lone server.
+    /// The names of the rooms that are waiting, running or closing.
+    names: HashMap<Arc<Address>, Name>,
+    /// The rooms whose state the cluster has yet to hear. `None` on a lone server.
     changes: Option<HashSet<Arc<Address>>>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Address {
-    pub(crate) kind: String,
-    pub(crate) name: String,
+#[derive(Default)]
+struct Name {
+    /// Held by the room whose code may run.
+    turn: Arc<tokio::sync::Mutex<()>>,
+    rooms: usize,
 }
 
-impl Address {
-    pub(crate) fn new(kind: &str, name: String) -> Arc<Self> {
-        Arc::new(Self { kind: kind.to_owned(), name })
-    }
-}
-
-struct Listing {
-    events: mpsc::Sender<Event>,
-    seats: usize,
-    seats_taken: usize,
-    last_player: u32,
+/// Keeps a name in use until its room's task has ended, by any path.
+struct NameGuard {
+    directory: Arc<Directory>,
+    address: Arc<Address>,
 }
 
 /// One line of the list of rooms.
@@ -65,10 +62,13 @@ pub(crate) struct Summary {
     pub(crate) seats: usize,
 }
 
-/// A claim on one place in a room, given up on drop.
-pub(crate) struct Seat {
-    directory: Arc<Directory>,
-    address: Arc<Address>,
+/// What the cluster is told of a room.
+pub(crate) struct Report {
+    pub(crate) address: Arc<Address>,
+    pub(crate) players: usize,
+    pub(crate) public_seats: usize,
+    /// Also true of a room that has no players and is still closing.
+    pub(crate) holds_name: bool,
 }
 
 /// All that a session needs to play in a room.
@@ -86,7 +86,7 @@ impl Directory {
         tasks: TaskTracker,
         is_clustered: bool,
     ) -> Arc<Self> {
-        let rooms = Rooms { changes: is_clustered.then(HashSet::new), ..Rooms::default() };
+        let rooms = Rooms { listings: HashMap::new(), names: HashMap::new(), changes: is_clustered.then(HashSet::new) };
         Arc::new(Self { kinds, limits, tasks, rooms: rooms.into(), changed: Notify::new() })
     }
 
@@ -114,13 +114,18 @@ impl Directory {
         self.rooms.lock().check_space(&self.limits)
     }
 
-    /// Takes a seat in the named room, or without a name in any that has one. Starts the room if need be.
+    /// How many seats a room offers to matchmaking and the list: none, if it is private.
+    pub(crate) fn public_seats(&self, address: &Address) -> usize {
+        self.kinds.get(&address.kind).filter(|kind| kind.shows(address)).map_or(0, |kind| kind.seats)
+    }
+
+    /// Takes a seat in the named room, or without a name in any public one. Starts the room if need be.
     pub(crate) fn book(self: &Arc<Self>, kind: &str, name: Option<&str>) -> Result<Booking, Error> {
         self.check(kind, name)?;
         let mut rooms = self.rooms.lock();
         let address = match name {
             Some(name) => Address::new(kind, name.to_owned()),
-            None => rooms.fullest_with_a_seat(kind).unwrap_or_else(|| rooms.unused_address(kind)),
+            None => self.find_match(&rooms, kind)?,
         };
         self.book_at(&mut rooms, address)
     }
@@ -130,18 +135,24 @@ impl Directory {
         self.book_at(&mut self.rooms.lock(), Address::new(kind, name.to_owned()))
     }
 
-    /// The rooms of these kinds, sorted by kind and name.
+    /// The public rooms of these kinds, sorted by kind and name.
     pub(crate) fn list(&self, kinds: &[&str]) -> Vec<Summary> {
-        let rooms = self.rooms.lock();
-        let addresses = rooms.listings.keys().filter(|address| kinds.contains(&address.kind.as_str()));
-        let mut list: Vec<_> = addresses.map(|address| self.summary(&rooms, address.clone())).collect();
-        drop(rooms);
+        let summary = |(address, room): (&Arc<Address>, &Listing)| {
+            let seats = self.public_seats(address);
+            (seats > 0 && kinds.contains(&address.kind.as_str())).then(|| Summary {
+                address: address.clone(),
+                players: room.seats_taken,
+                seats,
+            })
+        };
+        let mut list: Vec<_> = self.rooms.lock().listings.iter().filter_map(summary).collect();
         list.sort_unstable();
         list
     }
 
+    /// Those that are still closing count too.
     pub(crate) fn room_count(&self) -> usize {
-        self.rooms.lock().listings.len()
+        self.rooms.lock().names.len()
     }
 
     /// Completes when [`take_changes`](Self::take_changes) may have something new.
@@ -149,43 +160,91 @@ impl Directory {
         self.changed.notified().await;
     }
 
-    /// The rooms that have changed since the last call, with no players if they have gone, and if asked all others too.
-    pub(crate) fn take_changes(&self, with_unchanged: bool) -> Vec<Summary> {
+    /// The rooms that have changed or gone since the last call, and if asked all others too.
+    pub(crate) fn take_changes(&self, with_unchanged: bool) -> Vec<Report> {
         let mut rooms = self.rooms.lock();
         let mut addresses = rooms.changes.as_mut().map(std::mem::take).unwrap_or_default();
         if with_unchanged {
-            addresses.extend(rooms.listings.keys().cloned());
+            addresses.extend(rooms.names.keys().cloned());
         }
-        addresses.into_iter().map(|address| self.summary(&rooms, address)).collect()
+        let report = |address: Arc<Address>| Report {
+            players: rooms.listings.get(&address).map_or(0, |room| room.seats_taken),
+            public_seats: self.public_seats(&address),
+            holds_name: rooms.names.contains_key(&address),
+            address,
+        };
+        addresses.into_iter().map(report).collect()
     }
 
-    /// Closes a room whose name another node now owns.
+    /// Ends a room whose name another node now owns.
     pub(crate) fn evict(&self, address: &Address) {
         if let Some(events) = self.rooms.lock().listings.get(address).map(|room| room.events.clone()) {
             self.tasks.spawn(async move { events.send(Event::Evict).await.ok() });
         }
     }
 
+    /// The fullest public room with a free seat, so that players meet instead of spreading out, or else a new one.
+    fn find_match(&self, rooms: &Rooms, kind_name: &str) -> Result<Arc<Address>, Error> {
+        let kind = self.kind(kind_name)?;
+        let fullest = (rooms.listings.iter())
+            .filter(|(address, room)| !room.is_full() && address.kind == kind_name && kind.shows(address))
+            .max_by_key(|(_, room)| room.seats_taken);
+        if let Some((address, _)) = fullest {
+            return Ok(address.clone());
+        }
+        loop {
+            let address = Address::new_match(kind_name)?;
+            if !rooms.names.contains_key(&address) {
+                return Ok(address);
+            }
+        }
+    }
+
     fn book_at(self: &Arc<Self>, rooms: &mut Rooms, address: Arc<Address>) -> Result<Booking, Error> {
-        let kind = self.kind(&address.kind)?;
+        let kind = self.kind(&address.kind)?.clone();
         // Also when it fails, since the cluster has counted the player.
         self.note_change(rooms, &address);
-        if !rooms.listings.contains_key(&address) {
+        if !rooms.names.contains_key(&address) {
             rooms.check_space(&self.limits)?;
         }
-        let listing = rooms.listings.entry(address.clone()).or_insert_with(|| self.start(kind, &address));
-        if listing.seats_taken == listing.seats {
-            return Err(Error::new(ErrorCode::RoomFull, format!("all {} seats are taken", listing.seats)));
+        let listing = rooms.listings.entry(address.clone()).or_insert_with(|| {
+            let (listing, inbox) = Listing::new(kind.seats);
+            self.start(rooms.names.entry(address.clone()).or_default(), kind.clone(), address.clone(), inbox);
+            listing
+        });
+        let (player, directory) = (listing.take_seat()?, self.clone());
+        let seat = Seat::new(move || directory.free_seat(&address));
+        Ok(Booking { player, seat, kind, events: listing.events.clone() })
+    }
+
+    fn start(self: &Arc<Self>, name: &mut Name, kind: Arc<RoomKind>, address: Arc<Address>, inbox: Inbox) {
+        name.rooms += 1;
+        let (turn, directory) = (name.turn.clone(), self.clone());
+        let span = error_span!(parent: None, "room", kind = ?address.kind, name = ?address.name);
+        let life = async move {
+            // Made in the task, since a stopping runtime drops this future at once, under the directory's lock.
+            let guard = NameGuard { directory, address };
+            let Ok(_turn) = timeout(NAME_WAIT, turn.lock()).await else {
+                let message = format!("the last room of this name is still closing after {NAME_WAIT:?}");
+                return inbox.refuse(Error::new(ErrorCode::RoomFailed, message)).await;
+            };
+            kind.run(&guard.address.name, inbox).await;
+        };
+        self.tasks.spawn(life.instrument(span));
+    }
+
+    fn free_seat(&self, address: &Arc<Address>) {
+        let mut rooms = self.rooms.lock();
+        self.note_change(&mut rooms, address);
+        if let Some(listing) = rooms.listings.get_mut(address) {
+            listing.seats_taken -= 1;
+            if listing.seats_taken == 0 {
+                let listing = rooms.listings.remove(address);
+                // Dropping it wakes the room's task, which need not happen under the lock.
+                drop(rooms);
+                drop(listing);
+            }
         }
-        listing.last_player = (listing.last_player.checked_add(1))
-            .ok_or_else(|| Error::new(ErrorCode::RoomFull, "the room has used up its player ids"))?;
-        listing.seats_taken += 1;
-        Ok(Booking {
-            player: PlayerId(listing.last_player),
-            kind: kind.clone(),
-            events: listing.events.clone(),
-            seat: Seat { directory: self.clone(), address },
-        })
     }
 
     fn note_change(&self, rooms: &mut Rooms, address: &Arc<Address>) {
@@ -194,61 +253,26 @@ impl Directory {
             self.changed.notify_one();
         }
     }
-
-    fn summary(&self, rooms: &Rooms, address: Arc<Address>) -> Summary {
-        let players = rooms.listings.get(&address).map_or(0, |room| room.seats_taken);
-        Summary { players, seats: self.kind(&address.kind).map_or(0, |kind| kind.seats), address }
-    }
-
-    fn start(&self, kind: &Arc<RoomKind>, address: &Address) -> Listing {
-        let (events, inbox) = mpsc::channel(ROOM_EVENTS);
-        let span = error_span!(parent: None, "room", kind = ?address.kind, name = ?address.name);
-        self.tasks.spawn(host::run(kind.clone(), address.name.clone(), inbox).instrument(span));
-        Listing { events, seats: kind.seats, seats_taken: 0, last_player: 0 }
-    }
 }
 
 impl Rooms {
     fn check_space(&self, limits: &Limits) -> Result<(), Error> {
-        if self.listings.len() >= limits.max_rooms {
-            return Err(Error::new(
-                ErrorCode::ServerFull,
-                format!("the server has its limit of {} rooms", limits.max_rooms),
-            ));
+        if self.names.len() >= limits.max_rooms {
+            let message = format!("the server has its limit of {} rooms", limits.max_rooms);
+            return Err(Error::new(ErrorCode::ServerFull, message));
         }
         Ok(())
     }
-
-    /// The fullest, so that players meet instead of spreading over half-empty rooms.
-    fn fullest_with_a_seat(&self, kind: &str) -> Option<Arc<Address>> {
-        (self.listings.iter())
-            .filter(|(address, room)| room.seats_taken < room.seats && address.kind == kind)
-            .max_by_key(|(_, room)| room.seats_taken)
-            .map(|(address, _)| address.clone())
-    }
-
-    fn unused_address(&mut self, kind: &str) -> Arc<Address> {
-        loop {
-            self.last_match += 1;
-            let address = Address::new(kind, format!("match-{}", self.last_match));
-            if !self.listings.contains_key(&address) {
-                return address;
-            }
-        }
-    }
 }
 
-impl Drop for Seat {
+impl Drop for NameGuard {
     fn drop(&mut self) {
         let mut rooms = self.directory.rooms.lock();
         self.directory.note_change(&mut rooms, &self.address);
-        if let Some(listing) = rooms.listings.get_mut(&self.address) {
-            listing.seats_taken -= 1;
-            if listing.seats_taken == 0 {
-                let listing = rooms.listings.remove(&self.address);
-                // Dropping the sender wakes the room's task, which need not happen under the lock.
-                drop(rooms);
-                drop(listing);
+        if let Some(name) = rooms.names.get_mut(&self.address) {
+            name.rooms -= 1;
+            if name.rooms == 0 {
+                rooms.names.remove(&self.address);
             }
         }
     }

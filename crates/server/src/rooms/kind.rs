@@ -2,20 +2,24 @@
 
 use std::{fmt, time::Duration};
 
+use futures_util::future::BoxFuture;
 use tickwire_proto::Format;
+use tickwire_room::{Room, internal::Settings};
 
-use super::Room;
+use super::{address::Address, driver, inbox::Inbox, mailbox::Mailbox};
 
-type Factory = Box<dyn Fn(&str) -> Box<dyn Room> + Send + Sync>;
+/// Makes the room of a name, and returns its whole life.
+type Runner = Box<dyn Fn(&str, Settings, Inbox) -> BoxFuture<'static, ()> + Send + Sync>;
 
 /// A way to make rooms, and the settings that they share.
 #[must_use]
 pub struct RoomKind {
-    pub(crate) create: Factory,
+    runner: Runner,
     pub(crate) format: Format,
-    pub(crate) seats: usize,
-    pub(crate) tick_interval: Option<Duration>,
-    pub(crate) broadcast_window: Duration,
+    pub(super) seats: usize,
+    tick_interval: Option<Duration>,
+    broadcast_window: Duration,
+    is_public: bool,
 }
 
 impl RoomKind {
@@ -26,15 +30,24 @@ impl RoomKind {
     pub const DEFAULT_BROADCAST_WINDOW: Duration = Duration::from_millis(15);
 
     /// `create` gets the name of each new room. By default a room has 50 seats, speaks the short
-    /// format and does not tick.
-    pub fn new<R: Room>(create: impl Fn(&str) -> R + Send + Sync + 'static) -> Self {
-        Self {
-            create: Box::new(move |name| Box::new(create(name))),
-            format: Format::short(),
-            seats: Self::DEFAULT_SEATS,
-            tick_interval: None,
-            broadcast_window: Self::DEFAULT_BROADCAST_WINDOW,
-        }
+    /// format, does not tick, and is not [public](Self::public).
+    pub fn new<R: Room<M>, M: Send + 'static>(create: impl Fn(&str) -> R + Send + Sync + 'static) -> Self {
+        Self::build(create, None)
+    }
+
+    /// [`new`](Self::new), with a [`Mailbox`] through which other code sends these rooms messages.
+    pub fn with_mailbox<R: Room<M>, M: Send + 'static>(
+        create: impl Fn(&str) -> R + Send + Sync + 'static,
+    ) -> (Self, Mailbox<M>) {
+        let mailbox = Mailbox::new();
+        (Self::build(create, Some(mailbox.clone())), mailbox)
+    }
+
+    /// Sets whether rooms that players named are matched and listed, as those that matchmaking made always are. If
+    /// so, anyone who is admitted to `/rooms/KIND` can be seated in any of them, and the admission hook sees no room.
+    pub fn public(mut self, is_public: bool) -> Self {
+        self.is_public = is_public;
+        self
     }
 
     /// Sets the wire format, described as the clients describe it: a room receives its send header.
@@ -68,7 +81,8 @@ impl RoomKind {
     }
 
     /// Sets how long a broadcast may wait for others to share its write, which is most of its cost. One
-    /// that follows a pause of this length leaves at once, as do those of a tick. Zero turns waiting off.
+    /// that follows a pause of this length leaves at once, as do those of a tick, and those of a room of up to four
+    /// players. Zero turns waiting off.
     ///
     /// # Panics
     ///
@@ -79,6 +93,33 @@ impl RoomKind {
         self.broadcast_window = window;
         self
     }
+
+    /// Whether strangers may find the room at `address`.
+    pub(super) fn shows(&self, address: &Address) -> bool {
+        self.is_public || address.is_match()
+    }
+
+    pub(super) async fn run(&self, name: &str, inbox: Inbox) {
+        let Self { tick_interval, broadcast_window, .. } = *self;
+        (self.runner)(name, Settings { format: self.format.clone(), tick_interval, broadcast_window }, inbox).await;
+    }
+
+    fn build<R: Room<M>, M: Send + 'static>(
+        create: impl Fn(&str) -> R + Send + Sync + 'static,
+        mailbox: Option<Mailbox<M>>,
+    ) -> Self {
+        Self {
+            runner: Box::new(move |name, settings, inbox| {
+                let letters = mailbox.as_ref().map(|mailbox| mailbox.subscribe(name));
+                Box::pin(driver::run(create(name), settings, inbox, letters))
+            }),
+            format: Format::short(),
+            seats: Self::DEFAULT_SEATS,
+            tick_interval: None,
+            broadcast_window: Self::DEFAULT_BROADCAST_WINDOW,
+            is_public: false,
+        }
+    }
 }
 
 impl fmt::Debug for RoomKind {
@@ -87,6 +128,7 @@ impl fmt::Debug for RoomKind {
             .field("seats", &self.seats)
             .field("tick_interval", &self.tick_interval)
             .field("broadcast_window", &self.broadcast_window)
+            .field("is_public", &self.is_public)
             .finish_non_exhaustive()
     }
 }

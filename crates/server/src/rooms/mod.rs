@@ -1,17 +1,26 @@
-//! Rooms: the backend that runs a game's logic inside the server.
+//! Rooms on tokio. The directory gives out seats, and each room's task drives a core from `tickwire-room`.
 
-mod context;
+mod address;
 mod directory;
-mod host;
+mod driver;
+mod event;
+mod inbox;
 mod kind;
+mod listing;
+mod mailbox;
 mod player;
 mod relay;
-mod room;
+mod seat;
 mod seated;
 
-pub use context::Context;
-pub(crate) use directory::{Address, Booking, Directory, Summary};
+pub(crate) use address::Address;
+pub(crate) use directory::{Booking, Directory, Report, Summary};
+use event as host;
 pub use kind::RoomKind;
+pub use mailbox::Mailbox;
 pub use relay::Relay;
-pub use room::{PlayerId, Room};
 pub(crate) use seated::play;
+pub use tickwire_room::{Context, PlayerId, Room, TestOptions, TestRoom};
+
+#[cfg(test)]
+mod tests;

@@ -1,8 +1,7 @@
 //! The built-in room that needs no server code.
 
 use tickwire_proto::{Error, ErrorCode, Packet};
-
-use crate::{Context, PlayerId, Room};
+use tickwire_room::{Context, PlayerId, Room};
 
 /// This command and all above it are the server's own.
 const WELCOME: u16 = 0xFF00;

@@ -13,10 +13,12 @@ use tickwire_server::{Cluster, Context, Error, ErrorCode, PlayerId, Relay, Room,
 use tokio::{
     net::{TcpListener, TcpStream},
     process::{Child, Command},
+    sync::Notify,
     time::sleep,
 };
 
 use crate::{
+    lobby::{check_that_named_rooms_stay_private, list, public_relay},
     resume::{Resumer, hello, metric},
     support::*,
 };
@@ -55,6 +57,12 @@ impl Redis {
         address
     }
 
+    async fn ask<T: redis::FromRedisValue>(&self, command: &str) -> T {
+        let client = redis::Client::open(&*self.url).unwrap();
+        let mut connection = client.get_multiplexed_async_connection().await.unwrap();
+        redis::Cmd::new().arg(Vec::from_iter(command.split(' '))).query_async(&mut connection).await.unwrap()
+    }
+
     async fn pair(&self, server: impl Fn() -> Server) -> (SocketAddr, SocketAddr) {
         (self.node(server()).await, self.node(server()).await)
     }
@@ -63,7 +71,7 @@ impl Redis {
 /// Waits until the list of rooms is as expected.
 async fn listed(address: SocketAddr, is_expected: impl Fn(&Value) -> bool) {
     soon(async {
-        while !is_expected(&serde_json::from_str(&get(address, "/rooms", &[]).await.1).unwrap()) {
+        while !is_expected(&list(address, "/rooms").await) {
             sleep(Duration::from_millis(5)).await;
         }
     })
@@ -106,7 +114,7 @@ async fn the_hook_runs_once_before_any_claim_and_its_verdict_reaches_the_owner()
 async fn the_owners_limits_hold_for_forwarded_players() {
     let redis = Redis::start().await;
     let strict = limits(|limits| (limits.max_connections, limits.max_message) = (3, 100));
-    let pairs = || Server::new().room("test", RoomKind::new(|_| Relay::default()).seats(2));
+    let pairs = || Server::new().room("test", RoomKind::new(|_| Relay::default()).seats(2).public(true));
     let (owner, entry) = (redis.node(pairs().limits(strict)).await, redis.node(pairs()).await);
     let (mut host, mut guest) = (Peer::join(owner, "test/a").await, Peer::join(entry, "test/a").await);
     Peer::connect(entry, "test/a").await.expect_close(4001, "ROOM_FULL: all 2 seats").await;
@@ -145,9 +153,59 @@ async fn racing_matches_all_find_a_seat_in_as_few_rooms_as_can_be() {
 }
 
 #[tokio::test]
-async fn the_list_spans_nodes_and_pages_and_keeps_names_as_text() {
+async fn only_the_rooms_that_matchmaking_made_are_matched_and_listed() {
     let redis = Redis::start().await;
     let (one, other) = redis.pair(relay).await;
+    check_that_named_rooms_stay_private(one, other).await;
+}
+
+/// That release indexes every room under `rooms:KIND`, and counts a player up to the `seats` that it finds.
+#[tokio::test]
+async fn private_rooms_stay_private_beside_the_first_release() {
+    let redis = Redis::start().await;
+    let (node, (_, stopped)) = (redis.node(relay()).await, game_server().await);
+    redis.ask::<()>(&format!("SET tickwire:1:node:old {stopped}")).await;
+    redis.ask::<()>("HSET tickwire:1:room:test/theirs node old players 1 seats 50").await;
+    redis.ask::<()>("ZADD tickwire:1:rooms:test 1 theirs 1 ours").await;
+
+    Peer::connect(node, "test/theirs").await.expect_close(4014, "UPSTREAM_FAILED").await;
+    let _friend = Peer::join(node, "test/ours").await;
+    assert_eq!(list(node, "/rooms").await, json!([]));
+    assert_eq!(redis.ask::<[u32; 2]>("HMGET tickwire:1:room:test/ours players seats").await, [0, 0]);
+    assert_eq!(redis.ask::<Vec<String>>("ZRANGE tickwire:1:rooms:test 0 -1").await, ["theirs"]);
+}
+
+#[tokio::test]
+async fn a_closing_room_keeps_its_claim() {
+    struct Slow(Arc<Notify>);
+    impl Room for Slow {
+        fn join(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+            cx.send(player, WELCOME, |w| w)
+        }
+
+        async fn close(&mut self) -> Result<(), Error> {
+            self.0.notify_one();
+            std::future::pending().await
+        }
+    }
+    let (redis, closing) = (Redis::start().await, Arc::new(Notify::new()));
+    let told = closing.clone();
+    let node = redis.node(Server::new().room("test", RoomKind::new(move |_| Slow(told.clone())))).await;
+    Peer::join(node, "test/a").await.leave().await;
+    soon(closing.notified()).await;
+    redis.ask::<()>("DEL tickwire:1:room:test/a").await;
+    soon(async {
+        while redis.ask::<i64>("PTTL tickwire:1:room:test/a").await < 0 {
+            sleep(Duration::from_millis(50)).await;
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn the_list_spans_nodes_and_pages_and_keeps_names_as_text() {
+    let redis = Redis::start().await;
+    let (one, other) = redis.pair(public_relay).await;
     let odd = Peer::join(one, "test/%22%0A%00*%2F%C3%A9").await;
     listed(other, |list| *list == json!([{ "kind": "test", "name": "\"\n\0*/é", "players": 1, "seats": 50 }])).await;
     odd.leave().await;
@@ -254,7 +312,7 @@ async fn a_node_with_another_secret_does_not_start() {
     let redis = Redis::start().await;
     // Once this is listed, the node has been through its first renewal.
     let node = redis.node(relay()).await;
-    Peer::join(node, "test/a").await.leave().await;
+    Peer::join(node, "test").await.leave().await;
     listed(node, |list| *list == json!([])).await;
     let error = Cluster::connect(&redis.url, "node:1", "another secret").await.unwrap_err();
     assert_eq!(error.to_string(), "BAD_ARGUMENT: the nodes that use this Redis have another secret");

@@ -1,23 +1,74 @@
 //! Matchmaking, and the list of rooms.
 
 use serde_json::{Value, json};
-use tickwire_server::{Relay, RoomKind};
+use tickwire_server::{Error, ErrorCode, Relay, RoomKind, Server};
 
 use crate::support::*;
 
-async fn start_trios() -> std::net::SocketAddr {
-    serve(relay().room("trio", RoomKind::new(|_| Relay::default()).seats(3))).await
+pub(crate) fn public_relay() -> Server {
+    Server::new().room("test", RoomKind::new(|_| Relay::default()).public(true))
 }
 
-async fn list(address: std::net::SocketAddr, path: &str) -> Value {
+async fn start_trios() -> std::net::SocketAddr {
+    serve(public_relay().room("trio", RoomKind::new(|_| Relay::default()).seats(3).public(true))).await
+}
+
+pub(crate) async fn list(address: std::net::SocketAddr, path: &str) -> Value {
     serde_json::from_str(&get(address, path, &[]).await.1).unwrap()
 }
 
+/// Each named room is joined through the first node, and each stranger comes through the second.
+pub(crate) async fn check_that_named_rooms_stay_private(one: std::net::SocketAddr, other: std::net::SocketAddr) {
+    let mut peers = Vec::new();
+    for name in ["QXFZ", "match-0", "match-1", "match-1798524000000"] {
+        peers.push(Peer::join(one, &format!("test/{name}")).await);
+        peers.push(Peer::join(other, &format!("test/{name}")).await);
+    }
+    assert_eq!(list(other, "/rooms").await, json!([]));
+    let mut stranger = Peer::connect(other, "test").await;
+    stranger.expect(WELCOME, &ids(&[1])).await;
+
+    let listed = list(one, "/rooms").await;
+    assert_eq!(listed.as_array().unwrap().len(), 1);
+    let by_name = format!("test/{}", listed[0]["name"].as_str().unwrap());
+    let mut friend = Peer::connect(one, &by_name).await;
+    friend.expect(WELCOME, &ids(&[2, 1])).await;
+
+    // Someone who read the list late opens the room again, and it is as public as it was.
+    stranger.leave().await;
+    friend.leave().await;
+    let _late = Peer::join(one, &by_name).await;
+    soon(async { while list(other, "/rooms").await != listed {} }).await;
+    Peer::connect(other, "test").await.expect(WELCOME, &ids(&[2, 1])).await;
+}
+
 #[tokio::test]
-async fn matchmaking_fills_the_fullest_room_of_its_kind_before_it_makes_one() {
+async fn only_the_rooms_that_matchmaking_made_are_matched_and_listed() {
+    let address = start_relay().await;
+    check_that_named_rooms_stay_private(address, address).await;
+}
+
+#[tokio::test]
+async fn matchmaking_is_no_way_around_a_check_of_the_room() {
+    let address = serve(relay().admit(|visitor| async move {
+        let is_invited = visitor.room().is_none_or(|room| visitor.query("invitation").as_deref() == Some(room));
+        is_invited.then(String::new).ok_or_else(|| Error::new(ErrorCode::Forbidden, "not invited"))
+    }))
+    .await;
+    let mut stranger = Peer::join(address, "test").await;
+    let mut invited = Peer::connect(address, "test/match-1?invitation=match-1").await;
+    invited.expect(WELCOME, &ids(&[1])).await;
+    let _also_invited = Peer::join(address, "test/match-1?invitation=match-1").await;
+    Peer::connect(address, "test/match-1").await.expect_close(4010, "FORBIDDEN").await;
+    let _another_stranger = Peer::join(address, "test").await;
+    stranger.expect(JOINED, &ids(&[2])).await;
+}
+
+#[tokio::test]
+async fn matchmaking_fills_the_fullest_room_of_a_public_kind_before_it_makes_one() {
     let address = start_trios().await;
     let mut peers = Vec::new();
-    for path in ["test/other", "trio/match-1", "trio/two", "trio/two"] {
+    for path in ["test/other", "trio/one", "trio/two", "trio/two"] {
         peers.push(Peer::join(address, path).await);
     }
     for welcome in [&[3, 1, 2][..], &[2, 1], &[3, 1, 2], &[1]] {
@@ -26,7 +77,10 @@ async fn matchmaking_fills_the_fullest_room_of_its_kind_before_it_makes_one() {
         peers.push(peer);
     }
     let room = |name, players| json!({ "kind": "trio", "name": name, "players": players, "seats": 3 });
-    assert_eq!(list(address, "/rooms/trio").await, json!([room("match-1", 3), room("match-2", 1), room("two", 3)]));
+    let listed = list(address, "/rooms/trio").await;
+    let made = listed[0]["name"].as_str().unwrap();
+    assert!(made.starts_with("match-"));
+    assert_eq!(listed, json!([room(made, 1), room("one", 3), room("two", 3)]));
 }
 
 #[tokio::test(flavor = "multi_thread")]

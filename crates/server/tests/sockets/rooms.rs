@@ -1,8 +1,14 @@
 //! The `Room` trait's promises: seats, lifetimes, kicks, ticks and failures.
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::SeqCst},
+    },
+    time::Duration,
+};
 
-use tickwire_server::{Context, Error, Packet, PlayerId, Relay, Room, RoomKind};
+use tickwire_server::{Context, Error, ErrorCode, Packet, PlayerId, Relay, Room, RoomKind};
 use tokio::sync::mpsc;
 
 use crate::support::*;
@@ -171,6 +177,65 @@ async fn a_room_that_panics_or_fails_takes_only_itself_down() {
 async fn a_room_that_cannot_be_made_fails_its_first_player() {
     let address = start(RoomKind::new(|_| -> Relay { panic!("as asked") })).await;
     Peer::connect(address, "test/a").await.expect_close(4005, "ROOM_FAILED").await;
+}
+
+#[tokio::test]
+async fn a_room_that_does_not_open_tells_its_players_why() {
+    struct Missing;
+    impl Room for Missing {
+        async fn open(&mut self, _: &mut Context) -> Result<(), Error> {
+            Err(Error::new(ErrorCode::BadRoom, "no such world"))
+        }
+    }
+    let address = start(RoomKind::new(|_| Missing)).await;
+    for _ in 0..2 {
+        Peer::connect(address, "test/a").await.expect_close(4002, "BAD_ROOM: no such world").await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_player_who_rejoins_at_once_finds_what_the_last_room_saved() {
+    struct Visits {
+        count: u32,
+        saved: Arc<AtomicU32>,
+    }
+    impl Room for Visits {
+        async fn open(&mut self, _: &mut Context) -> Result<(), Error> {
+            self.count = self.saved.load(SeqCst);
+            Ok(())
+        }
+
+        fn join(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+            self.count += 1;
+            cx.send(player, WELCOME, |w| w.write_u32(self.count))
+        }
+
+        async fn close(&mut self) -> Result<(), Error> {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+            self.saved.store(self.count, SeqCst);
+            Ok(())
+        }
+    }
+    let saved = Arc::new(AtomicU32::new(0));
+    let address = start(RoomKind::new(move |_| Visits { count: 0, saved: saved.clone() })).await;
+    for visit in 1..=5 {
+        let mut peer = Peer::connect(address, "test/a").await;
+        peer.expect(WELCOME, &ids(&[visit])).await;
+        peer.leave().await;
+    }
+}
+
+#[tokio::test]
+async fn each_room_draws_its_own_random_numbers() {
+    struct Dice;
+    impl Room for Dice {
+        fn join(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+            let roll = cx.random();
+            cx.send(player, WELCOME, |w| w.write_f64(roll))
+        }
+    }
+    let roll = async || Peer::connect(start(RoomKind::new(|_| Dice)).await, "test/a").await.receive().await;
+    assert_ne!(roll().await, roll().await);
 }
 
 #[tokio::test]

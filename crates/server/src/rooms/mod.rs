@@ -22,5 +22,10 @@ pub use relay::Relay;
 pub(crate) use seated::play;
 pub use tickwire_room::{Context, PlayerId, Room, TestOptions, TestRoom};
 
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/server.md")]
+struct Manual;
+
 #[cfg(test)]
 mod tests;

@@ -27,9 +27,11 @@ struct Delays {
     close: u64,
 }
 
+type Action = fn(&mut Context<Note>) -> Result<(), Error>;
+
 enum Note {
     Say(&'static str),
-    Run(fn(&mut Context<Note>) -> Result<(), Error>),
+    Run(Action),
 }
 
 #[derive(Clone)]
@@ -213,7 +215,7 @@ async fn mail_reaches_an_open_room_and_its_timers_fire() {
 
 #[tokio::test(start_paused = true)]
 async fn a_failed_room_does_not_close_and_holds_its_name_while_its_tasks_run() {
-    let faults: [fn(&mut Context<Note>) -> Result<(), Error>; 3] = [
+    let faults: [Action; 3] = [
         |_| Err(Error::new(ErrorCode::BadArgument, "as asked")),
         |_| panic!("as asked"),
         |cx| cx.spawn(async { panic!("as asked") }),

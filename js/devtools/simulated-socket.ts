@@ -66,8 +66,9 @@ export class SimulatedSocket implements SocketLike {
     return this.lanes[0].buffered + (this.#real.bufferedAmount ?? 0);
   }
 
-  get protocol(): string {
-    return this.#real.protocol ?? "";
+  /** Undefined if the real socket does not tell, since "" would say that the server selected none. */
+  get protocol(): string | undefined {
+    return this.#real.protocol;
   }
 
   send(data: Uint8Array<ArrayBuffer> | string): void {

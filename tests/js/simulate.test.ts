@@ -155,6 +155,14 @@ test("bad conditions are refused, and change nothing", () => {
   assert.deepEqual([network.latency, network.stalled], [5, false]);
 });
 
+test("the selected subprotocol is the real socket's, even if that does not tell", (t) => {
+  const { real, socket } = link(t);
+  for (const protocol of [undefined, "", "game.v2"]) {
+    real.protocol = protocol;
+    assert.equal(socket.protocol, protocol);
+  }
+});
+
 function newClient(t, options) {
   const client = new Client(options);
   t.after(() => client.destroy());

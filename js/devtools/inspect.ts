@@ -1,28 +1,31 @@
 import type { Client } from "../client/client.ts";
 import type { MessageType } from "../codec/message.ts";
-import { controls } from "./controls.ts";
-import { element, span } from "./dom.ts";
+import { controls, impairmentOf } from "./controls.ts";
+import { span } from "./dom.ts";
 import { checkKeys, fail } from "./error.ts";
+import { Frame } from "./frame.ts";
 import { Graphs } from "./graphs.ts";
-import { isolate } from "./isolate.ts";
 import { PacketList } from "./packet-list.ts";
 import { PacketLog } from "./packet-log.ts";
 import type { Network } from "./simulate.ts";
-import { STYLE } from "./style.ts";
 
 const RENDER_INTERVAL = 125;
 const SAMPLE_INTERVAL = 500;
 
 /** What an inspector can be told. */
 export interface InspectOptions {
-  /** What `simulate` returned, to get its sliders. */
+  /** What `simulate` returned, to get its sliders. What they set is undone when the inspector goes. */
   network?: Network;
   /** Names for commands that have no typed message: `{ 700: "Move" }`, `{ Move: 700 }` or a numeric `enum`. */
   names?: Readonly<Record<string, string | number>>;
   /** Typed messages to decode with where the client knows none, as for replies and observed commands. */
   messages?: readonly MessageType<unknown>[];
-  /** Starts as a small badge. False by default. */
+  /** Starts the overlay as a small badge. False by default. */
   collapsed?: boolean;
+  /** An element to fill, so that the inspector covers nothing. Without one it is an overlay. */
+  container?: Element;
+  /** Called after the user has closed it. The remover does not call this. */
+  onClose?: () => void;
 }
 
 /** What the inspector needs of a `Client`. */
@@ -30,28 +33,30 @@ type Inspected = Pick<Client, "tap" | "on" | "state" | "stats">;
 
 function checkArguments(client: Partial<Inspected> | undefined, options: InspectOptions): void {
   if (typeof client?.tap !== "function") fail("BAD_ARGUMENT", "inspect takes a Client");
-  checkKeys(options, ["network", "names", "messages", "collapsed"], "inspect");
-  const { network, names = {}, messages = [] } = options;
+  checkKeys(options, ["network", "names", "messages", "collapsed", "container", "onClose"], "inspect");
+  const { network, names = {}, messages = [], collapsed, container, onClose } = options;
   const isMessage = (type?: Partial<MessageType<unknown>>): boolean => typeof type?.read === "function";
   if (network && typeof network.cut !== "function") fail("BAD_OPTION", "network must come from simulate()");
   if (Object(names) !== names || names instanceof Map) fail("BAD_OPTION", "names must be a plain object");
   if (!Array.isArray(messages) || !messages.every(isMessage)) {
     fail("BAD_OPTION", "messages must be an array of typed messages");
   }
+  if (onClose !== undefined && typeof onClose !== "function") fail("BAD_OPTION", "onClose must be a function");
   if (typeof document === "undefined") fail("BAD_ARGUMENT", "inspect needs a page to draw on");
+  if (container !== undefined && !(container instanceof Element)) fail("BAD_OPTION", "container must be an element");
+  if (container && collapsed) fail("BAD_OPTION", "only an overlay collapses: leave out collapsed or container");
 }
 
-/** Shows a client's packets, round trip and traffic in an overlay on the page. Returns its remover. */
+/** Shows a client's packets, round trip and traffic on the page. Returns its remover. */
 export function inspect(client: Inspected, options: InspectOptions = {}): () => void {
   checkArguments(client, options);
-  const { network, names = {}, messages = [], collapsed = false } = options;
+  const { network, names = {}, messages = [], collapsed = false, container, onClose } = options;
   const log = new PacketLog(names, messages);
   const packets = new PacketList(log);
   const graphs = new Graphs(client.stats);
-  const parts = [graphs, ...(network ? [controls(network)] : []), packets];
-  const status = span("status");
-  const summary = element("summary", {}, "tickwire", status);
-  const panel = element("details", { open: !collapsed }, summary, ...parts.map((part) => part.element));
+  const sliders = network && controls(network);
+  const parts = [graphs, ...(sliders ? [sliders] : []), packets];
+  const [status, impairment] = [span("status"), span("impairment")];
 
   // Heartbeats and pings both measure it, and whichever did so last is right.
   let heartbeatTrip: number | undefined;
@@ -63,9 +68,9 @@ export function inspect(client: Inspected, options: InspectOptions = {}): () => 
   }
   function render(): void {
     const trip = roundTrip();
-    const words = [client.state, network?.stalled && "stalled", trip !== undefined && `${Math.round(trip)} ms`];
-    status.textContent = words.filter(Boolean).join(" · ");
-    if (panel.open && !document.hidden) for (const part of parts) part.render();
+    status.textContent = trip === undefined ? client.state : `${client.state} · ${Math.round(trip)} ms`;
+    impairment.textContent = network ? impairmentOf(network) : "";
+    if (frame.expanded && !document.hidden) for (const part of parts) part.render();
   }
 
   const stopPongs = client.on("pong", ({ sentAt, receivedAt }) => (latestTrip = receivedAt - sentAt));
@@ -77,26 +82,27 @@ export function inspect(client: Inspected, options: InspectOptions = {}): () => 
     setInterval(() => graphs.sample(client.stats, roundTrip()), SAMPLE_INTERVAL),
   ];
 
-  const host = document.createElement("tickwire-inspector");
-  const root = host.attachShadow({ mode: "open" });
-  // Unlike a style element, this passes a strict Content-Security-Policy.
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(STYLE);
-  root.adoptedStyleSheets = [sheet];
-  root.append(panel);
-  const listening = new AbortController();
-  isolate(root, listening.signal);
-  panel.ontoggle = render;
-  render();
-  // Beside the body, whose transform or layout would otherwise apply to it.
-  document.documentElement.append(host);
+  const frame = new Frame({
+    status: [impairment, status],
+    sections: parts.map((part) => part.element),
+    container,
+    collapsed,
+    onToggle: render,
+    onClose() {
+      remove();
+      onClose?.();
+    },
+  });
 
-  return () => {
+  function remove(): void {
     stopPongs();
     stopTap();
     for (const timer of timers) clearInterval(timer);
-    listening.abort();
-    host.remove();
+    sliders?.undo();
+    frame.remove();
     log.clear();
-  };
+  }
+
+  render();
+  return remove;
 }

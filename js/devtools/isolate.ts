@@ -1,5 +1,5 @@
 /**
- * Keeps the keys and presses that are meant for the overlay from the game, until `signal` aborts.
+ * Keeps the keys and presses that are meant for the inspector from the game, until `signal` aborts.
  * @internal
  */
 export function isolate(root: ShadowRoot, signal: AbortSignal): void {
@@ -16,8 +16,16 @@ export function isolate(root: ShadowRoot, signal: AbortSignal): void {
   for (const type of ["pointerdown", "mousedown", "touchstart", "click", "wheel"]) {
     root.addEventListener(type, (event) => event.stopPropagation(), { passive: true });
   }
-  // After a drag or a click, the keys go back to the game.
-  root.addEventListener("pointerup", () => {
-    root.querySelector<HTMLElement>(":focus:not([type=search])")?.blur();
-  });
+
+  // A press gives the keys back to the game, unless it is on the filter. The browser alone would not do that in a game
+  // that cancels its presses.
+  function onPress(event: Event): void {
+    if (!event.composedPath().includes(root)) root.querySelector<HTMLElement>(":focus")?.blur();
+  }
+  // A drag has no click, and a tap moves the focus only after its "pointerup". A click by a key has no detail.
+  function onRelease({ type, detail }: UIEvent): void {
+    if (type === "pointerup" || detail) root.querySelector<HTMLElement>(":focus:not([type=search])")?.blur();
+  }
+  addEventListener("pointerdown", onPress, { capture: true, signal });
+  for (const type of ["pointerup", "click"] as const) addEventListener(type, onRelease, { capture: true, signal });
 }

@@ -1,8 +1,7 @@
 import { clip, fieldsOf, hexDump, summaryOf } from "./describe.ts";
 import { element, formatBytes, span } from "./dom.ts";
-import { toFilter, type Entry, type PacketLog } from "./packet-log.ts";
+import type { Entry, PacketLog } from "./packet-log.ts";
 
-const MAX_ROWS = 100;
 const MAX_FIELDS = 200;
 const COLUMNS = ["time", "way", "command", "receiver", "size", "contents"];
 
@@ -21,10 +20,18 @@ export class PacketList {
   readonly #filter = element("input", { type: "search", ariaLabel: "Filter", placeholder: "Filter: in world !ping" });
   readonly #rows = new Map<Entry, HTMLElement>();
   #picked: Entry | undefined;
+  /** The packet that the last press landed on. In a live list, another is under the pointer by the time of the click. */
+  #pressed: Entry | undefined;
 
   constructor(log: PacketLog) {
     this.#log = log;
-    this.#filter.oninput = () => this.render();
+    this.#filter.oninput = () => {
+      log.setFilter(this.#filter.value);
+      this.render();
+    };
+    this.#list.onpointerdown = (event) => (this.#pressed = this.#entryAt(event));
+    // A click by a key has no detail, and no press before it.
+    this.#list.onclick = (event) => this.#pick((event.detail ? this.#pressed : this.#entryAt(event)) ?? this.#picked);
     const pause = element("button", { ariaPressed: "false" }, "Pause");
     pause.onclick = () => {
       this.paused = !this.paused;
@@ -49,7 +56,9 @@ export class PacketList {
 
   /** Rows that stay are left in place, and so keep their focus. */
   render(): void {
-    const shown = new Set(this.#log.entries.filter(toFilter(this.#filter.value)).slice(-MAX_ROWS));
+    // A row that was removed while the button is down would get no click.
+    if (this.#list.matches(":active")) return;
+    const shown = new Set(this.#log.matches);
     for (const [entry, row] of this.#rows) {
       if (shown.has(entry)) continue;
       row.remove();
@@ -57,6 +66,10 @@ export class PacketList {
     }
     let older: HTMLElement | null = null;
     for (const entry of shown) older = this.#rows.get(entry) ?? this.#list.insertBefore(this.#newRow(entry), older);
+  }
+
+  #entryAt({ target }: Event): Entry | undefined {
+    return [...this.#rows].find(([, row]) => row.contains(target as Node))?.[0];
   }
 
   #newRow(entry: Entry): HTMLElement {
@@ -70,8 +83,6 @@ export class PacketList {
       span("size", formatBytes(entry.size)),
       span("contents", summaryOf(entry)),
     );
-    // In a live list, the row has moved on by the time that the button comes up.
-    row.onpointerdown = row.onclick = () => this.#pick(entry);
     this.#rows.set(entry, row);
     return row;
   }
@@ -86,10 +97,11 @@ export class PacketList {
       element("dt", {}, path),
       element("dd", {}, value),
     ]);
-    const close = element("button", { onclick: () => this.#pick(undefined) }, "Close");
-    const title = span(picked.direction, `${titleOf(picked)} · ${picked.size} bytes`);
+    const back = element("button", { onclick: () => this.#pick(undefined) }, "Back");
+    const facts = [titleOf(picked), `${picked.size} bytes`, picked.receiver];
+    const title = span(picked.direction, facts.filter(Boolean).join(" · "));
     this.#detail.append(
-      element("div", { className: "bar" }, title, close),
+      element("div", { className: "bar" }, title, back),
       element("dl", {}, ...fields),
       element("pre", {}, hexDump(picked)),
     );

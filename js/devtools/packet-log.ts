@@ -3,6 +3,7 @@ import type { MessageType } from "../codec/message.ts";
 import type { TappedPacket } from "../client/tap.ts";
 
 const MAX_PACKETS = 1000;
+const MAX_MATCHES = 100;
 const MAX_BYTES = 4 * 1024 * 1024;
 const MAX_BODY = 256 * 1024;
 
@@ -23,17 +24,43 @@ export interface Entry extends Pick<TappedPacket, "direction" | "cmd" | "receive
   readonly read: (() => unknown) | undefined;
 }
 
+/** A queue that drops its oldest entries when there are too many, or too many bytes. */
+class Newest {
+  readonly entries: Entry[] = [];
+  readonly #limit: number;
+  #bytes = 0;
+
+  constructor(limit: number) {
+    this.#limit = limit;
+  }
+
+  add(entry: Entry): void {
+    this.entries.push(entry);
+    this.#bytes += entry.body.length;
+    while (this.entries.length > this.#limit || this.#bytes > MAX_BYTES) {
+      this.#bytes -= this.entries.shift()?.body.length ?? 0;
+    }
+  }
+
+  /** Empties the queue, and returns what it held. */
+  drain(): Entry[] {
+    this.#bytes = 0;
+    return this.entries.splice(0);
+  }
+}
+
 /**
- * The newest packets. Nothing is decoded until it is shown.
+ * The newest packets, and the newest that match the filter. Nothing is decoded until it is shown.
  * @internal
  */
 export class PacketLog {
-  /** Oldest first. */
-  entries: Entry[] = [];
+  readonly #all = new Newest(MAX_PACKETS);
+  /** Kept apart, so that packets which the filter hides never push these out. */
+  readonly #matches = new Newest(MAX_MATCHES);
   readonly #names: Map<string, string>;
   readonly #types: Map<Cmd, MessageType<unknown>>;
   readonly #start = performance.now();
-  #bytes = 0;
+  #isMatch = toFilter("");
 
   constructor(names: object, messages: readonly MessageType<unknown>[]) {
     this.#names = new Map(
@@ -44,6 +71,18 @@ export class PacketLog {
     this.#types = new Map(messages.map((type) => [type.cmd, type]));
   }
 
+  /** The packets that match the filter, oldest first. */
+  get matches(): readonly Entry[] {
+    return this.#matches.entries;
+  }
+
+  setFilter(query: string): void {
+    this.#isMatch = toFilter(query);
+    const recent = new Set(this.#all.entries);
+    const older = this.#matches.drain().filter((entry) => !recent.has(entry));
+    for (const entry of [...older, ...recent].filter(this.#isMatch)) this.#matches.add(entry);
+  }
+
   add(packet: TappedPacket): void {
     const { direction, cmd, receiver } = packet;
     const type = packet.type ?? this.#types.get(cmd);
@@ -52,24 +91,19 @@ export class PacketLog {
     const body = isKept ? packet.body : packet.body.slice(0, HEX_BYTES);
     const name = type?.name ?? this.#names.get(String(cmd));
     const read = type && isKept ? () => type.read(packet.reader()) : undefined;
-    this.entries.push({ direction, cmd, receiver, body, size, name, read, time: performance.now() - this.#start });
-    this.#bytes += body.length;
-    while (this.entries.length > MAX_PACKETS || this.#bytes > MAX_BYTES) {
-      this.#bytes -= this.entries.shift()?.body.length ?? 0;
-    }
+    const entry = { direction, cmd, receiver, body, size, name, read, time: performance.now() - this.#start };
+    this.#all.add(entry);
+    if (this.#isMatch(entry)) this.#matches.add(entry);
   }
 
   clear(): void {
-    this.entries = [];
-    this.#bytes = 0;
+    this.#all.drain();
+    this.#matches.drain();
   }
 }
 
-/**
- * A test for the entries that match every word of `query`, and none of those that begin with "!".
- * @internal
- */
-export function toFilter(query: string): (entry: Entry) => boolean {
+/** A test for the entries that match every word of `query`, and none of those that begin with "!". */
+function toFilter(query: string): (entry: Entry) => boolean {
   const words = query.toLowerCase().match(/!?[^\s!]\S*/g) ?? [];
   function matches({ direction, cmd, name = "", receiver = "" }: Entry, word: string): boolean {
     if (word === "in" || word === "out") return direction === word;

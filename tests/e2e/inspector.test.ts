@@ -1,49 +1,10 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { launchBrowser, serveBlankPage } from "../support/browser.ts";
+import { test } from "node:test";
 import { until } from "../support/clock.ts";
-import { serveEcho } from "../support/ws-server.ts";
-
-const [browser, site] = await Promise.all([launchBrowser(), serveBlankPage()]);
-after(() => Promise.all([browser.close(), site.stop()]));
+import { inspected } from "./support/inspector.ts";
 
 // Globals of the page.
-declare const client, network, Chat, remove, keys;
-
-/** A page with an inspector on a client of an echo server. */
-async function inspected(t, options = {}) {
-  const page = await browser.newPage();
-  const errors = [];
-  page.on("pageerror", (error) => errors.push(error));
-  t.after(() => page.close().then(() => assert.deepEqual(errors, [])));
-  await page.goto(site.url);
-  await page.evaluate(
-    async (options) => {
-      const { init, Client, Receiver, message } = await import("tickwire");
-      const { inspect, simulate } = await import("/dist/devtools.js");
-      await init();
-      const network = simulate();
-      const client = new Client({ socket: network, ...options });
-      client.on("warning", () => undefined);
-      client.on("error", reportError);
-      const Chat = message("Chat", 5, { id: "u64", text: "string" });
-      if (!options.format) client.addReceiver(new Receiver("lobby").handle(Chat, () => undefined));
-      const messages = [message("Score", 7, { points: "i32" })];
-      const remove = inspect(client, { network, names: { 6: "Ready", Done: 10 }, messages });
-      Object.assign(globalThis, { client, network, Chat, remove, keys: [] });
-      await client.connect();
-    },
-    { url: await serveEcho(t), ...options },
-  );
-  /** Waits for `count` rows, and gives their cells without the time, newest first. */
-  async function rows(count) {
-    await until(async () => (await page.locator(".row").count()) === count);
-    return page
-      .locator(".row")
-      .evaluateAll((all) => all.map((row) => [...row.children].slice(1).map((cell) => cell.textContent)));
-  }
-  return { page, rows, press: (name) => page.getByRole("button", { name, exact: true }).click() };
-}
+declare const client, network, Chat, inspect, remove;
 
 test("a packet shows its direction, name, receiver, size, fields and hex, all as text", async (t) => {
   const { page, rows } = await inspected(t);
@@ -91,25 +52,40 @@ test("a JSON body shows as fields", async (t) => {
   for (const row of await rows(2)) assert.match(row[4], /to\[0\]: 0\.33333, to\[1\]: 1798282559808\b/);
 });
 
-test("old packets go once there are too many, or too many bytes", async (t) => {
+test("hidden packets push out other hidden ones, by count or by bytes, but none that is listed", async (t) => {
   const { page, rows, press } = await inspected(t, { maxOutbox: 1e7 });
+  const filter = page.getByLabel("Filter");
   for (const [count, size] of [
     [1000, 0],
     [70, 60_000],
   ]) {
     await press("Clear");
-    await page.getByLabel("Filter").fill("ready");
-    await page.evaluate(() => client.send(6));
-    await rows(2);
+    await filter.fill("ready");
     await page.evaluate(
       ([count, size]) => {
+        for (const cmd of [6, 10]) client.send(cmd);
         for (let i = 0; i < count; i++) client.send(8, new Uint8Array(size));
+        client.send(6);
       },
       [count, size],
     );
-    await rows(0);
     await until(() => page.evaluate(() => client.stats.received.packets === client.stats.sent.packets));
+    await rows(4);
+    await filter.fill("read out");
+    await rows(2);
+    await filter.fill("done");
+    await rows(0);
+    await filter.fill("8 in");
+    assert.ok((await page.locator(".row").count()) > 10);
   }
+});
+
+test("the list holds the newest 100 matches", async (t) => {
+  const { page, rows } = await inspected(t);
+  await page.getByLabel("Filter").fill("out");
+  await page.evaluate(() => Array.from({ length: 150 }, (_, i) => client.send(100 + i)));
+  const listed = await rows(100);
+  assert.deepEqual([listed[0][1], listed[99][1]], ["249", "150"]);
 });
 
 test("the controls bend the network, and the graphs show it", async (t) => {
@@ -122,8 +98,9 @@ test("the controls bend the network, and the graphs show it", async (t) => {
   await reads("figcaption .in", /^↓ [1-9]\d* B\/s$/);
   await page.evaluate(() => network.set({ jitter: 25 }));
   await until(async () => (await page.getByRole("slider", { name: "Jitter" }).inputValue()) === "25");
+  await reads(".impairment", /^slowed$/);
   await press("Stall");
-  await reads(".status", /stalled/);
+  await reads(".impairment", /^stalled$/);
   await press("Cut");
   await reads(".status", /^closed/);
   await reads("figcaption .trip", /^$/);
@@ -131,8 +108,7 @@ test("the controls bend the network, and the graphs show it", async (t) => {
 
 test("the round trip is the latest of heartbeats and pings", async (t) => {
   const { page } = await inspected(t);
-  const statuses = await page.evaluate(async () => {
-    const { inspect } = await import("/dist/devtools.js");
+  const statuses = await page.evaluate(() => {
     remove();
     const stats = { ...client.stats, roundTrip: 11 };
     let pong;
@@ -146,29 +122,4 @@ test("the round trip is the latest of heartbeats and pings", async (t) => {
     });
   });
   assert.deepEqual(statuses, ["open · 11 ms", "open · 22 ms", "open · 33 ms"]);
-});
-
-test("keys typed into it stay there, but a key held in the game is released", async (t) => {
-  const { page, press } = await inspected(t);
-  await page.evaluate(() => {
-    for (const type of ["keydown", "keyup"]) {
-      document.addEventListener(type, (event) => keys.push(`${type} ${event.key}`), true);
-    }
-  });
-  await page.keyboard.down("w");
-  await page.getByLabel("Filter").click();
-  await page.keyboard.up("w");
-  await page.keyboard.type("asd");
-  assert.equal(await page.getByLabel("Filter").inputValue(), "asd");
-  await press("Clear");
-  await page.keyboard.press("e");
-  assert.deepEqual(await page.evaluate(() => keys), ["keydown w", "keyup w", "keydown e", "keyup e"]);
-});
-
-test("it collapses, and can be removed twice and after the client's end", async (t) => {
-  const { page } = await inspected(t);
-  await page.locator("summary").click();
-  assert.equal(await page.getByLabel("Filter").isVisible(), false);
-  await page.evaluate(() => [client.destroy(), remove(), remove()]);
-  assert.equal(await page.locator("tickwire-inspector").count(), 0);
 });

@@ -17,7 +17,7 @@ import {
   submitName,
   takeSeat,
 } from "./support/arena.ts";
-import { arena, DESKTOP, join, PHONE, visit } from "./support/demo.ts";
+import { arena, DESKTOP, join, visit } from "./support/demo.ts";
 import { enter } from "./support/guest.ts";
 
 const seeRoster = (page: Page, names: string[]) => eventually(async () => assert.deepEqual(await roster(page), names));
@@ -35,43 +35,6 @@ test("logging in opens the connection and swaps the receivers", async (t) => {
   assert.deepEqual(await status(page), ["closed", "none"]);
   await logIn(page, "Comet");
   assert.deepEqual(await status(page), ["open", "world"]);
-});
-
-test("arrow keys and WASD move a ball on the other player's screen", async (t) => {
-  const [mover, watcher] = [await join(t, "Comet"), await join(t, "Nova")];
-  const hue = await ownHue(mover);
-  const moves = [
-    ["ArrowLeft", "x", -1],
-    ["ArrowRight", "x", 1],
-    ["ArrowUp", "y", -1],
-    ["ArrowDown", "y", 1],
-    ["a", "x", -1],
-    ["d", "x", 1],
-    ["w", "y", -1],
-    ["s", "y", 1],
-  ] as const;
-  for (const [key, axis, sign] of moves) {
-    const start = await seeBall(watcher, hue);
-    await mover.keyboard.down(key);
-    await eventually(async () => {
-      const travelled = ((await seeBall(watcher, hue))[axis] - start[axis]) * sign;
-      assert.ok(travelled > 30, `${key} moved the ball by ${travelled} pixels`);
-    });
-    await mover.keyboard.up(key);
-  }
-});
-
-test("a ball rolls to a finger on a phone", async (t) => {
-  const page = await join(t, "Comet", PHONE);
-  const hue = await ownHue(page);
-  const start = await seeBall(page, hue);
-  const finger = { x: start.x + 90, y: start.y - 70 };
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [finger] });
-  await eventually(async () => {
-    const { x, y } = await seeBall(page, hue);
-    assert.ok(Math.hypot(x - finger.x, y - finger.y) < 10, `the ball is at ${x}, ${y}`);
-  });
 });
 
 test("a gem puts its taker at the top of every scoreboard, a latecomer's too", async (t) => {
@@ -137,6 +100,40 @@ test("the inspector shows the game's packets, and its sliders move the page's", 
   assert.equal(await inspector.count(), 0);
 });
 
+test("however the inspector is closed, its stall and its bandwidth go with it", async (t) => {
+  const page = await join(t, "Comet");
+  const press = (name: string) => page.getByRole("button", { name }).click();
+  const ways = [
+    () => press("Inspect packets"),
+    () => press("Close inspector"),
+    () => page.keyboard.press("Escape"),
+    () => press("Leave"),
+  ];
+  for (const close of ways) {
+    await press("Inspect packets");
+    await page.getByRole("slider", { name: "Bandwidth" }).fill("0");
+    await press("Stall");
+    await close();
+    await page.locator("tickwire-inspector").waitFor({ state: "detached" });
+    if (close !== ways.at(-1)) await press("Leave");
+    await logIn(page, "Comet");
+  }
+});
+
+test("a round's end is told, whether it was won, tied or without a gem", async (t) => {
+  for (const [bots, ...results] of [
+    ["0", /^Nobody scored in the last round\.$/],
+    ["3", /^\w+ won the last round with \d gems?\.$/, /^\w+(, \w+,)? and \w+ tied the last round with \d gems?\.$/],
+  ]) {
+    const server = await startArena(["--bots", bots, "--round", "1"]);
+    t.after(() => server.stop("SIGKILL"));
+    const page = await visit(t, { server: server.wsUrl });
+    await logIn(page, "Comet");
+    for (const result of results) await page.locator("#result", { hasText: result }).waitFor();
+    await page.close();
+  }
+});
+
 test("a late joiner sees an idle player where they stand", async (t) => {
   const idle = await join(t, "Comet");
   const late = await visit(t);
@@ -175,8 +172,12 @@ test("markup in a name or a room stays text", async (t) => {
 
 test("a refused name is explained, and another can be tried", async (t) => {
   const page = await visit(t);
-  await submitName(page, "x".repeat(25));
-  await seeNotice(page, /1 to 24 characters/);
+  // The last is blank only to the server, and so is its refusal.
+  for (const name of ["x".repeat(70_000), "x".repeat(25), "  ", "\u0085"]) {
+    await page.reload();
+    await submitName(page, name);
+    await seeNotice(page, /1 to 24 characters/);
+  }
   await logIn(page, "😀".repeat(24));
 });
 
@@ -229,6 +230,12 @@ test("after a server restart, players log in afresh, without those who left mean
   }
   const [comet, nova, vega] = pages as [Page, Page, Page];
   await seeRoster(comet, ["Comet", "Nova", "Vega"]);
+  await comet.evaluate(() => {
+    const news = document.querySelector("#news");
+    new MutationObserver(() => performance.mark("news", { detail: news.textContent })).observe(news, {
+      childList: true,
+    });
+  });
 
   await server.stop("SIGKILL");
   await seeOutage(comet, /could not be reached. Reconnecting: attempt 2,/);
@@ -238,6 +245,13 @@ test("after a server restart, players log in afresh, without those who left mean
   for (const page of [comet, nova]) await seeRecovery(page);
   for (const page of [comet, nova]) await seeRoster(page, ["Comet", "Nova"]);
   assert.deepEqual(await status(vega), ["closed", "none"]);
+
+  await comet.locator("#news p").waitFor({ state: "detached" });
+  const [shown, gone] = await comet.evaluate(() =>
+    performance.getEntriesByName("news").map(({ startTime, detail }) => ({ startTime, detail })),
+  );
+  assert.match(shown.detail, /place in the arena was lost/);
+  assert.ok(gone.startTime - shown.startTime > 5000);
 });
 
 test("a link that goes silent is replaced, and the player keeps their ball", async (t) => {

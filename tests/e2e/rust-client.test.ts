@@ -14,8 +14,8 @@ const [site, browser] = await Promise.all([startRelay(["--www", "target/rust-cli
 after(() => Promise.all([browser.close(), site.stop()]));
 
 /** Opens the example on an arena of the test's own. An error or a tickwire warning on the page fails the test. */
-async function play(t: TestContext, name: string) {
-  const [arena, page] = await Promise.all([startArena(NO_BOTS), browser.newPage()]);
+async function play(t: TestContext, name: string, flags = NO_BOTS) {
+  const [arena, page] = await Promise.all([startArena(flags), browser.newPage()]);
   const complaints: string[] = [];
   page.on("pageerror", (error) => complaints.push(error.message));
   page.on("console", (message) => {
@@ -81,6 +81,12 @@ test("the Rust client predicts its own ball and interpolates another", async (t)
   });
   assert.ok(isReported(xs.at(-1)) && !xs.every(isReported));
   assert.ok(strides(xs).every((stride) => stride > -1e-9));
+});
+
+test("the Rust client tells how a round ended", async (t) => {
+  const { page } = await play(t, "Ferris", ["--round", "1"]);
+  await seeStatus(page, /\w+ won the last round/);
+  await seeStatus(page, /\w+ and \w+ tied the last round/);
 });
 
 test("the Rust client shows why its name was refused", async (t) => {

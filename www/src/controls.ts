@@ -16,12 +16,14 @@ const BRAKING_DISTANCE = 120;
 /** Listens to the player until `signal` aborts. */
 export class Controls {
   readonly #held = new Set<string>();
-  #pointer: PointerEvent | undefined;
+  /** Every finger on the canvas, by its id. The one that came first steers. */
+  readonly #pointers = new Map<number, Point>();
 
   constructor(canvas: HTMLCanvasElement, signal: AbortSignal) {
     const keyDown = (event: KeyboardEvent) => {
       if (!STEERING_KEYS.has(event.code) || event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.target instanceof HTMLInputElement && event.target.type === "range") return;
+      const isOnSlider = event.target instanceof HTMLInputElement && event.target.type === "range";
+      if (isOnSlider && event.code.startsWith("Arrow")) return;
       event.preventDefault();
       this.#held.add(event.code);
     };
@@ -31,18 +33,18 @@ export class Controls {
     // A key released in another window sends no keyup here.
     const letGo = () => {
       this.#held.clear();
-      this.#pointer = undefined;
+      this.#pointers.clear();
     };
     const press = (event: PointerEvent) => {
       if (event.button !== 0) return;
       canvas.setPointerCapture(event.pointerId);
-      this.#pointer = event;
+      this.#pointers.set(event.pointerId, event);
     };
     const drag = (event: PointerEvent) => {
-      if (event.pointerId === this.#pointer?.pointerId) this.#pointer = event;
+      if (this.#pointers.has(event.pointerId)) this.#pointers.set(event.pointerId, event);
     };
     const lift = (event: PointerEvent) => {
-      if (event.pointerId === this.#pointer?.pointerId) this.#pointer = undefined;
+      this.#pointers.delete(event.pointerId);
     };
     addEventListener("keydown", keyDown, { signal });
     addEventListener("keyup", keyUp, { signal });
@@ -51,15 +53,18 @@ export class Controls {
     canvas.addEventListener("pointermove", drag, { signal });
     canvas.addEventListener("pointerup", lift, { signal });
     canvas.addEventListener("pointercancel", lift, { signal });
+    // Holding a finger still would open the menu.
+    canvas.addEventListener("contextmenu", (event) => event.preventDefault(), { signal });
   }
 
   /** Where the player wants a ball at `from` to go. `toArena` converts from the viewport's pixels. */
   steering(from: Point, toArena: (pixel: Point) => Point): Point {
-    if (!this.#pointer) {
+    const [pointer] = this.#pointers.values();
+    if (!pointer) {
       const held = (codes: string[]) => (codes.some((code) => this.#held.has(code)) ? FULL_STEERING : 0);
       return { x: held(KEYS.right) - held(KEYS.left), y: held(KEYS.down) - held(KEYS.up) };
     }
-    const goal = toArena(this.#pointer);
+    const goal = toArena(pointer);
     const [dx, dy] = [goal.x - from.x, goal.y - from.y];
     const reach = Math.max(Math.hypot(dx, dy), BRAKING_DISTANCE);
     return { x: Math.round((dx / reach) * FULL_STEERING), y: Math.round((dy / reach) * FULL_STEERING) };

@@ -5,10 +5,10 @@ import { simulate } from "tickwire/devtools";
 import { Clock } from "tickwire/netcode";
 import { explain, explainOutage } from "./explain.ts";
 import { startGame } from "./game.ts";
-import { Login } from "./login.ts";
+import { Login, problemWith } from "./login.ts";
 import { NetworkPanel } from "./network-panel.ts";
 import * as page from "./page.ts";
-import { offerInvite, showCountdown, showScores } from "./scoreboard.ts";
+import { offerInvite, showCountdown, showResult, showScores } from "./scoreboard.ts";
 import { World } from "./world.ts";
 
 /** How often the countdown and the sliders are written, in milliseconds. */
@@ -30,7 +30,7 @@ function run(url: string): void {
   /** Set when this page closes the connection: what the login screen should then say. */
   let farewell: string | undefined;
 
-  const world: World = new World(() => showScores(world));
+  const world: World = new World({ scoresChanged: () => showScores(world), roundEnded: showResult });
   const login = new Login({ accepted: enterArena, refused: leave });
   const network = simulate();
   const client = Client.shared({
@@ -69,8 +69,10 @@ function run(url: string): void {
   // The first balls come right behind the login's reply, and already find the world's receiver.
   function enterArena(ownId: number) {
     world.begin(ownId);
+    showResult(undefined);
     changeScene(world.receiver);
     page.showGame();
+    if (stopGame) page.announce("Your place in the arena was lost, so you have joined again with no gems.");
     stopGame ??= startGame(client, world, page.canvas, panel.switches);
   }
 
@@ -90,11 +92,17 @@ function run(url: string): void {
     }
     stopGame?.();
     stopGame = undefined;
+    panel.showInspector(false);
     changeScene(undefined);
     page.showLogin(farewell ?? explain(error));
   });
 
   page.onPlay((name) => {
+    const problem = problemWith(name);
+    if (problem) {
+      page.showNotice(problem);
+      return;
+    }
     farewell = undefined;
     login.name = name;
     page.showJoining();

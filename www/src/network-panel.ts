@@ -6,13 +6,19 @@ import type { Switches } from "./world.ts";
 
 const CONDITIONS = ["latency", "jitter"] as const;
 
+const dock = element("dock", HTMLElement);
+const inspectButton = element("inspect", HTMLButtonElement);
+
 /** Wires the sliders, switches and buttons to one client and its simulated network. */
 export class NetworkPanel {
   /** Follows the page's switches. */
   readonly switches: Switches = { prediction: true, interpolation: true };
+  readonly #client: Client;
   readonly #network: Network;
+  #removeInspector: (() => void) | undefined;
 
   constructor(client: Client, network: Network) {
+    this.#client = client;
     this.#network = network;
     // The clock's own figure is a median, which would take many pings to follow a slider.
     client.on("pong", ({ sentAt, receivedAt }) => {
@@ -29,18 +35,24 @@ export class NetworkPanel {
         this.refresh();
       });
       slider.addEventListener("change", () => client.ping());
-      // After a drag, the arrow keys go back to the ball.
-      slider.addEventListener("pointerup", () => slider.blur());
+      // After a drag, or a click on the label, the arrow keys go back to the ball.
+      for (const type of ["pointerup", "click"]) slider.addEventListener(type, () => slider.blur());
     }
     element("drop", HTMLButtonElement).addEventListener("click", () => network.cut());
+    inspectButton.addEventListener("click", () => this.showInspector(!this.#removeInspector));
+  }
 
-    const button = element("inspect", HTMLButtonElement);
-    let removeInspector: (() => void) | undefined;
-    button.addEventListener("click", () => {
-      removeInspector?.();
-      removeInspector = removeInspector ? undefined : inspect(client, { network });
-      button.ariaPressed = String(removeInspector !== undefined);
-    });
+  /** Opens the inspector beside the arena, or closes it, which also undoes what its controls did to the network. */
+  showInspector(isShown: boolean): void {
+    const onClose = () => {
+      this.showInspector(false);
+      inspectButton.focus();
+    };
+    this.#removeInspector?.();
+    this.#removeInspector = isShown
+      ? inspect(this.#client, { network: this.#network, container: dock, onClose })
+      : undefined;
+    inspectButton.ariaPressed = String(isShown);
   }
 
   /** Shows the conditions, which the inspector can also change. */

@@ -2,6 +2,9 @@
 import type { Client } from "tickwire";
 import { element } from "./element.ts";
 
+/** In milliseconds. */
+const READING_TIME = 6000;
+
 const loginScreen = element("login", HTMLElement);
 const gameScreen = element("game", HTMLElement);
 const nameField = element("name", HTMLInputElement);
@@ -16,7 +19,7 @@ export const canvas = element("arena", HTMLCanvasElement);
 export function onPlay(play: (name: string) => void): void {
   element("login-form", HTMLFormElement).addEventListener("submit", (event) => {
     event.preventDefault();
-    play(nameField.value);
+    play(nameField.value.trim());
   });
 }
 
@@ -31,6 +34,13 @@ export function showOutage(message: string): void {
   dropButton.disabled = message !== "";
 }
 
+/** Says something over the arena, and leaves it there long enough to be read, whatever happens next. */
+export function announce(message: string): void {
+  const line = element("news", HTMLElement).appendChild(document.createElement("p"));
+  line.textContent = message;
+  setTimeout(() => line.remove(), READING_TIME);
+}
+
 /** Names the room on both screens. */
 export function showRoom(room: string): void {
   for (const label of document.querySelectorAll(".room-name")) label.textContent = room;
@@ -39,6 +49,7 @@ export function showRoom(room: string): void {
 /** Shows the login screen, ready for a name, and why the player is there. */
 export function showLogin(message = ""): void {
   gameScreen.hidden = true;
+  element("news", HTMLElement).replaceChildren();
   loginScreen.hidden = false;
   playButton.disabled = false;
   playButton.textContent = "Play";
@@ -49,6 +60,7 @@ export function showLogin(message = ""): void {
 /** Puts a message on the login screen. */
 export function showNotice(message: string): void {
   notice.textContent = message;
+  notice.scrollIntoView({ block: "nearest" });
 }
 
 /** Locks the login screen while an attempt runs. */

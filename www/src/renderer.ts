@@ -6,7 +6,8 @@ import { type Ball, type Gem, GEM_RADIUS, type World } from "./world.ts";
 const TRAIL_MS = 320;
 /** How long a gem stays faint after the own ball touched it, unless the server says who took it. */
 const TOUCH_MS = 1000;
-const NAME_PIXELS = 13;
+/** A name's height in arena units, and the CSS pixels that it stays within. */
+const NAME_SIZE = { units: 30, leastPixels: 9, mostPixels: 13 };
 /** A wider name is squeezed, so that it does not cover the arena. */
 const NAME_WIDTH_EMS = 11;
 const GEM = new Path2D("M0 -1.2 L0.9 0 L0 1.2 L-0.9 0 Z");
@@ -118,10 +119,9 @@ export class Renderer {
     pen.stroke(circle(shown, radius + 6));
   }
 
-  /** Names keep their size on a small screen, where the arena shrinks. */
   #drawName({ name, shown }: Ball, scale: number): void {
     const pen = this.#pen;
-    const size = NAME_PIXELS / scale;
+    const size = Math.max(NAME_SIZE.leastPixels / scale, Math.min(NAME_SIZE.units, NAME_SIZE.mostPixels / scale));
     pen.font = `600 ${size}px system-ui, sans-serif`;
     pen.textAlign = "center";
     pen.lineJoin = "round";

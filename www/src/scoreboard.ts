@@ -1,23 +1,44 @@
 // The scores, the round's countdown and the invite link. Names only ever go into `textContent`.
 import { element } from "./element.ts";
-import type { Ball, World } from "./world.ts";
+import type { Ball, RoundResult, World } from "./world.ts";
+
+/** A larger tie is told by its size. */
+const MAX_NAMED_WINNERS = 3;
+
+const tagged = (tag: string, textContent: string): HTMLElement =>
+  Object.assign(document.createElement(tag), { textContent });
 
 function row({ name, hue, isBot, score }: Ball, isOwn: boolean): HTMLLIElement {
   const item = document.createElement("li");
-  const add = (tag: string, text: string) => (item.appendChild(document.createElement(tag)).textContent = text);
   item.style.setProperty("--hue", String(hue));
   item.classList.toggle("own", isOwn);
-  add("bdi", name);
-  if (isOwn || isBot) add("small", isOwn ? "you" : "bot");
-  add("b", String(score));
+  item.append(tagged("bdi", name));
+  if (isOwn || isBot) item.append(tagged("small", isOwn ? "you" : "bot"));
+  item.append(tagged("b", String(score)));
   return item;
 }
 
+function describeResult({ winners, score }: RoundResult): (Node | string)[] {
+  if (winners.length === 0) return ["Nobody scored in the last round."];
+  const names = new Intl.ListFormat("en")
+    .formatToParts(winners)
+    .map(({ type, value }) => (type === "element" ? tagged("bdi", value) : value));
+  const who = winners.length > MAX_NAMED_WINNERS ? [`${winners.length} players`] : names;
+  return [...who, ` ${winners.length > 1 ? "tied" : "won"} the last round with ${score} gem${score > 1 ? "s" : ""}.`];
+}
+
 /** Lists the players, best first. */
-export function showScores({ balls, own, round }: World): void {
+export function showScores({ balls, own }: World): void {
   const ranking = [...balls.values()].sort((a, b) => b.score - a.score);
   element("roster", HTMLElement).replaceChildren(...ranking.map((ball) => row(ball, ball === own)));
-  element("winner", HTMLElement).textContent = round?.lastWinner ? `Last round's winner: ${round.lastWinner}` : "";
+}
+
+/** Says under the scores how the last round ended, if one has. */
+export function showResult(result: RoundResult | undefined): void {
+  const place = element("result", HTMLElement);
+  place.replaceChildren();
+  // A new element flashes even if its words are the last one's.
+  if (result) place.appendChild(document.createElement("p")).append(...describeResult(result));
 }
 
 /** Counts down to the round's end. By the server's clock, it reads the same on every screen, whatever their lag. */
@@ -30,7 +51,7 @@ export function showCountdown({ round }: World, serverTime: number | undefined):
   element("countdown", HTMLElement).textContent = text;
 }
 
-/** Shows a link to `room`, and copies it at the press of a button. */
+/** Copies a link to `room` at the press of a button. */
 export function offerInvite(room: string): void {
   const [field, button] = [element("invite", HTMLInputElement), element("copy", HTMLButtonElement)];
   const link = new URL(location.href);
@@ -43,10 +64,13 @@ export function offerInvite(room: string): void {
       button.textContent = "Copied";
     } catch {
       // A page on plain HTTP, as on a home network, has no clipboard.
+      field.hidden = false;
+      field.focus();
       field.select();
       button.textContent = "Copy it by hand";
     }
     setTimeout(() => (button.textContent = "Copy invite"), 2000);
   }
+  field.addEventListener("blur", () => (field.hidden = true));
   button.addEventListener("click", () => void copy());
 }

@@ -3,7 +3,7 @@ import { Receiver } from "tickwire";
 import { Interpolator } from "tickwire/netcode";
 import { BALL_RADIUS, type Point } from "./movement.ts";
 import { Pilot } from "./pilot.ts";
-import { Appeared, Confirmed, GemAppeared, GemTaken, RoundBegan, Snapshot, Vanished } from "./protocol.ts";
+import { Appeared, Confirmed, GemAppeared, GemTaken, RoundBegan, RoundEnded, Snapshot, Vanished } from "./protocol.ts";
 
 /** A player or a bot. */
 export interface Ball {
@@ -23,6 +23,18 @@ export interface Gem extends Point {
   touchedAt: number;
   /** The server's time at which another ball took it. It stays until that moment is drawn. */
   takenAt: number;
+}
+
+/** How a round ended: several winners are a tie, and there is none if nobody scored. */
+export interface RoundResult {
+  winners: string[];
+  score: number;
+}
+
+/** What the page around the arena must hear of. */
+export interface WorldListeners {
+  scoresChanged: () => void;
+  roundEnded: (result: RoundResult) => void;
 }
 
 /** Which of the two techniques are on. */
@@ -48,30 +60,30 @@ export class World {
   /** A ball whose snapshots are late waits for them: a guess that overshot would have to step back. */
   readonly #past = new Interpolator({ fields: { x: "linear", y: "linear" }, maxDelay: MAX_DELAY, maxExtrapolation: 0 });
 
-  constructor(onScoresChanged: () => void) {
+  constructor({ scoresChanged, roundEnded }: WorldListeners) {
     this.receiver = new Receiver("world")
       .handle(Appeared, ({ id, x, y, ...looks }) => {
         this.balls.set(id, { ...looks, isBot: id < 0, latest: { x, y }, shown: { x, y } });
         if (id === this.#ownId) this.pilot = new Pilot({ x, y });
-        onScoresChanged();
+        scoresChanged();
       })
       .handle(Vanished, ({ id }) => {
         this.balls.delete(id);
         this.#past.remove(id);
-        onScoresChanged();
+        scoresChanged();
       })
       .handle(Snapshot, (snapshot) => this.#record(snapshot))
       .handle(Confirmed, ({ number, ...motion }) => this.pilot?.confirm(number, motion))
       .handle(GemAppeared, ({ gem, x, y }) => this.gems.set(gem, { x, y, touchedAt: -Infinity, takenAt: Infinity }))
       .handle(GemTaken, (news) => {
         this.#award(news);
-        onScoresChanged();
+        scoresChanged();
       })
-      .handle(RoundBegan, (round) => {
-        // The first only tells a newcomer of the round that is under way.
-        if (this.round) for (const ball of this.balls.values()) ball.score = 0;
-        this.round = round;
-        onScoresChanged();
+      .handle(RoundBegan, (round) => (this.round = round))
+      .handle(RoundEnded, ({ score, winners }) => {
+        for (const ball of this.balls.values()) ball.score = 0;
+        roundEnded({ score, winners: winners.flatMap((id) => this.balls.get(id)?.name ?? []) });
+        scoresChanged();
       });
   }
 

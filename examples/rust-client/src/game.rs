@@ -22,6 +22,7 @@ const CONFIRMED: u16 = 704;
 const GEM_APPEARED: u16 = 705;
 const GEM_TAKEN: u16 = 706;
 const ROUND_BEGAN: u16 = 707;
+const ROUND_ENDED: u16 = 708;
 
 /// Asks at login for the whole game, and not only for who appears and vanishes.
 const LIVE: bool = true;
@@ -93,8 +94,12 @@ fn world_receiver(world: &Shared, clock: &Performance) -> Receiver {
         }
         Ok(())
     });
-    let round_began = with_world(world, |world, _, _| {
-        world.begin_round();
+    // This client shows no countdown.
+    let round_began = with_world(world, |_, _, _| Ok(()));
+    let round_ended = with_world(world, |world, _, r| {
+        let _score = r.read_u16()?;
+        let winners: Vec<_> = (0..r.read_u16()?).map(|_| r.read_i32()).collect::<Result<_>>()?;
+        world.end_round(&winners);
         Ok(())
     });
     Receiver::new("world")
@@ -105,6 +110,7 @@ fn world_receiver(world: &Shared, clock: &Performance) -> Receiver {
         .handle(GEM_APPEARED, gem_appeared)
         .handle(GEM_TAKEN, gem_taken)
         .handle(ROUND_BEGAN, round_began)
+        .handle(ROUND_ENDED, round_ended)
 }
 
 fn read_place(r: &mut Reader<'_>) -> Result<Place> {

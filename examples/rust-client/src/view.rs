@@ -66,6 +66,15 @@ fn status_of(world: &World) -> String {
     match (&world.problem, world.own_id) {
         (Some(problem), _) => format!("Not playing: {problem}"),
         (None, None) => "Connecting…".to_owned(),
-        (None, Some(_)) => format!("{} in the arena. Collect gems with the arrow keys or WASD.", world.balls.len()),
+        (None, Some(_)) => format!("{} in the arena. {}", world.balls.len(), news_of(world)),
+    }
+}
+
+fn news_of(world: &World) -> String {
+    match world.winners.as_deref() {
+        None => "Collect gems with the arrow keys or WASD.".to_owned(),
+        Some([]) => "Nobody scored in the last round.".to_owned(),
+        Some([winner]) => format!("{winner} won the last round."),
+        Some(winners) => format!("{} tied the last round.", winners.join(" and ")),
     }
 }

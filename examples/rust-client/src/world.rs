@@ -27,7 +27,8 @@ pub(crate) struct World {
     pub(crate) pilot: Option<Pilot>,
     /// Why the player is not playing.
     pub(crate) problem: Option<String>,
-    has_seen_round: bool,
+    /// The names of those who won the last round, once one has ended.
+    pub(crate) winners: Option<Vec<String>>,
 }
 
 impl Default for World {
@@ -42,7 +43,7 @@ impl Default for World {
             past: Interpolator::new(&[Field::Linear; 2], options).expect("the options are in range"),
             pilot: None,
             problem: None,
-            has_seen_round: false,
+            winners: None,
         }
     }
 }
@@ -61,11 +62,9 @@ impl World {
         self.past.remove(&id);
     }
 
-    /// The first round that a newcomer hears of is under way, and keeps its scores.
-    pub(crate) fn begin_round(&mut self) {
-        if std::mem::replace(&mut self.has_seen_round, true) {
-            self.balls.values_mut().for_each(|ball| ball.score = 0);
-        }
+    pub(crate) fn end_round(&mut self, winners: &[i32]) {
+        self.winners = Some(winners.iter().filter_map(|id| Some(self.balls.get(id)?.name.clone())).collect());
+        self.balls.values_mut().for_each(|ball| ball.score = 0);
     }
 
     /// Places every ball for the frame at `now`, and returns the inputs to send.

@@ -5,8 +5,9 @@ import type { BrowserContextOptions } from "playwright-core";
 import { launchBrowser } from "../../support/browser.ts";
 import { startArena } from "../../support/process.ts";
 import { logIn, NO_BOTS } from "./arena.ts";
+import { SCREENS } from "./screen.ts";
 
-export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+export const PHONE = { ...SCREENS.phone, isMobile: true };
 export const DESKTOP = { viewport: { width: 900, height: 600 } };
 
 export const [arena, browser] = await Promise.all([startArena(NO_BOTS), launchBrowser()]);

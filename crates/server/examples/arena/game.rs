@@ -11,8 +11,6 @@ use crate::{
     physics::{self, GOLDEN_ANGLE, position},
 };
 
-/// In milliseconds.
-pub(crate) const ROUND: f64 = 90_000.0;
 const GEMS: usize = 8;
 const GEM_RADIUS: f64 = 12.0;
 /// After a longer stall the lost time is not made up.
@@ -32,7 +30,8 @@ pub(crate) struct Avatar {
 pub(crate) enum Event {
     GemAppeared { gem: u32, place: DVec2 },
     GemTaken { gem: u32, by: i32, score: u16 },
-    RoundBegan { ends_at: f64, last_winner: String },
+    RoundBegan { ends_at: f64 },
+    RoundEnded { score: u16, winners: Vec<i32> },
 }
 
 #[derive(Default)]
@@ -42,6 +41,7 @@ pub(crate) struct Game {
     pub(crate) gems: BTreeMap<u32, DVec2>,
     /// On the server's clock; `None` until the first tick.
     pub(crate) round_ends_at: Option<f64>,
+    round: Duration,
     arrivals: u32,
     gems_made: u32,
     /// Milliseconds that have passed but have not been stepped through.
@@ -49,8 +49,8 @@ pub(crate) struct Game {
 }
 
 impl Game {
-    pub(crate) fn new(bots: usize) -> Self {
-        let mut game = Self::default();
+    pub(crate) fn new(bots: usize, round: Duration) -> Self {
+        let mut game = Self { round, ..Self::default() };
         for (nth, name) in (1..).zip(bots::NAMES).take(bots) {
             game.add(-nth, name, None);
         }
@@ -80,8 +80,12 @@ impl Game {
             self.gems.insert(gem, place);
             events.push(Event::GemAppeared { gem, place });
         }
-        if self.round_ends_at.is_none_or(|end| now >= end) {
-            events.push(self.begin_round(now + ROUND));
+        if self.round_ends_at.take_if(|end| now >= *end).is_some() {
+            events.push(self.end_round());
+        }
+        if self.round_ends_at.is_none() {
+            let ends_at = *self.round_ends_at.insert(now + self.round.as_secs_f64() * 1000.0);
+            events.push(Event::RoundBegan { ends_at });
         }
         events
     }
@@ -113,12 +117,11 @@ impl Game {
         }
     }
 
-    fn begin_round(&mut self, ends_at: f64) -> Event {
-        let best = self.avatars.values().map(|avatar| avatar.score).max().filter(|&score| score > 0);
-        let leaders: Vec<_> = self.avatars.values().filter(|avatar| Some(avatar.score) == best).collect();
-        let last_winner = if let [winner] = leaders[..] { winner.name.clone() } else { String::new() };
+    fn end_round(&mut self) -> Event {
+        let score = self.avatars.values().map(|avatar| avatar.score).max().unwrap_or(0);
+        let leaders = self.avatars.iter().filter(|(_, avatar)| score > 0 && avatar.score == score);
+        let winners = leaders.map(|(&id, _)| id).collect();
         self.avatars.values_mut().for_each(|avatar| avatar.score = 0);
-        self.round_ends_at = Some(ends_at);
-        Event::RoundBegan { ends_at, last_winner }
+        Event::RoundEnded { score, winners }
     }
 }

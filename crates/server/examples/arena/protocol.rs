@@ -14,11 +14,12 @@
 //! | 704 | confirmed | server | `u32` the last input run; one's own `f64` x, y, vx, vy; after a tick that changed any |
 //! | 705 | gem appeared | server | `u32` gem, `f32` x, `f32` y |
 //! | 706 | gem taken | server | `f64` time, `u32` gem, `i32` the taker's id, `u16` their score |
-//! | 707 | round began | server | `f64` the time of its end; UTF the last round's winner, or empty |
+//! | 707 | round began | server | `f64` the time of its end |
+//! | 708 | round ended | server | `u16` the best score; `u16` count, then each winner's `i32` id: several in a tie |
 //!
 //! The arena is a circle around (0, 0), with x to the right and y downwards. Times are milliseconds on the server's
-//! clock, and hues are degrees. Scores start at 0 in each round. Any other command, or an input before login or out
-//! of turn, gets its sender kicked.
+//! clock, and hues are degrees. A round's end sets the scores to 0, and has no winner if nobody scored. Any other
+//! command, or an input before login or out of turn, gets its sender kicked.
 //!
 //! Every player who has logged in hears who appears and vanishes. The rest of the game, starting with the present round
 //! and its gems, goes to those who logged in as live, so a first program of a few lines is not flooded.
@@ -42,5 +43,6 @@ pub(crate) const CONFIRMED: i64 = 704;
 pub(crate) const GEM_APPEARED: i64 = 705;
 pub(crate) const GEM_TAKEN: i64 = 706;
 pub(crate) const ROUND_BEGAN: i64 = 707;
+pub(crate) const ROUND_ENDED: i64 = 708;
 
 pub(crate) const MAX_NAME_CHARS: usize = 24;

@@ -43,15 +43,16 @@ fn announce(cx: &mut Context, to: &[PlayerId], event: &Event) -> Result<(), Erro
         Event::GemTaken { gem, by, score } => {
             cx.multicast(to, GEM_TAKEN, |w| w.write_f64(now).write_u32(*gem).write_i32(*by).write_u16(*score))
         }
-        Event::RoundBegan { ends_at, last_winner } => {
-            cx.multicast(to, ROUND_BEGAN, |w| w.write_f64(*ends_at).write_utf(last_winner))
-        }
+        Event::RoundBegan { ends_at } => cx.multicast(to, ROUND_BEGAN, |w| w.write_f64(*ends_at)),
+        Event::RoundEnded { score, winners } => cx.multicast(to, ROUND_ENDED, |w| {
+            winners.iter().copied().fold(w.write_u16(*score).write_u16(winners.len() as u16), Writer::write_i32)
+        }),
     }
 }
 
 impl Arena {
-    pub(crate) fn new(bots: usize) -> Self {
-        Self { game: Game::new(bots), members: BTreeMap::new() }
+    pub(crate) fn new(game: Game) -> Self {
+        Self { game, members: BTreeMap::new() }
     }
 
     /// Not the whole room: a player still on the login screen has no receiver for the world.
@@ -78,7 +79,7 @@ impl Arena {
             return Ok(());
         }
         let gems = self.game.gems.iter().map(|(&gem, &place)| Event::GemAppeared { gem, place });
-        let round = self.game.round_ends_at.map(|ends_at| Event::RoundBegan { ends_at, last_winner: String::new() });
+        let round = self.game.round_ends_at.map(|ends_at| Event::RoundBegan { ends_at });
         round.into_iter().chain(gems).try_for_each(|event| announce(cx, &[player], &event))
     }
 

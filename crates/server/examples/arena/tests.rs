@@ -5,16 +5,17 @@ use std::time::Duration;
 use serde_json::{Value, from_value};
 
 use crate::{
-    game::{Event, Game, ROUND},
+    game::{Event, Game},
     inputs::Inputs,
     movement::{self, ARENA_RADIUS, BALL_RADIUS, Ball, Steering},
     physics::{position, push_apart, spawn_ball},
 };
 
 const TICK: Duration = Duration::from_millis(50);
+const ROUND: Duration = Duration::from_secs(90);
 
 fn game_of(names: &[&str]) -> Game {
-    let mut game = Game::new(0);
+    let mut game = Game::new(0, ROUND);
     (1..).zip(names).for_each(|(id, name)| game.add(id, name, Some(Inputs::default())));
     game.tick(0.0, TICK);
     game
@@ -88,20 +89,20 @@ fn a_gem_scores_once_and_is_replaced() {
 }
 
 #[test]
-fn a_round_has_one_winner_or_none_and_clears_the_scores() {
-    for (scores, winner) in [([2, 5], "Nova"), ([4, 4], ""), ([0, 0], "")] {
-        let mut game = game_of(&["Comet", "Nova"]);
+fn a_round_names_all_its_winners_and_clears_the_scores() {
+    for (scores, score, winners) in [([2, 5, 1], 5, vec![2]), ([4, 3, 4], 4, vec![1, 3]), ([0, 0, 0], 0, vec![])] {
+        let mut game = game_of(&["Comet", "Nova", "Vega"]);
         game.avatars.values_mut().zip(scores).for_each(|(avatar, score)| avatar.score = score);
-        assert_eq!(game.tick(ROUND - 1.0, Duration::ZERO), []);
-        let began = Event::RoundBegan { ends_at: 2.0 * ROUND, last_winner: winner.into() };
-        assert_eq!(game.tick(ROUND, Duration::ZERO), [began]);
+        assert_eq!(game.tick(89_999.0, Duration::ZERO), []);
+        let events = [Event::RoundEnded { score, winners }, Event::RoundBegan { ends_at: 180_000.0 }];
+        assert_eq!(game.tick(90_000.0, Duration::ZERO), events);
         assert!(game.avatars.values().all(|avatar| avatar.score == 0));
     }
 }
 
 #[test]
 fn every_bot_scores_and_stays_inside() {
-    let mut game = Game::new(12);
+    let mut game = Game::new(12, ROUND);
     for _ in 0..1200 {
         game.tick(0.0, TICK);
         assert!(game.avatars.values().all(|bot| position(&bot.ball).length() < ARENA_RADIUS - BALL_RADIUS + 0.01));

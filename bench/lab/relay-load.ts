@@ -5,9 +5,9 @@ import type { ServerProcess } from "./server-process.ts";
 import { percentile } from "./statistics.ts";
 import { until } from "./until.ts";
 
-const ROOMS = 4;
+const PLAYERS = 100;
+/** How many players share a room, unless a run says otherwise. */
 export const SEATS = 25;
-const PLAYERS = ROOMS * SEATS;
 export const HERTZ = 20;
 const BODY_BYTES = 16;
 const SECONDS_PER_ROUND = 3;
@@ -35,9 +35,10 @@ function cpuStopwatch(server?: ServerProcess): () => number {
 }
 
 /** Seats the players, and returns the function that plays a round. An update is its sender, number and time. */
-async function seatPlayers({ label, join, server, forwarder }: Lane, prefix: string) {
+async function seatPlayers({ label, join, server, forwarder }: Lane, prefix: string, roomSize: number) {
+  const rooms = PLAYERS / roomSize;
   const updates = SECONDS_PER_ROUND * HERTZ * PLAYERS;
-  const latencies = new Float64Array(updates * (SEATS - 1));
+  const latencies = new Float64Array(updates * (roomSize - 1));
   const seats: { player: Player; sentAt: number[] }[] = [];
   let delivered = 0;
 
@@ -45,7 +46,7 @@ async function seatPlayers({ label, join, server, forwarder }: Lane, prefix: str
     const heard = new Uint32Array(PLAYERS);
     const onBody = (body: DataView) => {
       const [from, number, time] = [body.getUint32(0), body.getUint32(4), body.getFloat64(8)];
-      const isRoommate = from !== me && from % ROOMS === me % ROOMS;
+      const isRoommate = from !== me && from % rooms === me % rooms;
       if (
         body.byteLength !== BODY_BYTES ||
         !isRoommate ||
@@ -57,8 +58,8 @@ async function seatPlayers({ label, join, server, forwarder }: Lane, prefix: str
       heard[from] = number + 1;
       latencies[delivered++] = performance.now() - time;
     };
-    const { url } = me < ROOMS ? server : (forwarder ?? server);
-    seats.push({ player: await join({ url, kind: "relay", name: `${prefix}-${me % ROOMS}`, onBody }), sentAt: [] });
+    const { url } = me < rooms ? server : (forwarder ?? server);
+    seats.push({ player: await join({ url, kind: "relay", name: `${prefix}-${me % rooms}`, onBody }), sentAt: [] });
   }
 
   async function play(): Promise<Round> {
@@ -96,11 +97,11 @@ function medians(rounds: Round[]): Round {
 }
 
 /** The lanes take turns at rounds, and each figure is the median of its rounds. Lanes may share a server. */
-export async function playRelay<Given extends Lane>(lanes: Given[]): Promise<(Given & Round)[]> {
+export async function playRelay<Given extends Lane>(lanes: Given[], roomSize = SEATS): Promise<(Given & Round)[]> {
   const seated = [];
   try {
     for (const [index, lane] of lanes.entries()) {
-      seated.push({ lane, rounds: [] as Round[], ...(await seatPlayers(lane, `room-${index}`)) });
+      seated.push({ lane, rounds: [] as Round[], ...(await seatPlayers(lane, `room-${roomSize}-${index}`, roomSize)) });
     }
     for (const { play } of seated) await play();
     for (let round = 0; round < ROUNDS; round++) for (const { play, rounds } of seated) rounds.push(await play());

@@ -1,6 +1,6 @@
 // What it costs a server to relay every player's updates to the others in their room, and how long they take.
 import type { Lab } from "../lab/lab.ts";
-import { playRelay, type Round } from "../lab/relay-load.ts";
+import { type Lane, playRelay, type Round } from "../lab/relay-load.ts";
 import { type Figure, fixed, type Report } from "../lab/report.ts";
 import type { Program } from "../lab/server-process.ts";
 import { lowest } from "../lab/statistics.ts";
@@ -29,11 +29,39 @@ const CONTENDERS: Contender[] = [
   { label: "ws, gathered by hand", server: servers.wsGathering, join: clients.rawGathered },
 ];
 
+const SMALL_ROOMS = [2, 4];
+
+/** The same players in small rooms, where gathering would save little, so that nothing should wait. */
+async function playSmallRooms(judged: Lane[], ws: Lane[]) {
+  const table: Record<string, string>[] = [];
+  const figures: Figure[] = [];
+  for (const seats of SMALL_ROOMS) {
+    const rows = await playRelay([...judged, ...ws], seats);
+    const baseline = lowest(rows.slice(judged.length), (row) => row.p50);
+    for (const { label, cpu, p50, p99 } of rows) {
+      const times = { "p50, ms": fixed(p50, 2), "p99, ms": fixed(p99, 2) };
+      table.push({ contender: label, "players a room": `${seats}`, "CPU seconds a million": fixed(cpu, 2), ...times });
+    }
+    for (const { label, p50 } of rows.slice(0, judged.length)) {
+      figures.push({
+        label: `${label}: median latency above ws's, in rooms of ${seats}`,
+        measured: `${fixed(p50, 2)} ms against ${fixed(baseline.p50, 2)} ms`,
+        score: { value: p50 - baseline.p50, unit: " ms", atMost: 1 },
+      });
+    }
+  }
+  return { table, figures };
+}
+
 /** Scores tickwire's CPU time and latency against the best ordinary broadcast in each. */
 export default async function relay(lab: Lab): Promise<Report> {
   const lanes = [];
   for (const contender of CONTENDERS) lanes.push({ ...contender, server: await lab.serve(contender.server) });
   const rows = await playRelay(lanes);
+  const small = await playSmallRooms(
+    lanes.filter((lane) => lane.role === "judged"),
+    lanes.filter((lane) => lane.label === "ws"),
+  );
   const ordinary = rows.filter((row) => row.role === "ordinary");
   const [cheapest, quickest] = [lowest(ordinary, (row) => row.cpu), lowest(ordinary, (row) => row.p99)];
   const judge = ({ label, cpu, p99 }: Round & { label: string }): Figure[] => [
@@ -58,7 +86,8 @@ export default async function relay(lab: Lab): Promise<Report> {
       "p99, ms": fixed(p99, 1),
       "players' share of a core": `${fixed(100 * load)}%`,
     })),
-    figures: rows.filter((row) => row.role === "judged").flatMap(judge),
+    figures: [...rows.filter((row) => row.role === "judged").flatMap(judge), ...small.figures],
+    appendices: { "Small rooms": small.table },
     charts: [
       {
         title: "Relay: server CPU",

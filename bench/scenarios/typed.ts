@@ -10,6 +10,18 @@ const MESSAGES = 256;
 const PASSES = 32;
 const PACKETS = PACKETS_PER_MESSAGE * MESSAGES;
 
+/** How many types arrive, and how many others were decoded before them. */
+interface Mix {
+  types: number;
+  others: number;
+}
+
+const MIXES: Mix[] = [
+  { types: 1, others: 0 },
+  { types: 4, others: 0 },
+  { types: 4, others: 16 },
+];
+
 /** The nth packet: an int and three floats that are exact in 32 bits. */
 function nth(n: number, types: number) {
   return { kind: (Math.imul(n, 0x9e3779b1) >>> 16) % types, int: n - 5000, floats: [n / 4, -n / 8, (n % 97) / 2] };
@@ -76,8 +88,13 @@ export function handWrittenReads(types: number) {
 }
 
 /** The same packets as declared messages. Their fields have different names, as a game's have. */
-export async function typedMessages(types: number) {
-  const { message } = await import("tickwire");
+export async function typedMessages({ types, others }: Mix) {
+  const { message, Reader } = await import("tickwire");
+  // A game has more shapes than an engine specialises one place in the code for, even if few of them are frequent.
+  for (let other = 0; other < others; other++) {
+    const Other = message("Other", other, { [`field${other}`]: "u8" });
+    for (let i = 0; i < 100; i++) Other.read(new Reader(Uint8Array.of(i)));
+  }
   return feed(types, (client) => {
     const Move = message("Move", FIRST_CMD + 0, { id: "i32", x: "f32", y: "f32", z: "f32" });
     client.handle(Move, (m) => void (total.sum += 1 * m.id + m.x + m.y + m.z));
@@ -90,10 +107,10 @@ export async function typedMessages(types: number) {
   });
 }
 
-/** Races the two while one message type arrives, and while a mix of four does. */
+/** Races the two in each mix of message types. */
 export default async function typed(lab: Lab): Promise<Report> {
   const figures: Figure[] = [];
-  for (const types of [1, 4]) {
+  for (const { types, others } of MIXES) {
     let checksum = 0;
     for (let n = 0; n < PACKETS; n++) {
       const { kind, int, floats } = nth(n, types);
@@ -101,12 +118,12 @@ export default async function typed(lab: Lab): Promise<Report> {
     }
     const contenders = {
       byHand: await lab.start(handWrittenReads, types),
-      typed: await lab.start(typedMessages, types),
+      typed: await lab.start(typedMessages, { types, others }),
     };
     const times = await race(contenders, checksum);
     const perPacket = (millis: number) => ((millis * 1e6) / (PACKETS * PASSES)).toFixed(1);
     const row = (label: string, time: Timing, atMost?: number): Figure => ({
-      label: `${types} of 4 types: ${label}`,
+      label: `${types} of ${4 + others} types: ${label}`,
       measured: `${perPacket(time.median)} ns a packet (quartiles ${time.quartiles.map(perPacket).join(" to ")})`,
       score: { value: time.median / times.byHand.median, unit: "×", atMost },
     });

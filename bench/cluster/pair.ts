@@ -19,7 +19,15 @@ export async function onPair<Result>(flags: string[], measure: (pair: Pair) => P
   process.env.TICKWIRE_CLUSTER_SECRET ??= randomBytes(32).toString("hex");
   await using cleanup = new AsyncDisposableStack();
   const redis = cleanup.adopt(await startRedis(), ({ stop }) => stop());
-  const program = [...servers.tickwireRelay, "--redis", redis.url, "--seats", `${SEATS}`, ...flags] as const;
+  const program = [
+    ...servers.tickwireRelay,
+    "--public-rooms",
+    "--redis",
+    redis.url,
+    "--seats",
+    `${SEATS}`,
+    ...flags,
+  ] as const;
   const startNode = async () => cleanup.adopt(await ServerProcess.start(program), (node) => node.stop());
   const enter: Pair["enter"] = async ({ url }, name, { resume = false, ...how } = {}) => {
     const join = resume ? clients.tickwireResuming : clients.tickwire;

@@ -49,11 +49,8 @@ export class ServerProcess {
   }
 
   /** One of tickwire's metrics, without its prefix. */
-  async metric(name: string): Promise<number> {
-    const page = await (await fetch(`${this.#running.url}/metrics`)).text();
-    const value = new RegExp(`^tickwire_${name} (\\d+)$`, "m").exec(page)?.[1];
-    if (value === undefined) throw new Error(`the server has no metric ${name}`);
-    return Number(value);
+  metric(name: string): Promise<number> {
+    return this.#running.metric(name);
   }
 
   /** Ends it at once. */

@@ -1,4 +1,5 @@
 // How to start each contender's server. All of them listen on a free loopback port.
+import { ADMIN } from "../../tests/support/process.ts";
 import type { Program } from "../lab/server-process.ts";
 
 const LISTEN = ["--listen", "127.0.0.1:0"];
@@ -14,5 +15,5 @@ export const servers = {
   socketIo: ["bench/peers/socket-io-server.ts"],
   socketIoRecovering: ["bench/peers/socket-io-server.ts", "recovery"],
   tickwireEcho: ["target/release/examples/echo", ...LISTEN],
-  tickwireRelay: ["target/release/tickwire-server", "serve", "--log", "error", ...LISTEN],
+  tickwireRelay: ["target/release/tickwire-server", "serve", "--log", "error", ...LISTEN, ...ADMIN],
 } as const satisfies Record<string, Program>;

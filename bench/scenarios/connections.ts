@@ -112,6 +112,11 @@ export default async function connections(lab: Lab): Promise<Report> {
         score: { value: small, unit: " KiB", atMost: MAX_KIB },
       },
       {
+        label: `${label}: an idle player after one 16 KiB message`,
+        measured: `at ${fixed(PLAYERS)}`,
+        score: { value: large, unit: " KiB", atMost: MAX_KIB },
+      },
+      {
         label: `${label}: linear growth`,
         measured: `a player at ${fixed(MANY_PLAYERS)} over one at ${fixed(PLAYERS)}`,
         score: { value: many / small, unit: "×", atMost: LINEAR },

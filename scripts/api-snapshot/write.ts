@@ -57,12 +57,18 @@ function flags(): string[] {
 }
 
 function http(): string[] {
-  const routes = findAll(read("crates/server/src/http/routes.rs"), /\.route\(\s*"(.+?)",\s*(\w+)\(/g);
-  const metrics = findAll(read("crates/server/src/metrics.rs"), /\(\s*"([a-z_]+)",\s*"[A-Z]/g);
-  return [
-    ...routes.map(([path, method]) => `${String(method).toUpperCase()} ${String(path)}`).sort(),
-    ...metrics.map(([name]) => `metric tickwire_${String(name)}`).sort(),
-  ];
+  const source = (...paths: string[]): string => paths.map((path) => read(`crates/server/src/${path}.rs`)).join("");
+  const routes = (file: string): string[] =>
+    findAll(source(`http/${file}`), /\.route\(\s*"(.+?)",\s*(\w+)\(/g)
+      .map(([path, method]) => `${String(method).toUpperCase()} ${String(path)}`)
+      .sort();
+  // The library adds "_total" to a counter's name.
+  const metrics = source("metrics", "cluster/route");
+  const counters = findAll(metrics, /(\w+): (?:Counter|Family)/g).flat();
+  const names = findAll(metrics, /\(\s*"([a-z_]+)",\s*"[A-Z].*\.(\w+)(?:\.clone\(\))?\)/g).map(
+    ([name, field]) => `metric tickwire_${String(name)}${counters.includes(String(field)) ? "_total" : ""}`,
+  );
+  return [...routes("routes"), ...routes("admin").map((route) => `admin ${route}`), ...names.sort()];
 }
 
 const { packages } = JSON.parse(run("cargo", "metadata", "--no-deps", "--format-version=1")) as { packages: Crate[] };

@@ -5,12 +5,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { until } from "../support/clock.ts";
 import { startProxy } from "../support/proxy.ts";
-import { knock, metric, persist, rooms, startCluster, talk } from "./support/cluster.ts";
+import { knock, persist, rooms, startCluster, talk } from "./support/cluster.ts";
 
 const RESUME = { resume: true, reconnect: { minDelay: 10, maxDelay: 50 } };
 const upTo = (count) => [...Array(count).keys()];
 const sum = (numbers) => numbers.reduce((a, b) => a + b);
-const each = (nodes, name) => Promise.all(nodes.map((node) => metric(node, name)));
+const each = (nodes, name) => Promise.all(nodes.map((node) => node.metric(name)));
 
 function assertRefused({ ending }, cause: RegExp) {
   assert.equal(ending?.code, "UPSTREAM_FAILED");
@@ -100,7 +100,7 @@ describe("three nodes behind nginx", { concurrency: 4 }, () => {
     const [one, other] = [await knock(t, nodes[0], "/island"), await knock(t, nodes[1], "/island")];
     firstNodesRedis.stall();
     assertRefused(await knock(t, nodes[0], "/island"), /Redis/);
-    await until(async () => (await metric(nodes[0], "redis_up")) === 0);
+    await until(async () => (await nodes[0].metric("redis_up")) === 0);
     assertRefused(await knock(t, nodes[0], "/new"), /Redis/);
     assert.equal((await persist(t, nodes[2], "/island")).id, 1);
     await talk(one, other);
@@ -162,7 +162,7 @@ describe("three nodes behind nginx", { concurrency: 4 }, () => {
     await Promise.all(upTo(6).map(() => knock(t, balancer, "")));
     const survivor = await knock(t, nodes[2], "/survivor");
     await Promise.all([nodes[0].stop("SIGKILL"), nodes[1].stop("SIGKILL")]);
-    await until(async () => Number(redis.ask("ZCARD", "tickwire:1:rooms:relay")) === (await metric(nodes[2], "rooms")));
+    await until(async () => Number(redis.ask("ZCARD", "tickwire:1:public:relay")) === (await nodes[2].metric("rooms")));
     await nodes[2].stop();
     await survivor.ended();
     await until(() => redis.ask("DBSIZE") === "0");

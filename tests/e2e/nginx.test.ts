@@ -9,17 +9,20 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { WebSocket } from "ws";
 import { freePort } from "../support/free-port.ts";
-import { documentedSite, startNginx } from "../support/nginx.ts";
+import { documentedFlags, documentedSite, startNginx } from "../support/nginx.ts";
 import { startRelay } from "../support/process.ts";
 import { eventually } from "./support/arena.ts";
 
 const HOST = "game.example";
 
-const [relay, port] = await Promise.all([startRelay(["--log", "warn"]), freePort()]);
+const [relay, port] = await Promise.all([
+  startRelay(["--log", "warn", "--max-per-address", "1", ...documentedFlags]),
+  freePort(),
+]);
 const folder = mkdtempSync(join(tmpdir(), "tickwire-nginx-"));
 const certificate = `req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=${HOST} -keyout privkey.pem -out fullchain.pem`;
 execFileSync("openssl", certificate.split(" "), { cwd: folder, stdio: "pipe" });
-const site = documentedSite("operations.md", {
+const site = documentedSite({
   "listen 443": `listen 127.0.0.1:${port}`,
   "127.0.0.1:8084": relay.address,
   [`/etc/ssl/${HOST}`]: folder,
@@ -38,18 +41,34 @@ async function status(path: string) {
   return response.resume().statusCode;
 }
 
-const connect = (origin: string) =>
-  new WebSocket(`wss://127.0.0.1:${port}/rooms/relay/a?ticket=secret`, { ...tls, origin });
+const connect = (origin: string, headers = {}) =>
+  new WebSocket(`wss://127.0.0.1:${port}/rooms/relay/a?ticket=secret`, {
+    ...tls,
+    origin,
+    headers: { ...tls.headers, ...headers },
+  });
 const nextMessage = async (socket: WebSocket) => (await once(socket, "message"))[0].toString("hex");
 
 test("health is public and metrics are not", async () => {
   assert.equal(await status("/healthz"), 200);
   assert.equal(await status("/metrics"), 404);
-  assert.equal((await fetch(`${relay.url}/metrics`)).status, 200);
+  assert.equal(await relay.metric("connections"), 0);
 });
 
 test("another site's page is refused", async () => {
   assert.equal((await once(connect("https://other.example"), "close"))[0], 4010);
+});
+
+test("a name that is not the site's is refused", async () => {
+  assert.equal((await once(connect("https://other.example", { host: "other.example" }), "close"))[0], 4010);
+});
+
+test("a player cannot choose their address", async () => {
+  // Were it believed, the limit of one player for this address would refuse the second.
+  const players = [1, 2].map(() => connect(`https://${HOST}`, { "x-forwarded-for": "203.0.113.1" }));
+  await Promise.all(players.map(nextMessage));
+  for (const player of players) player.close();
+  await eventually(async () => assert.equal(await relay.metric("rooms"), 0));
 });
 
 test("the site's own pages play over TLS, and hear of a shutdown", async () => {

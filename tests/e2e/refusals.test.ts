@@ -98,10 +98,16 @@ for (const [kind, options] of Object.entries({ plain: {}, resuming: RESUME })) {
   });
 }
 
-test("plain: a flood is RATE_LIMITED", async (t) => {
-  const { near } = await playInRoom(t, ["--max-packet-rate", "500"], {});
-  await near.send(5000);
-  await assertEnding(near, "RATE_LIMITED", 4011);
+test("plain: a flood is slowed down, and loses nothing", async (t) => {
+  const { near, far } = await playInRoom(t, ["--max-packet-rate", "500"], {});
+  await near.send(3000);
+  await until(async () => (await far.numbers()).length === 3000);
+  assert.deepEqual(await near.events(), []);
+});
+
+test("plain: a game's own subprotocol connects", async (t) => {
+  const { url } = await startRoom(t);
+  assert.equal((await join(t, url, { protocols: "mygame.v1" })).outcome, "open");
 });
 
 // A resuming player gets RESUME_FAILED in place of the next two.
@@ -122,7 +128,7 @@ test("plain: a player whose pongs do not arrive gets IDLE_TIMEOUT", async (t) =>
   t.after(() => proxy.stop());
   const near = await join(t, proxy.url);
   proxy.stall();
-  await until(async () => /^tickwire_connections 0$/m.test(await (await fetch(`${server.url}/metrics`)).text()));
+  await until(async () => (await server.metric("connections")) === 0);
   proxy.restore();
   await assertEnding(near, "IDLE_TIMEOUT", 4012);
 });

@@ -3,12 +3,18 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startDaemon } from "./daemon.ts";
 
-/** The nginx block of a page in docs/, with each key of `changes` replaced by its value. */
-export function documentedSite(page: string, changes: Record<string, string>): string {
-  const manual = readFileSync(join(import.meta.dirname, "../../docs", page), "utf8");
-  let site = /```nginx\n([^`]+)```/.exec(manual)?.[1] ?? assert.fail(`${page} has no nginx block`);
+const MANUAL = readFileSync(join(import.meta.dirname, "../../docs/operations.md"), "utf8");
+
+/** The flags that the manual gives a server behind nginx. */
+export const documentedFlags = (
+  /^tickwire-server serve (.*--trust-proxy.*)$/m.exec(MANUAL)?.[1] ?? assert.fail("the manual has no flags for nginx")
+).split(" ");
+
+/** The manual's nginx block, with each key of `changes` replaced by its value. */
+export function documentedSite(changes: Record<string, string>): string {
+  let site = /```nginx\n([^`]+)```/.exec(MANUAL)?.[1] ?? assert.fail("the manual has no nginx block");
   for (const [from, to] of Object.entries(changes)) {
-    assert.ok(site.includes(from), `the nginx block of ${page} has no ${from}`);
+    assert.ok(site.includes(from), `the manual's nginx block has no ${from}`);
     site = site.replaceAll(from, to);
   }
   return site;

@@ -5,6 +5,9 @@ import { createInterface } from "node:readline";
 const ROOT = join(import.meta.dirname, "../..");
 const START_TIMEOUT_MS = 10_000;
 
+/** The flags that give `tickwire-server` an admin listener on a free port. */
+export const ADMIN = ["--admin", "127.0.0.1:0"] as const;
+
 /** A server process that is listening. */
 export interface RunningServer {
   /** `127.0.0.1:PORT` */
@@ -14,6 +17,8 @@ export interface RunningServer {
   /** `ws://127.0.0.1:PORT` */
   wsUrl: string;
   pid: number;
+  /** One of tickwire's metrics, without its prefix. The server needs the flags in `ADMIN`. */
+  metric: (name: string) => Promise<number>;
   /** Sends a signal that does not end it, such as SIGSTOP. */
   signal: (signal: NodeJS.Signals) => void;
   /** Ends the process and waits until it is gone. */
@@ -29,12 +34,14 @@ export async function launch(program: string, args: string[], env = process.env)
   void gone.then(() => process.off("exit", kill));
 
   const timer = setTimeout(kill, START_TIMEOUT_MS);
+  let admin: string | undefined;
   const address = await new Promise<string>((resolve, reject) => {
     child.once("error", (cause) => reject(new Error(`cannot start ${program}: run scripts/build`, { cause })));
     void gone.then(() => reject(new Error(`${program} ended, or took ${START_TIMEOUT_MS} ms, before it listened`)));
     createInterface({ input: child.stdout }).on("line", (line) => {
       const found = /listening on http:\/\/([^\s/]+)/.exec(line)?.[1];
       if (found !== undefined) resolve(found);
+      admin ??= /^admin on (\S+)/.exec(line)?.[1];
     });
   }).finally(() => clearTimeout(timer));
 
@@ -43,6 +50,13 @@ export async function launch(program: string, args: string[], env = process.env)
     url: `http://${address}`,
     wsUrl: `ws://${address}`,
     pid: Number(child.pid),
+    async metric(name) {
+      if (admin === undefined) throw new Error(`${program} has no admin listener`);
+      const page = await (await fetch(`${admin}/metrics`)).text();
+      const value = new RegExp(`^tickwire_${name} (\\d+)$`, "m").exec(page)?.[1];
+      if (value === undefined) throw new Error(`${program} has no metric ${name}`);
+      return Number(value);
+    },
     signal: (signal) => void child.kill(signal),
     async stop(signal = "SIGTERM") {
       child.kill(signal);
@@ -61,8 +75,8 @@ export function startServer(program: string, args: string[] = []): Promise<Runni
 export const startArena = (args: string[] = []) => startServer("examples/arena", args);
 
 /** Starts `tickwire-server serve`, whose rooms are at `/rooms/relay/NAME`. */
-export const startRelay = (args: string[] = []) => startServer("tickwire-server", ["serve", ...args]);
+export const startRelay = (args: string[] = []) => startServer("tickwire-server", ["serve", ...ADMIN, ...args]);
 
 /** Starts `tickwire-server gateway` in front of the TCP server at `target`, a `HOST:PORT`. */
 export const startGateway = (target: string, args: string[] = []) =>
-  startServer("tickwire-server", ["gateway", "--to", target, ...args]);
+  startServer("tickwire-server", ["gateway", "--to", target, ...ADMIN, ...args]);

@@ -50,6 +50,11 @@ pub(crate) fn close_error(number: u16, reason: &str) -> Option<Error> {
     Some(Error::new(code, format_args!("the server closed the connection with {number} {}", Quoted(reason))))
 }
 
+/// Whether a page's script can have closed with `number`. Any other, such as 1001, is a browser's or a proxy's.
+pub(crate) fn is_goodbye(number: u16) -> bool {
+    matches!(number, NORMAL | NO_STATUS | 3000..=4999)
+}
+
 /// Refuses what a browser's `close()` would throw for.
 pub(crate) fn check_own_close(number: u16, reason: &str) -> Result<(), Error> {
     if !matches!(number, NORMAL | 3000..=4999) {

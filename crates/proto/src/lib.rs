@@ -51,5 +51,5 @@ pub mod internal {
     pub use crate::quote::Quoted;
     pub use crate::registry::{HandlerId, ReceiverId, Registry};
     pub use crate::requests::Expectation;
-    pub use crate::resume::{Expired, Frame, FrameKind, Keeper, SUBPROTOCOL, Stream, WILL_RESUME, Welcome};
+    pub use crate::resume::{Frame, FrameKind, SUBPROTOCOL, Stream, WILL_RESUME, Welcome, server};
 }

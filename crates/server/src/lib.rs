@@ -23,12 +23,18 @@
 //! }
 //! ```
 
+mod address;
 mod admission;
 mod clock;
+#[cfg(feature = "redis")]
 mod cluster;
+mod descriptors;
 mod gateway;
 mod http;
 mod limits;
+#[cfg(feature = "cli")]
+mod logging;
+mod memory;
 mod metrics;
 mod random;
 mod rooms;
@@ -39,9 +45,15 @@ mod signal;
 mod timing_tests;
 mod transport;
 
-pub use admission::{Origin, Visitor};
+pub use admission::{Origin, TrustedProxy, Visitor};
+#[cfg(feature = "redis")]
 pub use cluster::Cluster;
+pub use gateway::ProxyProtocol;
 pub use limits::Limits;
+#[cfg(feature = "cli")]
+pub use logging::{LogGuard, log_to_stderr};
+/// The library in whose terms a game [adds its metrics](Server::metrics).
+pub use prometheus_client;
 pub use rooms::*;
 pub use server::Server;
 pub use signal::shutdown_signal;

@@ -1,97 +1,75 @@
-//! Counters, and their Prometheus text form. No label holds a user's text.
+//! What the server counts. No label holds a user's text.
 
-use std::{
-    collections::BTreeMap,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge},
+    registry::Registry,
 };
-
-use parking_lot::Mutex;
-use tokio_util::task::TaskTracker;
-
-use crate::{admission::gate::Gate, session::Ending};
+use tickwire_proto::internal::server::Ending;
+use tracing::{debug, info};
 
 #[derive(Default)]
 pub(crate) struct Metrics {
     pub(crate) received: Traffic,
     pub(crate) sent: Traffic,
-    /// Each connection to another node's room holds a token.
-    pub(crate) forwarded: TaskTracker,
-    admitted: AtomicU64,
-    resumes: AtomicU64,
-    refused_resumes: AtomicU64,
-    endings: Mutex<BTreeMap<&'static str, u64>>,
+    pub(crate) admitted: Counter,
+    pub(crate) resumes: Counter,
+    pub(crate) refused_resumes: Counter,
+    closed: Family<[(&'static str, &'static str); 1], Counter>,
+    // These are read from their sources at each scrape.
+    pub(crate) connections: Gauge,
+    pub(crate) rooms: Gauge,
+    pub(crate) awaiting_resume: Gauge,
+    pub(crate) memory: Gauge,
 }
 
 #[derive(Default)]
 pub(crate) struct Traffic {
-    messages: AtomicU64,
-    bytes: AtomicU64,
+    messages: Counter,
+    bytes: Counter,
 }
 
 impl Traffic {
     /// Counts one message of this size.
     pub(crate) fn count(&self, bytes: usize) {
-        self.messages.fetch_add(1, Relaxed);
-        self.bytes.fetch_add(bytes as u64, Relaxed);
+        self.messages.inc();
+        self.bytes.inc_by(bytes as u64);
     }
 }
 
 impl Metrics {
-    pub(crate) fn count_admission(&self) {
-        self.admitted.fetch_add(1, Relaxed);
-    }
-
-    pub(crate) fn count_resume(&self) {
-        self.resumes.fetch_add(1, Relaxed);
-    }
-
-    pub(crate) fn count_refused_resume(&self) {
-        self.refused_resumes.fetch_add(1, Relaxed);
-    }
-
-    pub(crate) fn count_ending(&self, ending: &Ending) {
-        let cause = match ending {
-            Ending::Normal => "NORMAL",
-            Ending::Dropped(error) => error.code().as_str(),
-        };
-        *self.endings.lock().entry(cause).or_default() += 1;
-    }
-
-    pub(crate) fn render(&self, gate: &Gate) -> String {
-        let Self { received, sent, forwarded, admitted, resumes, refused_resumes, endings } = self;
-        let (connections, rooms, resumable) = (gate.connections(), gate.directory.room_count(), &gate.resumable);
-        let unlabelled = [
-            ("connections", "Players who hold a connection slot.", connections as u64),
-            ("rooms", "Rooms that are running.", rooms as u64),
-            ("admitted_total", "Players who were let in.", admitted.load(Relaxed)),
-            ("awaiting_resume", "Sessions that have no socket.", resumable.awaiting() as u64),
-            ("replay_bytes", "Memory held for resumable sessions.", resumable.bytes() as u64),
-            ("resumes_total", "Sessions that moved to a new socket.", resumes.load(Relaxed)),
-            ("refused_resumes_total", "Resumes that were refused.", refused_resumes.load(Relaxed)),
-            ("received_messages_total", "Messages from players.", received.messages.load(Relaxed)),
-            ("received_bytes_total", "Bytes in messages from players.", received.bytes.load(Relaxed)),
-            ("sent_messages_total", "Messages to players.", sent.messages.load(Relaxed)),
-            ("sent_bytes_total", "Bytes in messages to players.", sent.bytes.load(Relaxed)),
+    pub(crate) fn register(&self, registry: &mut Registry) {
+        let gauges = [
+            ("connections", "Players who hold a connection slot", &self.connections),
+            ("rooms", "Rooms that are running", &self.rooms),
+            ("awaiting_resume", "Sessions that have no socket", &self.awaiting_resume),
+            ("memory_bytes", "Memory held for players", &self.memory),
         ];
-        let clustered = gate.cluster.iter().flat_map(|cluster| {
-            [
-                ("forwarded", "Sockets that are carried to another node.", forwarded.len() as u64),
-                ("redis_up", "Whether this node reaches Redis.", cluster.reaches_redis().into()),
-            ]
-        });
-        let mut text = String::new();
-        for (name, help, value) in unlabelled.into_iter().chain(clustered) {
-            text += &format!("{}tickwire_{name} {value}\n", heading(name, help));
-        }
-        text += &heading("closed_total", "Connections that ended or were refused, by cause.");
-        for (cause, count) in endings.lock().iter() {
-            text += &format!("tickwire_closed_total{{cause=\"{cause}\"}} {count}\n");
-        }
-        text
+        let counters = [
+            ("admitted", "Players who were let in", &self.admitted),
+            ("resumes", "Sessions that moved to a new socket", &self.resumes),
+            ("refused_resumes", "Resumes that were refused", &self.refused_resumes),
+            ("received_messages", "Messages from players", &self.received.messages),
+            ("received_bytes", "Bytes in messages from players", &self.received.bytes),
+            ("sent_messages", "Messages to players", &self.sent.messages),
+            ("sent_bytes", "Bytes in messages to players", &self.sent.bytes),
+        ];
+        gauges.into_iter().for_each(|(name, help, gauge)| registry.register(name, help, gauge.clone()));
+        counters.into_iter().for_each(|(name, help, counter)| registry.register(name, help, counter.clone()));
+        registry.register("closed", "Connections that ended or were refused, by cause", self.closed.clone());
     }
-}
 
-fn heading(name: &str, help: &str) -> String {
-    let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
-    format!("# HELP tickwire_{name} {help}\n# TYPE tickwire_{name} {kind}\n")
+    /// Counts and logs an ending or a refusal.
+    pub(crate) fn record(&self, ending: &Ending) {
+        let cause = match ending {
+            Ending::Normal => {
+                debug!("closed");
+                "NORMAL"
+            }
+            Ending::Dropped(error) => {
+                info!(cause = ?error.to_string(), "closed");
+                error.code().as_str()
+            }
+        };
+        self.closed.get_or_create(&[("cause", cause)]).inc();
+    }
 }

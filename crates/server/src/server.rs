@@ -1,34 +1,41 @@
 //! The builder, and a server's life from its first connection to its shutdown.
 
-use std::{collections::HashMap, future, io, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, future, io, mem::take, net::SocketAddr, path::PathBuf, sync::Arc};
 
-use axum::serve::{Listener, ListenerExt};
+use axum::serve::Listener;
+use prometheus_client::registry::Registry;
 use tickwire_proto::Error;
-use tokio::{net::TcpListener, sync::Semaphore, time::timeout};
+use tokio::{net::TcpListener, time::timeout};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::{debug, info, warn};
 
+#[cfg(feature = "redis")]
+use crate::cluster::{Cluster, lease};
 use crate::{
-    Cluster, Limits, Origin, RoomKind, Visitor,
-    admission::{Hook, gate::Gate},
-    cluster::lease,
-    http::{listener, routes},
-    metrics::Metrics,
-    rooms::Directory,
-    session::resume::Registry,
+    Limits,
+    admission::{Gate, Hook, Origin, Origins, Proxies, TrustedProxy, Visitor},
+    descriptors::Capacity,
+    gateway::{Gateway, ProxyProtocol},
+    http::{admin, listener, routes},
+    rooms::{Directory, RoomKind},
+    session::Sessions,
 };
 
-/// A server's rooms, gateway and static files, and its rules for who gets in. It also answers at
-/// `/healthz` and `/metrics`.
+/// A server's rooms, gateway and static files, and its rules for who gets in. It also answers at `/healthz`.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Server {
     kinds: HashMap<String, Arc<RoomKind>>,
     folders: HashMap<String, PathBuf>,
     target: Option<String>,
+    proxy_protocol: Option<ProxyProtocol>,
     limits: Limits,
     origins: Vec<Origin>,
+    proxies: Vec<TrustedProxy>,
     hook: Option<Hook>,
+    admin: Option<TcpListener>,
+    registry: Registry,
+    #[cfg(feature = "redis")]
     cluster: Option<Arc<Cluster>>,
 }
 
@@ -53,7 +60,7 @@ impl Server {
     }
 
     /// Serves the files in `folder` under a URL prefix such as `/` or `/assets`. If there is no such folder,
-    /// serving fails.
+    /// serving fails. Names that start with a dot, except `.well-known`, and links that leave the folder are not served.
     ///
     /// # Panics
     ///
@@ -62,7 +69,7 @@ impl Server {
     pub fn files(mut self, prefix: &str, folder: impl Into<PathBuf>) -> Self {
         assert!(prefix.starts_with('/'), "{prefix:?} must start with a /");
         let trimmed = prefix.trim_end_matches('/');
-        assert!(!matches!(trimmed, "/rooms" | "/healthz" | "/metrics"), "{prefix:?} is the server's own path");
+        assert!(!matches!(trimmed, "/rooms" | "/healthz"), "{prefix:?} is the server's own path");
         let earlier = self.folders.insert(trimmed.to_owned(), folder.into());
         assert!(earlier.is_none(), "{prefix:?} is registered twice");
         self
@@ -72,6 +79,12 @@ impl Server {
     /// and carries the bytes both ways unchanged. The host is looked up for every player.
     pub fn gateway(mut self, target: impl Into<String>) -> Self {
         self.target = Some(target.into());
+        self
+    }
+
+    /// Has the gateway tell the game server each player's address, ahead of their bytes. The game server must expect it.
+    pub fn proxy_protocol(mut self, version: ProxyProtocol) -> Self {
+        self.proxy_protocol = Some(version);
         self
     }
 
@@ -86,6 +99,7 @@ impl Server {
     /// Server::new().cluster(cluster)
     /// # ) }
     /// ```
+    #[cfg(feature = "redis")]
     pub fn cluster(mut self, cluster: Cluster) -> Self {
         self.cluster = Some(Arc::new(cluster));
         self
@@ -101,13 +115,41 @@ impl Server {
         if let Some(name) = limits.first_zero() {
             panic!("{name} must be above zero");
         }
-        self.limits = Limits { max_connections: limits.max_connections.min(Semaphore::MAX_PERMITS), ..limits };
+        self.limits = limits.with_finite_times();
         self
     }
 
-    /// Lets one more site's pages connect. Those on the server's own host and on loopback always may.
+    /// Lets one more site's pages connect, and the server be reached by that site's host name. Without one, it answers
+    /// only to IP addresses and localhost, and to pages from there.
     pub fn allow_origin(mut self, origin: Origin) -> Self {
         self.origins.push(origin);
+        self
+    }
+
+    /// Believes one more proxy's `X-Forwarded-For`, for the limit by address, the log and [`Visitor::address`].
+    pub fn trust_proxy(mut self, proxy: TrustedProxy) -> Self {
+        self.proxies.push(proxy);
+        self
+    }
+
+    /// Answers `/metrics` and `/healthz` on a listener of its own. It asks for no credentials, so keep it private.
+    pub fn admin(mut self, listener: TcpListener) -> Self {
+        self.admin = Some(listener);
+        self
+    }
+
+    /// Serves the game's own metrics on the [admin listener](Self::admin), beside the server's.
+    ///
+    /// ```
+    /// use tickwire_server::prometheus_client::{metrics::counter::Counter, registry::Registry};
+    ///
+    /// let (mut registry, goals) = (Registry::default(), Counter::<u64>::default());
+    /// registry.register("goals", "Goals that were scored", goals.clone());
+    /// let server = tickwire_server::Server::new().metrics(registry);
+    /// goals.inc();
+    /// ```
+    pub fn metrics(mut self, registry: Registry) -> Self {
+        self.registry = registry;
         self
     }
 
@@ -132,6 +174,8 @@ impl Server {
     }
 
     /// Serves for as long as the future is polled. Dropping it closes the players with `SHUTTING_DOWN`.
+    ///
+    /// It raises the process's limit of open files as far as it may.
     pub async fn serve(self, listener: TcpListener) -> io::Result<()> {
         self.serve_until(listener, future::pending()).await
     }
@@ -143,45 +187,74 @@ impl Server {
         if let Some(missing) = self.folders.values().find(|folder| !folder.is_dir()) {
             return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no folder {}", missing.display())));
         }
-        let listener = listener.tap_io(|stream| {
-            if let Err(error) = stream.set_nodelay(true) {
-                debug!(%error, "could not turn off Nagle's algorithm");
-            }
-        });
-        self.run(listener, stop).await;
+        self.run(listener::tune(listener)?, stop).await
+    }
+
+    pub(crate) async fn run(
+        mut self,
+        public: impl Listener<Addr = SocketAddr>,
+        stop: impl Future<Output = ()>,
+    ) -> io::Result<()> {
+        debug!(limits = ?self.limits, "starting");
+        let capacity = Capacity::claim(self.limits.max_connections, self.target.is_some() || self.is_clustered());
+        self.limits.max_connections = capacity.players;
+        let (folders, private, registry) = (take(&mut self.folders), self.admin.take(), take(&mut self.registry));
+        let gate = self.into_gate(public.local_addr()?);
+        let administering = async {
+            let Some(private) = private else { return future::pending().await };
+            listener::accept(private, admin::router(gate.clone(), registry), admin::MAX_SOCKETS, &gate).await
+        };
+        let shut_down_on_drop = ShutDown(&gate);
+        tokio::select! {
+            never = listener::accept(public, routes::router(gate.clone(), folders), capacity.sockets, &gate) => match never {},
+            never = administering => match never {},
+            never = gate.sessions.shed_memory() => match never {},
+            () = stop => {}
+        }
+        let Sessions { tasks, limits, .. } = &*gate.sessions;
+        info!(connections = gate.sessions.connections(), "shutting down");
+        drop(shut_down_on_drop);
+        tasks.close();
+        if timeout(limits.close_timeout, tasks.wait()).await.is_err() {
+            warn!("some connections did not finish in time");
+        }
         Ok(())
     }
 
-    pub(crate) async fn run(self, listener: impl Listener<Addr = SocketAddr>, stop: impl Future<Output = ()>) {
-        let Self { kinds, folders, target, limits, origins, hook, cluster } = self;
-        debug!(?limits, "starting");
-        let tasks = TaskTracker::new();
-        let gate = Arc::new(Gate {
-            directory: Directory::new(kinds, limits, tasks.clone(), cluster.is_some()),
-            slots: Arc::new(Semaphore::new(limits.max_connections)),
-            resumable: Registry::default(),
-            metrics: Metrics::default(),
-            shutdown: CancellationToken::new(),
-            limits,
-            origins,
-            hook,
-            target,
-            cluster,
-            tasks,
-        });
-        if let Some(cluster) = &gate.cluster {
-            gate.tasks.spawn(lease::keep(cluster.clone(), gate.directory.clone(), gate.shutdown.clone()));
+    fn is_clustered(&self) -> bool {
+        #[cfg(feature = "redis")]
+        return self.cluster.is_some();
+        #[cfg(not(feature = "redis"))]
+        false
+    }
+
+    fn into_gate(self, listening: SocketAddr) -> Arc<Gate> {
+        let (tasks, shutdown, is_clustered) = (TaskTracker::new(), CancellationToken::new(), self.is_clustered());
+        let directory = Directory::new(self.kinds, self.limits, tasks.clone(), is_clustered);
+        #[cfg(feature = "redis")]
+        if let Some(cluster) = &self.cluster {
+            tasks.spawn(lease::keep(cluster.clone(), directory.clone(), shutdown.clone()));
         }
-        let shut_down_on_drop = gate.shutdown.clone().drop_guard();
-        tokio::select! {
-            never = listener::accept(listener, routes::router(gate.clone(), folders), &gate) => match never {},
-            () = stop => {}
-        }
-        info!(connections = gate.connections(), "shutting down");
-        drop(shut_down_on_drop);
-        gate.tasks.close();
-        if timeout(limits.close_timeout, gate.tasks.wait()).await.is_err() {
-            warn!("some connections did not finish in time");
-        }
+        Arc::new(Gate {
+            origins: Origins(self.origins),
+            proxies: Proxies::new(self.proxies),
+            hook: self.hook,
+            sessions: Sessions::new(self.limits, tasks),
+            directory,
+            gateway: self.target.map(|target| Gateway { target, proxy_protocol: self.proxy_protocol, listening }),
+            #[cfg(feature = "redis")]
+            cluster: self.cluster,
+            shutdown,
+        })
+    }
+}
+
+/// Begins the shutdown on drop.
+struct ShutDown<'a>(&'a Gate);
+
+impl Drop for ShutDown<'_> {
+    fn drop(&mut self) {
+        self.0.shutdown.cancel();
+        self.0.sessions.shut_down();
     }
 }

@@ -1,4 +1,4 @@
-// Three server processes, a Redis and the nginx of docs/cluster.md, and the built client to play against them.
+// Three server processes, a Redis and the nginx of docs/operations.md without its TLS, and the built client to play against them.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,7 +6,7 @@ import type { TestContext } from "node:test";
 import { Client, init } from "tickwire";
 import { until } from "../../support/clock.ts";
 import { freePort } from "../../support/free-port.ts";
-import { documentedSite, startNginx } from "../../support/nginx.ts";
+import { documentedFlags, documentedSite, startNginx } from "../../support/nginx.ts";
 import { startRelay } from "../../support/process.ts";
 import { startProxy } from "../../support/proxy.ts";
 import { startRedis } from "../../support/redis.ts";
@@ -21,10 +21,16 @@ export async function startCluster(t: TestContext, flags: string[] = []) {
   const redis = await startRedis();
   const firstNodesRedis = await startProxy(redis.url);
   const urls = [`redis://${firstNodesRedis.address}`, redis.url, redis.url];
-  const nodes = await Promise.all(urls.map((url) => startRelay(["--log", "error", "--redis", url, ...flags])));
+  const nodes = await Promise.all(
+    urls.map((url) => startRelay(["--log", "error", "--public-rooms", "--redis", url, ...documentedFlags, ...flags])),
+  );
   const [port, folder] = [await freePort(), mkdtempSync(join(tmpdir(), "tickwire-cluster-"))];
-  const addresses = Object.fromEntries(nodes.map(({ address }, i) => [`10.0.0.${i + 11}:8084`, address]));
-  const site = documentedSite("cluster.md", { "listen 80": `listen 127.0.0.1:${port}`, ...addresses });
+  const site = documentedSite({
+    "server 127.0.0.1:8084;": nodes.map(({ address }) => `server ${address};`).join(" "),
+    "listen 443 ssl": `listen 127.0.0.1:${port}`,
+    " ssl_": " # ssl_",
+    "/var/log/nginx": folder,
+  });
   const stopNginx = await startNginx(folder, site, port);
   t.after(async () => {
     await Promise.all([stopNginx(), ...nodes.map((node) => node.stop("SIGKILL"))]);
@@ -77,12 +83,6 @@ export async function talk(one, other) {
   one.send();
   other.send();
   await until(() => one.numbers.length > heard[0] && other.numbers.length > heard[1]);
-}
-
-/** A node's value of one metric. */
-export async function metric({ url }: { url: string }, name: string) {
-  const text = await (await fetch(`${url}/metrics`)).text();
-  return Number(new RegExp(`^tickwire_${name} (\\d+)$`, "m").exec(text)[1]);
 }
 
 /** The list of rooms, as `{ name: players }`. */

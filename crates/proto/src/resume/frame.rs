@@ -3,8 +3,6 @@ use byteorder::{BigEndian, ByteOrder};
 use crate::format::Message;
 use crate::{Error, Result, error};
 
-const TRAILER_SIZE: usize = 5;
-
 /// What a frame is for. The numbers are those on the wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameKind {
@@ -44,21 +42,26 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// How many bytes follow the payload.
+    pub const TRAILER_SIZE: usize = 5;
+
     /// The frame in `message`.
     pub fn parse(message: Message) -> Result<Self> {
         use FrameKind::*;
         let Message::Binary(mut payload) = message else { return Err(unexpected()) };
-        let Some(&[a, b, c, d, kind]) = payload.last_chunk::<TRAILER_SIZE>() else { return Err(unexpected()) };
+        let Some(&[a, b, c, d, kind]) = payload.last_chunk::<{ Self::TRAILER_SIZE }>() else {
+            return Err(unexpected());
+        };
         let kinds = [Binary, Text, Ack, Ping, Pong, Hello, Welcome, Piece];
         let kind = *kinds.get(usize::from(kind)).ok_or_else(unexpected)?;
-        payload.truncate(payload.len() - TRAILER_SIZE);
+        payload.truncate(payload.len() - Self::TRAILER_SIZE);
         Ok(Self { kind, ack: u32::from_be_bytes([a, b, c, d]), payload })
     }
 
     /// The bytes of a frame.
     pub fn write(kind: FrameKind, ack: u32, payload: &[u8]) -> Vec<u8> {
         let [a, b, c, d] = ack.to_be_bytes();
-        let mut bytes = Vec::with_capacity(payload.len() + TRAILER_SIZE);
+        let mut bytes = Vec::with_capacity(payload.len() + Self::TRAILER_SIZE);
         bytes.extend_from_slice(payload);
         bytes.extend_from_slice(&[a, b, c, d, kind as u8]);
         bytes

@@ -3,12 +3,11 @@
 //! It knows nothing of the packets inside. Client and server each keep one [`Stream`].
 
 mod frame;
-mod keeper;
+pub mod server;
 mod stream;
 
 pub(crate) use frame::unexpected;
 pub use frame::{Frame, FrameKind, Welcome};
-pub use keeper::{Expired, Keeper};
 pub use stream::Stream;
 
 /// The WebSocket subprotocol that selects this layer.

@@ -16,6 +16,9 @@ const SENDERS_ACK_AFTER_BYTES: usize = 256 << 10;
 /// leaves in pieces, unless the link has just proved faster.
 const PIECE_BYTES: usize = 8 << 10;
 
+/// How much of the replay buffer's capacity outlasts a burst.
+const KEPT_SLOTS: usize = 16;
+
 /// One side's half of a session: what it has received, and what it has sent that the other may not have.
 #[derive(Debug, Default)]
 pub struct Stream {
@@ -98,6 +101,11 @@ impl Stream {
         Frame::write(kind, self.received, payload)
     }
 
+    /// The bytes that its buffers take, with the allocator's share.
+    pub(super) fn memory(&self) -> usize {
+        self.replay_bytes + self.replay.len() * 2 * size_of::<Numbered>() + self.pieces.capacity()
+    }
+
     /// The size of the message that is arriving in pieces, so far.
     pub(crate) fn unfinished_bytes(&self) -> usize {
         self.pieces.len()
@@ -127,13 +135,22 @@ impl Stream {
     }
 
     /// Takes a frame other than the first, and returns the message that it ends, which may have up to `limit` bytes.
-    pub fn receive(&mut self, Frame { kind, ack, mut payload }: Frame, limit: usize) -> Result<Option<Message>> {
-        self.acknowledge(ack, self.written)?;
+    pub fn receive(&mut self, Frame { kind, ack, payload }: Frame, limit: usize) -> Result<Option<Message>> {
+        self.receive_ack(ack)?;
         match kind {
-            FrameKind::Binary | FrameKind::Text | FrameKind::Piece => {}
-            FrameKind::Ack | FrameKind::Ping | FrameKind::Pong => return Ok(None),
-            FrameKind::Hello | FrameKind::Welcome => return Err(unexpected()),
+            FrameKind::Binary | FrameKind::Text | FrameKind::Piece => self.assemble(kind, payload, limit),
+            FrameKind::Ack | FrameKind::Ping | FrameKind::Pong => Ok(None),
+            FrameKind::Hello | FrameKind::Welcome => Err(unexpected()),
         }
+    }
+
+    /// Takes the acknowledgement of such a frame alone.
+    pub(super) fn receive_ack(&mut self, ack: u32) -> Result<()> {
+        self.acknowledge(ack, self.written)
+    }
+
+    /// Takes the payload of a binary, text or piece frame alone.
+    pub(super) fn assemble(&mut self, kind: FrameKind, mut payload: Vec<u8>, limit: usize) -> Result<Option<Message>> {
         let size = self.pieces.len() + payload.len();
         if size > limit {
             return Err(error!(PacketTooLarge, "a message has more than {} bytes", limit));
@@ -163,6 +180,9 @@ impl Stream {
                 0 => self.proven_bytes = (self.proven_bytes + size).min(1 << 30),
                 older => *older -= 1,
             }
+        }
+        if self.replay.is_empty() {
+            self.replay.shrink_to(KEPT_SLOTS);
         }
         self.acknowledged = ack;
         self.written = self.written.saturating_sub(count);

@@ -1,9 +1,14 @@
 //! Who may come in, and where they go.
 
-pub(crate) mod gate;
+mod gate;
 mod origin;
+mod proxy;
 mod visitor;
 
+pub(crate) use gate::{Destination, Gate};
 pub use origin::Origin;
+pub(crate) use origin::Origins;
+pub(crate) use proxy::Proxies;
+pub use proxy::TrustedProxy;
 pub(crate) use visitor::Hook;
 pub use visitor::Visitor;

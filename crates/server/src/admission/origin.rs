@@ -1,4 +1,5 @@
 //! Which web pages may connect. Browsers let any page open a WebSocket to any server, with its cookies.
+//! And by which names: a page can point its own name at a server that only its visitor can reach.
 
 use std::{net::IpAddr, str::FromStr};
 
@@ -7,7 +8,7 @@ use tickwire_proto::{Error, ErrorCode};
 
 /// A site whose pages may connect, for [`Server::allow_origin`](crate::Server::allow_origin). Parse
 /// it from `https://game.example`, with a port if it has one, from `null` (local files and sandboxed
-/// frames), or from `*` for every site.
+/// frames), from `file://` (Electron), or from `*` for every site.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin(Site);
 
@@ -15,6 +16,7 @@ pub struct Origin(Site);
 enum Site {
     Any,
     Null,
+    File,
     Exact { scheme: String, host: String, port: Option<u16> },
 }
 
@@ -25,6 +27,7 @@ impl FromStr for Origin {
         let site = match text {
             "*" => Some(Site::Any),
             "null" => Some(Site::Null),
+            "file://" => Some(Site::File),
             _ => exact_site(text),
         };
         site.map(Self).ok_or_else(|| {
@@ -47,30 +50,59 @@ fn exact_site(text: &str) -> Option<Site> {
     Some(Site::Exact { scheme: scheme.to_owned(), host: host.to_owned(), port })
 }
 
-/// Passes the server's own host, loopback and the `allowed`. It also passes a request with no
-/// `Origin`, which is not a page's.
-pub(crate) fn check(headers: &HeaderMap, allowed: &[Origin]) -> Result<(), Error> {
-    let Some(sent) = headers.get(header::ORIGIN) else {
-        return Ok(());
-    };
-    let origin = sent.to_str().ok().and_then(|text| text.parse::<Origin>().ok());
-    let is_listed = allowed.iter().any(|entry| entry.0 == Site::Any || Some(entry) == origin.as_ref());
-    let is_near =
-        matches!(&origin, Some(Origin(Site::Exact { host, .. })) if is_loopback(host) || is_own(host, headers));
-    if is_listed || is_near {
-        return Ok(());
+/// The sites that are allowed.
+pub(crate) struct Origins(pub(crate) Vec<Origin>);
+
+impl Origins {
+    /// Passes pages of the server's own host, of loopback and of the allowed sites. It also passes a request with no
+    /// `Origin`, which is not a page's.
+    pub(crate) fn check_origin(&self, headers: &HeaderMap) -> Result<(), Error> {
+        let Some(sent) = headers.get(header::ORIGIN) else { return Ok(()) };
+        let is_own = |host: &str| is_loopback(host) || requested_host(headers).is_some_and(|own| own == host);
+        if self.lists(headers) || sender(headers).as_ref().and_then(Origin::host).is_some_and(is_own) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::Forbidden, format!("see --allow-origin: pages from {sent:?} may not connect")))
     }
-    Err(Error::new(ErrorCode::Forbidden, format!("see --allow-origin: pages from {sent:?} may not connect")))
+
+    /// Passes IP addresses, localhost and the hosts of the allowed sites, and any name that an allowed page asks for.
+    pub(crate) fn check_host(&self, headers: &HeaderMap) -> Result<(), Error> {
+        let Some(sent) = headers.get(header::HOST) else { return Ok(()) };
+        let is_known = |host: String| {
+            is_loopback(&host) || address(&host).is_some() || self.0.iter().any(|site| site.host() == Some(&host))
+        };
+        if requested_host(headers).is_some_and(is_known) || self.lists(headers) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::Forbidden, format!("see --allow-origin: the server is not known as {sent:?}")))
+    }
+
+    fn lists(&self, headers: &HeaderMap) -> bool {
+        let sender = sender(headers);
+        self.0.iter().any(|site| site.0 == Site::Any || Some(site) == sender.as_ref())
+    }
+}
+
+impl Origin {
+    fn host(&self) -> Option<&str> {
+        if let Site::Exact { host, .. } = &self.0 { Some(host) } else { None }
+    }
+}
+
+fn sender(headers: &HeaderMap) -> Option<Origin> {
+    headers.get(header::ORIGIN)?.to_str().ok()?.parse().ok()
+}
+
+fn requested_host(headers: &HeaderMap) -> Option<String> {
+    Some(Authority::try_from(headers.get(header::HOST)?.as_bytes()).ok()?.host().to_ascii_lowercase())
+}
+
+fn address(host: &str) -> Option<IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
 }
 
 fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host == "localhost" || host.ends_with(".localhost") || address.is_ok_and(|address| address.is_loopback())
-}
-
-fn is_own(host: &str, headers: &HeaderMap) -> bool {
-    let own = headers.get(header::HOST).and_then(|own| Authority::try_from(own.as_bytes()).ok());
-    own.is_some_and(|own| own.host().eq_ignore_ascii_case(host))
+    host == "localhost" || host.ends_with(".localhost") || address(host).is_some_and(|address| address.is_loopback())
 }
 
 #[cfg(test)]
@@ -80,7 +112,7 @@ mod tests {
     fn passes(origin: &str, allowed: &str) -> bool {
         let headers = [(header::ORIGIN, origin), (header::HOST, "Game.example:8084")];
         let headers = headers.into_iter().map(|(name, value)| (name, value.parse().unwrap())).collect();
-        check(&headers, &[allowed.parse().unwrap()]).is_ok()
+        Origins(vec![allowed.parse().unwrap()]).check_origin(&headers).is_ok()
     }
 
     #[test]
@@ -96,6 +128,23 @@ mod tests {
             assert!(!passes(origin, listed) && passes(origin, "*"), "{origin}");
         }
         assert!(passes("null", "null") && passes("capacitor://app", "capacitor://app"));
+        assert!(passes("file://", "file://") && !passes("null", "file://") && !passes("file://", listed));
+    }
+
+    #[test]
+    fn only_addresses_localhost_and_the_listed_are_the_servers_names() {
+        let passes = |host: &str, origin: &str, allowed: &str| {
+            let headers = [(header::HOST, host.parse().unwrap()), (header::ORIGIN, origin.parse().unwrap())];
+            Origins(vec![allowed.parse().unwrap()]).check_host(&headers.into_iter().collect()).is_ok()
+        };
+        let (listed, stranger) = ("https://game.example", "http://other.test");
+        for host in ["192.168.0.5:8084", "[2001:db8::1]", "LOCALHOST:1", "app.localhost", "Game.example:8084"] {
+            assert!(passes(host, stranger, listed), "{host}");
+        }
+        for host in ["other.test", "127.0.0.1.other.test", "game.example.other.test", "a b", ""] {
+            assert!(!passes(host, stranger, listed) && passes(host, stranger, "*"), "{host}");
+        }
+        assert!(passes("ws.game.example", listed, listed));
     }
 
     #[test]

@@ -1,6 +1,11 @@
 //! Who is asking to come in, and the game's own say in that.
 
-use std::{fmt, net::SocketAddr, panic::AssertUnwindSafe, time::Duration};
+use std::{
+    fmt,
+    net::{IpAddr, SocketAddr},
+    panic::AssertUnwindSafe,
+    time::Duration,
+};
 
 use axum::http::{HeaderMap, Uri};
 use futures_util::{FutureExt, future::BoxFuture};
@@ -12,6 +17,8 @@ use tokio::time::timeout;
 #[derive(Clone)]
 pub struct Visitor {
     pub(crate) peer: SocketAddr,
+    /// The peer, or whom a trusted proxy speaks for.
+    pub(crate) source: SocketAddr,
     pub(crate) uri: Uri,
     pub(crate) headers: HeaderMap,
     pub(crate) kind: Option<String>,
@@ -22,6 +29,11 @@ impl Visitor {
     /// The other end of the TCP connection. Behind a proxy, that is the proxy.
     pub fn peer(&self) -> SocketAddr {
         self.peer
+    }
+
+    /// The player's address: the peer's, or the one that a [trusted proxy](crate::Server::trust_proxy) gives.
+    pub fn address(&self) -> IpAddr {
+        self.source.ip().to_canonical()
     }
 
     /// The URL's path as it was sent, without the query.

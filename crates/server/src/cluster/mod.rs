@@ -3,8 +3,9 @@
 mod dial;
 pub(crate) mod lease;
 mod placement;
+mod route;
 mod seal;
-pub(crate) mod splice;
+mod splice;
 mod store;
 pub(crate) mod ticket;
 
@@ -14,16 +15,19 @@ use axum::http::{HeaderMap, uri::Authority};
 use redis::RedisError;
 use tickwire_proto::{Error, ErrorCode};
 use tokio::sync::Mutex;
+use tokio_util::task::TaskTracker;
 use tracing::{debug, info, warn};
 
 use crate::{
     random,
     rooms::Summary,
-    session::resume::{self, Return},
+    session::{RANDOM_TOKEN_BYTES, Slot},
     transport::websocket::Wire,
 };
 use dial::{Failure, dial};
 pub(crate) use placement::{Joiner, Placed};
+use route::Metrics;
+pub(crate) use route::Route;
 use seal::{Purpose, Seal};
 use store::Store;
 pub(crate) use ticket::{Ticket, Wish};
@@ -39,6 +43,9 @@ pub struct Cluster {
     witness: Vec<u8>,
     /// Anyone may ask for the list of rooms, and renewals must not queue behind a crowd who do.
     listing: Mutex<()>,
+    /// Each route to another node holds a token.
+    routes: TaskTracker,
+    pub(crate) metrics: Metrics,
 }
 
 impl Cluster {
@@ -71,11 +78,28 @@ impl Cluster {
             return Err(bad_argument("the nodes that use this Redis have another secret".into()));
         }
         info!(node = store.node, advertise, "joined the cluster");
-        Ok(Self { store, witness: seal.close(Purpose::Witness, &[])?, seal, listing: Mutex::default() })
+        let witness = seal.close(Purpose::Witness, &[])?;
+        Ok(Self {
+            store,
+            witness,
+            seal,
+            listing: Mutex::default(),
+            routes: TaskTracker::new(),
+            metrics: Metrics::default(),
+        })
     }
 
     pub(crate) fn reaches_redis(&self) -> bool {
         self.store.connection().is_some()
+    }
+
+    pub(crate) fn update_metrics(&self) {
+        self.metrics.forwarded.set(self.routes.len() as i64);
+        self.metrics.redis_up.set(self.reaches_redis().into());
+    }
+
+    pub(crate) fn route(&self, owner: Wire, slot: Option<Slot>) -> Route {
+        Route { owner, slot, counted: self.routes.token() }
     }
 
     /// The rooms of these kinds on all nodes, sorted by kind and name.
@@ -97,13 +121,19 @@ impl Cluster {
 
     /// The other node that gave out this token, if one did.
     pub(crate) fn home_of(&self, token: &[u8]) -> Option<String> {
-        let address = self.seal.open(Purpose::Address, token.get(resume::RANDOM_TOKEN_BYTES..)?)?;
+        let address = self.seal.open(Purpose::Address, token.get(RANDOM_TOKEN_BYTES..)?)?;
         String::from_utf8(address).ok().filter(|address| *address != self.store.address)
     }
 
     /// Asks the node at `home` to take a returning player.
-    pub(crate) async fn send_home(&self, home: &str, peer: SocketAddr, wish: Return) -> Result<Wire, Error> {
-        let request = Ticket { peer, wish: Wish::Resume(wish) }.request(&self.seal, home)?;
+    pub(crate) async fn send_home(
+        &self,
+        home: &str,
+        peer: SocketAddr,
+        token: Vec<u8>,
+        ack: u32,
+    ) -> Result<Wire, Error> {
+        let request = Ticket { peer, wish: Wish::Resume { token, ack } }.request(&self.seal, home)?;
         dial(home, request).await.map_err(|failure| match failure {
             // Nothing listens there, so the session is gone. Any other failure may pass, and the client tries again.
             Failure::Unreachable(io::ErrorKind::ConnectionRefused) => {

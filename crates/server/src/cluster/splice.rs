@@ -8,11 +8,11 @@ use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, copy_buf, split},
     time::timeout,
 };
-use tokio_tungstenite::tungstenite::protocol::frame::{
+use tokio_util::sync::CancellationToken;
+use tungstenite::protocol::frame::{
     FrameHeader,
     coding::{Control, OpCode},
 };
-use tokio_util::sync::CancellationToken;
 
 use crate::{Limits, session::shutting_down, transport::websocket::Wire};
 

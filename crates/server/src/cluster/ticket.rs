@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use tickwire_proto::{Error, ErrorCode};
 
 use super::seal::{Purpose, Seal};
-use crate::session::resume::Return;
 
 pub(crate) const PATH: &str = "/cluster/v1";
 const PROTOCOL: &str = "tickwire-cluster";
@@ -32,7 +31,7 @@ pub(crate) struct Ticket {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Wish {
     Join { kind: String, name: String, identity: Option<String>, resumes: bool },
-    Resume(Return),
+    Resume { token: Vec<u8>, ack: u32 },
 }
 
 impl Ticket {
@@ -90,6 +89,6 @@ mod tests {
             |wish| serde_json::from_str::<Ticket>(&format!(r#"{{"peer":"10.0.0.9:5","wish":{wish}}}"#)).unwrap().wish;
         let join = Wish::Join { kind: "k".into(), name: "n".into(), identity: Some("ada".into()), resumes: true };
         assert!(read(r#"{"join":{"kind":"k","name":"n","identity":"ada","resumes":true}}"#) == join);
-        assert!(read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Wish::Resume(Return { token: vec![1, 2], ack: 7 }));
+        assert!(read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Wish::Resume { token: vec![1, 2], ack: 7 });
     }
 }

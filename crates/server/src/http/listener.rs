@@ -1,8 +1,12 @@
 //! Accepts connections and speaks HTTP on them. `axum::serve` would wait for ever for a request's headers.
 
-use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc};
+use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
-use axum::{Router, http::Request, serve::Listener};
+use axum::{
+    Router,
+    http::Request,
+    serve::{Listener, ListenerExt},
+};
 use hyper::{
     body::Incoming,
     server::conn::http1,
@@ -12,28 +16,79 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use tracing::debug;
+use socket2::SockRef;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::Semaphore,
+    time::Instant,
+};
+use tracing::{debug, warn};
 
-use crate::{admission::gate::Gate, transport::linger::Lingering};
+use super::connection::Connection;
+use crate::{
+    address::{Quota, Share},
+    admission::Gate,
+};
 
+/// Connections that the kernel completes ahead of the server, if it allows so many. After an outage, all come at once.
+const BACKLOG: i32 = 65_535;
+
+/// The size of a request's head.
+const MAX_HEAD_BYTES: usize = 32 << 10;
+
+/// A browser opens six connections for a page's files, and then its WebSocket.
+const SOCKETS_PER_PLAYER: usize = 8;
+
+const WARN_EVERY: Duration = Duration::from_secs(10);
+
+/// Sets a listener, and what it accepts, up for games.
+pub(crate) fn tune(listener: TcpListener) -> io::Result<impl Listener<Addr = SocketAddr>> {
+    SockRef::from(&listener).listen(BACKLOG)?;
+    Ok(listener.tap_io(|stream| tune_stream(stream).unwrap_or_else(|error| debug!(%error, "cannot set up a socket"))))
+}
+
+fn tune_stream(stream: &TcpStream) -> io::Result<()> {
+    // What waits for a slow player stays in the server, where it is counted, and not in the kernel.
+    #[cfg(target_os = "linux")]
+    SockRef::from(stream).set_tcp_notsent_lowat(256 << 10)?;
+    stream.set_nodelay(true)
+}
+
+/// Serves up to `max_sockets` connections at a time. Each request gets its peer's `SocketAddr` as an extension.
 pub(crate) async fn accept(
     mut listener: impl Listener<Addr = SocketAddr>,
     router: Router,
-    gate: &Arc<Gate>,
+    max_sockets: usize,
+    gate: &Gate,
 ) -> Infallible {
+    let limits = &gate.sessions.limits;
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(gate.limits.handshake_timeout);
+    http.timer(TokioTimer::new()).header_read_timeout(limits.handshake_timeout).max_buf_size(MAX_HEAD_BYTES);
+    let sockets = Arc::new(Semaphore::new(max_sockets));
+    let quota = Quota::new(limits.max_per_address.saturating_mul(SOCKETS_PER_PLAYER));
+    let mut next_warning = Instant::now();
     loop {
+        if sockets.available_permits() == 0 && Instant::now() >= next_warning {
+            warn!(max_sockets, "all sockets are in use, so new connections wait");
+            next_warning = Instant::now() + WARN_EVERY;
+        }
+        let permit = sockets.clone().acquire_owned().await.expect("nothing closes the semaphore");
         let (stream, peer) = listener.accept().await;
+        let share = if gate.proxies.is_trusted(peer.ip()) { Some(Share::default()) } else { quota.take(peer.ip()) };
+        let Some(share) = share else {
+            debug!(%peer, "dropped a connection from an address that has too many");
+            continue;
+        };
         let routes = TowerToHyperService::new(router.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(peer);
             routes.call(request)
         });
-        let stream = TokioIo::new(Lingering::new(stream, gate.limits.close_timeout));
-        let connection = http.serve_connection(stream, service).with_upgrades();
+        // Longer than a session waits, which has a close code for it.
+        let stream = Connection::new(stream, limits.idle_timeout + limits.close_timeout, (permit, share));
+        let connection = http.serve_connection(TokioIo::new(stream), service).with_upgrades();
         let shutdown = gate.shutdown.clone();
-        gate.tasks.spawn(async move {
+        gate.sessions.tasks.spawn(async move {
             let mut connection = pin!(connection);
             let outcome = tokio::select! {
                 outcome = &mut connection => outcome,

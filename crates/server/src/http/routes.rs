@@ -12,10 +12,10 @@ use axum::{
 };
 use serde_json::{Value, json};
 use tickwire_proto::{Error, ErrorCode};
-use tower_http::services::ServeDir;
-use tracing::{Instrument, info_span, warn};
+use tracing::{Instrument, info, info_span};
 
-use crate::{Visitor, admission::gate::Gate, cluster::ticket, http::arrival, transport::websocket::Handshake};
+use super::{arrival, files, handshake::Handshake};
+use crate::admission::{Gate, Visitor};
 
 /// Characters of a path that go into the logs.
 const LOGGED_PATH_CHARS: usize = 200;
@@ -25,8 +25,8 @@ pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>) -> Rout
     let mut router = Router::new().fallback(StatusCode::NOT_FOUND);
     for (prefix, folder) in folders {
         router = match prefix.as_str() {
-            "" => router.fallback_service(ServeDir::new(folder)),
-            _ => router.nest_service(&prefix, ServeDir::new(folder)),
+            "" => router.fallback_service(files::router(folder)),
+            _ => router.nest_service(&prefix, files::router(folder)),
         };
     }
     // A layer covers only the routes added before it.
@@ -34,15 +34,28 @@ pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>) -> Rout
     if !gate.directory.kind_names().is_empty() {
         router = router.route("/rooms", get(rooms)).route("/rooms/{*path}", get(rooms));
     }
+    router = router.layer(middleware::from_fn_with_state(gate.clone(), check_host));
+    #[cfg(feature = "redis")]
     if gate.cluster.is_some() {
-        router = router.route(ticket::PATH, get(forwarded));
+        router = router.route(crate::cluster::ticket::PATH, get(super::forwarding::receive));
     }
-    router.route("/healthz", get("ok\n")).route("/metrics", get(metrics)).with_state(gate)
+    router.route("/healthz", get("ok\n")).with_state(gate)
 }
 
-async fn metrics(State(gate): State<Arc<Gate>>) -> impl IntoResponse {
-    let text = gate.metrics.render(&gate);
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+/// Refuses a request that names another server, as one does after DNS rebinding.
+async fn check_host(
+    State(gate): State<Arc<Gate>>,
+    Extension(peer): Extension<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let Err(error) = gate.origins.check_host(request.headers()) else { return next.run(request).await };
+    let mut parts = request.into_parts().0;
+    if let Ok(socket) = parts.extract().await {
+        return upgrade(socket, gate, peer, &parts, Err(error));
+    }
+    info!(%peer, cause = ?error.to_string(), "refused a request");
+    refusal(&error)
 }
 
 /// A WebSocket outside `/rooms` is the gateway's, or is told where the rooms are.
@@ -53,16 +66,15 @@ async fn any_other_socket(
     next: Next,
 ) -> Response {
     let (mut parts, body) = request.into_parts();
-    match parts.extract().await {
-        Ok(socket) => upgrade(socket, gate, peer, &parts, Ok(visitor(peer, &parts, None))),
-        Err(_) => next.run(Request::from_parts(parts, body)).await,
-    }
+    let Ok(socket) = parts.extract().await else { return next.run(Request::from_parts(parts, body)).await };
+    let visitor = visitor(&gate, peer, &parts, None);
+    upgrade(socket, gate, peer, &parts, Ok(visitor))
 }
 
 /// A WebSocket joins a room, and a plain request lists them.
 async fn rooms(State(gate): State<Arc<Gate>>, Extension(peer): Extension<SocketAddr>, mut parts: Parts) -> Response {
     let visitor = match parts.extract::<Option<Path<String>>>().await {
-        Ok(path) => Ok(visitor(peer, &parts, path.as_ref().map(|path| path.as_str()))),
+        Ok(path) => Ok(visitor(&gate, peer, &parts, path.as_ref().map(|path| path.as_str()))),
         Err(_) => Err(Error::new(ErrorCode::BadRoom, "the room's address is not UTF-8")),
     };
     match (parts.extract().await, visitor) {
@@ -73,10 +85,11 @@ async fn rooms(State(gate): State<Arc<Gate>>, Extension(peer): Extension<SocketA
 }
 
 /// `room_path` is `KIND` or `KIND/NAME`.
-fn visitor(peer: SocketAddr, parts: &Parts, room_path: Option<&str>) -> Visitor {
+fn visitor(gate: &Gate, peer: SocketAddr, parts: &Parts, room_path: Option<&str>) -> Visitor {
     let mut segments = room_path.into_iter().flat_map(|path| path.splitn(2, '/')).map(str::to_owned);
     Visitor {
         peer,
+        source: gate.proxies.source(peer, &parts.headers),
         uri: parts.uri.clone(),
         headers: parts.headers.clone(),
         kind: segments.next(),
@@ -91,38 +104,16 @@ fn upgrade(
     parts: &Parts,
     visitor: Result<Visitor, Error>,
 ) -> Response {
-    let visitor = visitor.and_then(|visitor| gate.check_origin(&visitor).map(|()| visitor));
+    let peer = visitor.as_ref().map_or(peer, |visitor| visitor.source);
+    let visitor = visitor.and_then(|visitor| gate.origins.check_origin(&visitor.headers).map(|()| visitor));
     let path: String = parts.uri.path().chars().take(LOGGED_PATH_CHARS).collect();
     let span = info_span!("connection", %peer, ?path);
-    gate.tasks.spawn(arrival::from_player(upgrade, resumes, gate.clone(), visitor).instrument(span));
+    gate.sessions.tasks.spawn(arrival::arrive(upgrade, resumes, gate.clone(), visitor).instrument(span));
     response
 }
 
-/// Another node brings a player.
-async fn forwarded(
-    State(gate): State<Arc<Gate>>,
-    Extension(node): Extension<SocketAddr>,
-    mut request: Request,
-) -> Response {
-    let cluster = gate.cluster.as_deref();
-    let Some((cluster, ticket)) = cluster.and_then(|cluster| Some((cluster, cluster.read_ticket(request.headers())?)))
-    else {
-        warn!(%node, "refused a request that was not sealed with this cluster's secret");
-        return StatusCode::FORBIDDEN.into_response();
-    };
-    let span = info_span!("connection", peer = %ticket.peer, through = %node);
-    let arriving = arrival::from_node(hyper::upgrade::on(&mut request), gate.clone(), cluster, ticket.wish);
-    match arriving.instrument(span.clone()).await {
-        Ok(serving) => {
-            gate.tasks.spawn(serving.instrument(span));
-            ticket::acceptance()
-        }
-        Err(refusal) => ticket::refusal(&refusal),
-    }
-}
-
 async fn list(gate: &Gate, visitor: Visitor) -> Response {
-    if let Err(error) = gate.check_origin(&visitor) {
+    if let Err(error) = gate.origins.check_origin(&visitor.headers) {
         return refusal(&error);
     }
     let origin = visitor.headers.get(header::ORIGIN).cloned();

@@ -1,104 +1,137 @@
 //! The bounded queue of what a backend has sent and one player's socket has yet to take.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, future::poll_fn, mem, sync::Arc, task::Poll};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 use tickwire_proto::{Error, ErrorCode};
-use tokio::sync::Notify;
-use tokio_util::sync::CancellationToken;
 
-use crate::session::{Ending, charge};
+use super::{Ending, Wakers};
+use crate::memory::Charge;
 
 /// Bytes up to which waiting packets are gathered into one message.
-pub(crate) const GATHER_BYTES: usize = 64 << 10;
+const GATHER_BYTES: usize = 64 << 10;
 
-/// A room pushes without ever waiting, and the gateway waits its turn. The link takes as fast as its
-/// socket allows.
+/// From this size on a packet is a message of its own, and shares its bytes with the other receivers of a broadcast.
+const SHARED_BYTES: usize = 16 << 10;
+
+/// What a message that is being gathered starts with, to save it growing several times.
+const FIRST_CAPACITY: usize = 256;
+
+/// A message's slot in a queue that may be half empty, its count of owners, and the allocator's share.
+const ENTRY_BYTES: usize = 128;
+
+/// A room defers without ever waiting, and the gateway waits its turn. The driver takes as fast as its socket allows.
 pub(crate) struct Outbox {
     limit: usize,
+    /// Whether packets mark their own ends, and so can share a message.
+    gathers: bool,
+    wakers: Arc<Wakers>,
     state: Mutex<State>,
-    changed: Notify,
-    taken: Notify,
-    closed: CancellationToken,
 }
 
-#[derive(Default)]
 struct State {
-    packets: VecDeque<Bytes>,
-    charged: usize,
+    messages: VecDeque<Bytes>,
+    messages_cost: usize,
+    /// The message that follows them, which small packets are still copied into.
+    gathered: Vec<u8>,
+    charge: Charge,
     /// All that is queued was deferred, and nothing has released it yet.
     is_deferred: bool,
+    /// Nobody will take anything any more.
+    is_abandoned: bool,
     ending: Option<Ending>,
 }
 
-/// What the link writes next.
-#[derive(Debug)]
-pub(crate) enum Next {
-    Message(Bytes),
-    Close(Ending),
+/// What the driver gets.
+#[derive(Debug, PartialEq)]
+pub(super) enum Next {
+    Message(Vec<u8>),
+    /// The outbox is closed and empty.
+    Drained,
 }
 
 impl Outbox {
-    /// An empty queue for up to `limit` bytes.
-    pub(crate) fn new(limit: usize) -> Self {
-        Self {
-            limit,
-            state: Mutex::default(),
-            changed: Notify::new(),
-            taken: Notify::new(),
-            closed: CancellationToken::new(),
-        }
+    pub(super) fn open(limit: usize, gathers: bool, charge: Charge, wakers: Arc<Wakers>) -> Self {
+        let state = State {
+            messages: VecDeque::new(),
+            messages_cost: 0,
+            gathered: Vec::new(),
+            charge,
+            is_deferred: false,
+            is_abandoned: false,
+            ending: None,
+        };
+        Self { limit, gathers, wakers, state: Mutex::new(state) }
     }
 
-    /// Queues a packet, and releases those before it. A full queue fails with `TOO_SLOW` and is emptied,
-    /// so that the close need not wait behind it. An empty one takes a packet of any size.
-    pub(crate) fn push(&self, packet: Bytes) -> Result<(), Error> {
-        self.enqueue(packet, false)
+    /// One that belongs to no session.
+    #[cfg(test)]
+    pub(crate) fn new(limit: usize) -> Self {
+        Self::open(limit, true, crate::memory::Budget::new(usize::MAX).open_account().charge(), Arc::default())
     }
 
     /// Queues a packet that waits for a [`release`](Self::release), unless enough waits to fill a write.
+    ///
+    /// A full queue fails with `TOO_SLOW` and is emptied, so that the close need not wait behind it. An empty one takes
+    /// a packet of any size.
     pub(crate) fn defer(&self, packet: Bytes) -> Result<(), Error> {
-        self.enqueue(packet, true)
-    }
-
-    /// Lets the deferred packets go.
-    pub(crate) fn release(&self) {
-        if std::mem::take(&mut self.state.lock().is_deferred) {
-            self.changed.notify_one();
-        }
-    }
-
-    fn enqueue(&self, packet: Bytes, may_wait: bool) -> Result<(), Error> {
         let mut state = self.state.lock();
-        let charged = state.charged + charge(&packet);
-        if !state.packets.is_empty() && charged > self.limit {
-            *state = State { ending: state.ending.take(), ..State::default() };
+        if state.is_abandoned {
+            return Ok(());
+        }
+        let was_empty = state.is_empty();
+        if self.gathers && packet.len() < SHARED_BYTES {
+            state.gather(&packet);
+        } else {
+            state.finish_gathering();
+            state.enqueue(packet);
+        }
+        let cost = state.messages_cost + state.gathered.len();
+        if !was_empty && cost > self.limit {
+            state.abandon();
             let message = format!("more than {} bytes were waiting to be read", self.limit);
             return Err(Error::new(ErrorCode::TooSlow, message));
         }
+        state.update_charge();
         // Half the limit, so that waiting never makes a player too slow.
-        let is_small = charged < GATHER_BYTES.min(self.limit / 2);
-        let is_deferred = may_wait && is_small && (state.is_deferred || state.packets.is_empty());
-        (state.charged, state.is_deferred) = (charged, is_deferred);
-        state.packets.push_back(packet);
-        drop(state);
-        if !is_deferred {
-            self.changed.notify_one();
+        state.is_deferred = cost < GATHER_BYTES.min(self.limit / 2) && (state.is_deferred || was_empty);
+        if !state.is_deferred {
+            drop(state);
+            self.wakers.driver.wake();
         }
         Ok(())
     }
 
-    /// Waits until nothing is queued, for a backend that can be slowed down.
-    pub(crate) async fn emptied(&self) {
-        while !self.state.lock().packets.is_empty() {
-            self.taken.notified().await;
+    /// Lets the deferred packets go.
+    pub(crate) fn release(&self) {
+        if mem::take(&mut self.state.lock().is_deferred) {
+            self.wakers.driver.wake();
         }
     }
 
-    /// What the queued packets are charged for.
-    pub(crate) fn charged(&self) -> usize {
-        self.state.lock().charged
+    /// Ends the session after the packets already queued. The first ending stands.
+    pub(crate) fn close(&self, ending: Ending) {
+        self.state.lock().ending.get_or_insert(ending);
+        self.wakers.driver.wake();
+        self.wakers.backend.wake();
+    }
+
+    /// Has the backend's task wait until the outbox is closed, whether or not packets are left.
+    pub(crate) fn closed(&self) -> impl Future<Output = ()> {
+        self.until(|state| state.ending.is_some())
+    }
+
+    /// Has the backend's task wait until nothing is queued, if it can be slowed down.
+    pub(crate) fn emptied(&self) -> impl Future<Output = ()> {
+        self.until(State::is_empty)
+    }
+
+    fn until(&self, is_done: impl Fn(&State) -> bool) -> impl Future<Output = ()> {
+        poll_fn(move |cx| {
+            self.wakers.backend.register(cx.waker());
+            if is_done(&self.state.lock()) { Poll::Ready(()) } else { Poll::Pending }
+        })
     }
 
     /// How the backend ended, if it has.
@@ -106,113 +139,131 @@ impl Outbox {
         self.state.lock().ending.clone()
     }
 
-    /// Ends the connection after the packets already queued. The first ending stands.
-    pub(crate) fn close(&self, ending: Ending) {
-        self.state.lock().ending.get_or_insert(ending);
-        self.changed.notify_one();
-        self.closed.cancel();
-    }
-
-    /// Completes once [`close`](Self::close) was called, whether or not packets are left.
-    pub(crate) async fn closed(&self) {
-        self.closed.cancelled().await;
-    }
-
-    /// Waits for what [`try_next`](Self::try_next) gives. Cancel safe.
-    pub(crate) async fn next(&self, gather: usize) -> Next {
-        loop {
-            if let Some(next) = self.try_next(gather) {
-                return next;
-            }
-            self.changed.notified().await;
+    pub(super) fn take(&self) -> Option<Next> {
+        let mut state = self.state.lock();
+        if state.is_empty() {
+            return state.ending.is_some().then_some(Next::Drained);
         }
-    }
-
-    /// The next packet, joined by as many after it as fit in `gather` bytes.
-    pub(crate) fn try_next(&self, gather: usize) -> Option<Next> {
-        let next = self.state.lock().take(gather)?;
-        self.taken.notify_one();
-        Some(next)
-    }
-}
-
-impl State {
-    fn take(&mut self, gather: usize) -> Option<Next> {
-        if self.is_deferred && self.ending.is_none() {
+        if state.is_deferred && state.ending.is_none() {
             return None;
         }
-        let Some(first) = self.pop(usize::MAX) else {
-            return self.ending.clone().map(Next::Close);
+        let Some(message) = state.messages.pop_front() else {
+            let gathered = mem::take(&mut state.gathered);
+            state.update_charge();
+            return Some(Next::Message(gathered));
         };
-        // A lone packet keeps sharing its bytes with the other receivers of a broadcast.
-        let Some(second) = self.pop(gather.saturating_sub(first.len())) else {
-            return Some(Next::Message(first));
-        };
-        let mut message = Vec::with_capacity(gather.min(first.len() + second.len() + self.charged));
-        message.extend_from_slice(&first);
-        message.extend_from_slice(&second);
-        while let Some(packet) = self.pop(gather - message.len()) {
-            message.extend_from_slice(&packet);
+        state.messages_cost -= message.len() + ENTRY_BYTES;
+        let left = state.messages.len();
+        if left < state.messages.capacity() / 4 {
+            state.messages.shrink_to(4.max(left * 2));
+        }
+        state.update_charge();
+        drop(state);
+        // Only a backend whose messages are not gathered waits for them to be taken.
+        if left == 0 {
+            self.wakers.backend.wake();
         }
         Some(Next::Message(message.into()))
     }
 
-    /// Removes the oldest packet if it is shorter than `space`.
-    fn pop(&mut self, space: usize) -> Option<Bytes> {
-        if self.packets.front()?.len() >= space {
-            return None;
+    /// Drops what is queued, and all that follows.
+    pub(super) fn abandon(&self) {
+        self.state.lock().abandon();
+        self.wakers.backend.wake();
+    }
+}
+
+impl State {
+    fn is_empty(&self) -> bool {
+        self.messages.is_empty() && self.gathered.is_empty()
+    }
+
+    fn gather(&mut self, packet: &[u8]) {
+        if self.gathered.len() + packet.len() > GATHER_BYTES {
+            self.finish_gathering();
         }
-        let packet = self.packets.pop_front()?;
-        self.charged -= charge(&packet);
-        Some(packet)
+        if self.gathered.is_empty() {
+            self.gathered.reserve(packet.len().max(FIRST_CAPACITY));
+        }
+        self.gathered.extend_from_slice(packet);
+    }
+
+    fn finish_gathering(&mut self) {
+        if !self.gathered.is_empty() {
+            let message = mem::take(&mut self.gathered).into_boxed_slice();
+            self.enqueue(message.into());
+        }
+    }
+
+    fn enqueue(&mut self, message: Bytes) {
+        self.messages_cost += message.len() + ENTRY_BYTES;
+        self.messages.push_back(message);
+    }
+
+    fn update_charge(&mut self) {
+        self.charge.set(self.messages_cost + self.gathered.capacity());
+    }
+
+    fn abandon(&mut self) {
+        (self.messages, self.messages_cost, self.gathered, self.is_abandoned) = (VecDeque::new(), 0, Vec::new(), true);
+        self.update_charge();
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::memory::Budget;
 
-    fn messages(packets: &[&'static str], gather: usize) -> Vec<Bytes> {
-        let outbox = Outbox::new(1000);
-        for &packet in packets {
-            outbox.push(packet.into()).unwrap();
+    fn outbox(limit: usize, gathers: bool) -> (Outbox, Arc<Budget>) {
+        let budget = Budget::new(usize::MAX);
+        (Outbox::open(limit, gathers, budget.open_account().charge(), Arc::default()), budget)
+    }
+
+    /// The sizes of the messages that packets of these sizes leave as.
+    fn messages(packets: &[usize], gathers: bool) -> Vec<usize> {
+        let (outbox, budget) = outbox(1 << 20, gathers);
+        packets.iter().for_each(|&size| outbox.defer(vec![0; size].into()).unwrap());
+        assert!(budget.used() >= packets.iter().sum());
+        outbox.release();
+        let mut sizes = Vec::new();
+        while let Some(Next::Message(message)) = outbox.take() {
+            sizes.push(message.len());
         }
-        let mut state = outbox.state.lock();
-        let mut messages = Vec::new();
-        while let Some(Next::Message(message)) = state.take(gather) {
-            messages.push(message);
-        }
-        assert_eq!(state.charged, 0);
-        messages
+        assert_eq!(budget.used(), 0);
+        sizes
     }
 
     #[test]
-    fn gathers_whole_packets_in_order() {
-        let gathered = messages(&["a", "bb", "c", "oversized", "d"], 5);
-        assert_eq!(gathered, ["abbc", "oversized", "d"]);
+    fn gathers_whole_small_packets_in_order() {
+        assert_eq!(messages(&[1, 2, 20_000, 4], true), [3, 20_000, 4]);
+        assert_eq!(messages(&[15_000; 5], true), [60_000, 15_000]);
     }
 
     #[test]
     fn without_gathering_even_an_empty_packet_is_its_own_message() {
-        assert_eq!(messages(&["a", "", "b"], 0), ["a", "", "b"]);
+        assert_eq!(messages(&[1, 0, 2], false), [1, 0, 2]);
     }
 
     #[test]
     fn deferring_never_fills_the_queue() {
         for (limit, most) in [(1000, 500), (16 << 20, GATHER_BYTES)] {
-            let outbox = Outbox::new(limit);
-            while outbox.state.lock().is_deferred || outbox.charged() == 0 {
-                assert!(outbox.charged() < most && outbox.try_next(0).is_none());
-                outbox.defer("packet".into()).unwrap();
+            let (outbox, _) = outbox(limit, true);
+            for _ in 0..most / 4 {
+                assert_eq!(outbox.take(), None);
+                outbox.defer("four".into()).unwrap();
             }
-            assert!(outbox.charged() >= most && outbox.try_next(0).is_some());
+            assert!(outbox.take().is_some());
         }
     }
 
     #[test]
-    fn empty_packets_count_towards_the_limit() {
-        let outbox = Outbox::new(1000);
-        let refusal = (0..1000).find_map(|_| outbox.push(Bytes::new()).err());
+    fn empty_packets_count_towards_the_limit_and_nothing_follows_the_gap() {
+        let (outbox, budget) = outbox(1000, false);
+        let refusal = (0..1000).find_map(|_| outbox.defer(Bytes::new()).err());
         assert_eq!(refusal.unwrap().code(), ErrorCode::TooSlow);
+        outbox.defer("late".into()).unwrap();
+        outbox.release();
+        assert_eq!((outbox.take(), budget.used()), (None, 0));
     }
 }

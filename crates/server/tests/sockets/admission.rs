@@ -1,6 +1,9 @@
 //! The Origin check and the admission hook.
 
-use tickwire_server::{Context, Error, ErrorCode, PlayerId, Room, RoomKind, Server, Visitor};
+use tickwire_server::{
+    Context, Error, ErrorCode, PlayerId, Room, RoomKind, Server, Visitor,
+    prometheus_client::{metrics::counter::Counter, registry::Registry},
+};
 
 use crate::support::*;
 
@@ -27,7 +30,7 @@ async fn by_ticket(visitor: Visitor) -> Result<String, Error> {
 }
 
 fn guarded() -> Server {
-    Server::new().room("test", RoomKind::new(|_| Herald).seats(2)).admit(by_ticket)
+    Server::new().room("test", RoomKind::new(|_| Herald).seats(2).public(true)).admit(by_ticket)
 }
 
 #[tokio::test]
@@ -70,4 +73,33 @@ async fn pages_of_other_sites_can_neither_join_nor_list_unless_allowed() {
     }
     Peer::open(address, "/rooms/test", &[("origin", "https://other.test")]).await.expect_close(4010, "FORBIDDEN").await;
     assert!(get(address, "/rooms", &["Origin: https://other.test"]).await.0.starts_with("HTTP/1.0 403"));
+}
+
+#[tokio::test]
+async fn a_page_that_points_its_own_name_at_the_server_gets_nothing() {
+    let (game, target) = game_server().await;
+    let server = relay().gateway(target).files("/", env!("CARGO_MANIFEST_DIR"));
+    let address = serve(server.allow_origin("https://game.example".parse().unwrap())).await;
+    for path in ["/", "/rooms/test"] {
+        let mut peer = Peer::open(address, path, &[("host", "other.test"), ("origin", "http://other.test")]).await;
+        peer.expect_close(4010, "FORBIDDEN: see --allow-origin").await;
+    }
+    assert!(game.into_std().unwrap().accept().is_err());
+    for path in ["/Cargo.toml", "/rooms"] {
+        let (head, body) = get(address, path, &["Host: other.test"]).await;
+        assert!(head.starts_with("HTTP/1.0 403") && body.contains("--allow-origin"), "{head}");
+        assert!(get(address, path, &["Host: game.example"]).await.0.starts_with("HTTP/1.0 200"));
+    }
+    assert_eq!(get(address, "/healthz", &["Host: other.test"]).await.1, "ok\n");
+}
+
+#[tokio::test]
+async fn a_games_metrics_are_served_with_the_servers_and_not_in_public() {
+    let (mut registry, goals) = (Registry::default(), Counter::<u64>::default());
+    registry.register("goals", "Goals", goals.clone());
+    let address = serve(relay().metrics(registry)).await;
+    goals.inc();
+    let text = metrics(address).await;
+    assert!(text.contains("\ngoals_total 1\n") && text.contains("\ntickwire_rooms 0\n"), "{text}");
+    assert!(get(address, "/metrics", &[]).await.0.starts_with("HTTP/1.0 404"));
 }

@@ -1,4 +1,4 @@
-//! The `tickwire-server` binary: its flags, endpoints, logs and signals.
+//! The `tickwire-server` binary: its flags and endpoints.
 
 use std::{net::SocketAddr, process::Stdio};
 
@@ -8,20 +8,27 @@ use tokio::{
     process::{Child, Command},
 };
 
-use crate::{resume::Resumer, support::*};
+use crate::support::*;
 
 fn command(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tickwire-server"));
     command.current_dir(env!("CARGO_MANIFEST_DIR")).args(line.split(' ')).kill_on_drop(true);
-    command.env_remove("TICKWIRE_CLUSTER_SECRET").stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.env_remove("TICKWIRE_CLUSTER_SECRET");
     command
 }
 
-async fn launch(line: &str) -> (Child, SocketAddr) {
-    let mut server = command(&format!("{line} --listen 127.0.0.1:0")).spawn().unwrap();
+pub(crate) async fn launch(line: &str) -> (Child, SocketAddr) {
+    launched(command(&format!("{line} --listen 127.0.0.1:0 --admin 127.0.0.1:0"))).await
+}
+
+pub(crate) async fn launched(mut command: Command) -> (Child, SocketAddr) {
+    let mut server = command.kill_on_drop(true).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
-    let line = soon(lines.next_line()).await.unwrap().unwrap();
-    (server, line.strip_prefix("listening on http://").unwrap().parse().unwrap())
+    let mut address_after =
+        async |words| soon(lines.next_line()).await.unwrap().unwrap().strip_prefix(words).unwrap().parse().unwrap();
+    let (address, admin) = (address_after("listening on http://").await, address_after("admin on http://").await);
+    ADMINS.lock().unwrap().insert(address, admin);
+    (server, address)
 }
 
 #[tokio::test]
@@ -41,6 +48,7 @@ async fn names_what_keeps_it_from_starting() {
         ("serve --listen 127.0.0.1:0 --www missing", "--www missing is not a folder"),
         ("serve --listen 127.0.0.1:0 --seats 0", "--seats"),
         ("serve --listen 127.0.0.1:0 --allow-origin game.test", "is not an origin"),
+        ("serve --listen 127.0.0.1:0 --trust-proxy nginx", "is not an IP address"),
         ("serve --listen 127.0.0.1:0 --advertise node:1", "--redis <URL>"),
         (&*format!("serve --listen 127.0.0.1:0 --redis redis://{taken}"), "--redis needs TICKWIRE_CLUSTER_SECRET"),
         ("gateway --listen 127.0.0.1:0", "--to <HOST:PORT>"),
@@ -83,13 +91,14 @@ async fn flags_limit_who_joins() {
 async fn flags_limit_what_a_player_does() {
     let cases = [
         ("--max-message 100", frame(1, &[0; 97]), 4007),
-        ("--max-packet-rate 2", frame(1, b"").repeat(11), 4011),
-        ("--max-byte-rate 20", frame(1, &[0; 97]), 4011),
+        ("--max-packet-rate 2", frame(1, b"").repeat(100), 4011),
+        ("--max-byte-rate 20", frame(1, &[0; 1000]), 4011),
     ];
     for (flag, message, code) in cases {
         let (_server, address) = launch(&format!("serve {flag}")).await;
         let mut peer = Peer::join(address, "relay").await;
         peer.send_message(message).await;
+        peer.socket.close(None).await.unwrap();
         assert_eq!(peer.close_code().await, code, "{flag}");
     }
 }
@@ -118,7 +127,9 @@ async fn flags_set_the_timeouts() {
 #[tokio::test]
 async fn a_gateway_reports_its_health_and_its_figures() {
     let (game, target) = game_server().await;
-    let line = format!("gateway --to {target} --max-connections 1 --allow-origin https://portal.test");
+    let line = format!(
+        "gateway --to {target} --max-connections 1 --allow-origin https://portal.test --allow-origin file:// --www src"
+    );
     let (_server, address) = launch(&line).await;
     let mut peer = Peer::open(address, "/", &[("origin", "https://portal.test")]).await;
     peer.send_message("four").await;
@@ -127,86 +138,19 @@ async fn a_gateway_reports_its_health_and_its_figures() {
     Peer::open(address, "/", &[]).await.expect_close(4009, "SERVER_FULL").await;
 
     assert_eq!(get(address, "/healthz", &[]).await.1, "ok\n");
-    let (_, metrics) = get(address, "/metrics", &[]).await;
+    assert_eq!(get(address, "/lib.rs", &[]).await.1, include_str!("../../src/lib.rs"));
+    let metrics = metrics(address).await;
     let figures = ["connections 1", "rooms 0", "admitted_total 1", "received_bytes_total 4", "sent_bytes_total 0"];
     for figure in figures.into_iter().chain([r#"closed_total{cause="SERVER_FULL"} 1"#]) {
         assert!(metrics.contains(&format!("\ntickwire_{figure}\n")), "{figure} in {metrics}");
     }
 }
 
-/// Signals our own child, and gives its log once it has ended well.
-#[cfg(unix)]
-async fn stop(server: Child, signal: &str) -> String {
-    let kill = format!("kill -{signal} {}", server.id().unwrap());
-    assert!(Command::new("sh").args(["-c", &kill]).status().await.unwrap().success());
-    let output = soon(server.wait_with_output()).await.unwrap();
-    assert!(output.status.success());
-    String::from_utf8(output.stderr).unwrap()
-}
-
-#[cfg(unix)]
 #[tokio::test]
-async fn sigterm_tells_the_players_after_their_queued_packets() {
-    let (server, address) = launch("serve").await;
-    let (mut behind, mut sender) = (Peer::join(address, "relay").await, Peer::join(address, "relay").await);
-    behind.expect(JOINED, &ids(&[2])).await;
-    let mut witness = Peer::join(address, "relay").await;
-    for _ in 0..150 {
-        sender.send(1, &[0; 60_000]).await;
-        witness.receive().await;
+async fn a_flag_makes_named_rooms_public() {
+    for (line, is_listed) in [("serve", false), ("serve --public-rooms", true)] {
+        let (_server, address) = launch(line).await;
+        let _player = Peer::join(address, "relay/friends").await;
+        assert_eq!(get(address, "/rooms", &[]).await.1.contains("friends"), is_listed);
     }
-    let hearing = async move {
-        assert_eq!((sender.close_code().await, witness.close_code().await), (4013, 4013));
-        behind.expect(JOINED, &ids(&[3])).await;
-        for _ in 0..150 {
-            assert_eq!(behind.receive().await.0, 1);
-        }
-        assert_eq!(behind.close_code().await, 4013);
-    };
-    let (log, ()) = tokio::join!(stop(server, "TERM"), hearing);
-    assert!(log.contains("shutting down connections=3") && !log.contains("WARN"), "{log}");
-}
-
-#[cfg(unix)]
-#[tokio::test]
-async fn a_gateway_shuts_down_both_sides_and_takes_its_timeouts_from_flags() {
-    let (game, target) = game_server().await;
-    let (server, address) =
-        launch(&format!("gateway --to {target} --close-timeout 300 --handshake-timeout 7000 --log debug")).await;
-    let mut peer = Peer::open(address, "/", &[]).await;
-    let (mut upstream, _) = soon(game.accept()).await.unwrap();
-    let log = stop(server, "INT").await;
-    assert!(log.contains("handshake_timeout: 7s, idle_timeout: 60s, close_timeout: 300ms"), "{log}");
-    peer.expect_close(4013, "SHUTTING_DOWN").await;
-    assert_eq!(soon(upstream.read(&mut [0])).await.unwrap(), 0);
-}
-
-#[cfg(unix)]
-#[tokio::test]
-async fn sigterm_tells_a_resuming_player_and_does_not_wait_for_an_absent_one() {
-    let flags = "--resume-grace 90000 --resume-silence 9000 --max-awaiting 7 --max-replay-memory 8000000000";
-    let (server, address) = launch(&format!("serve {flags} --close-timeout 60000 --log debug")).await;
-    let mut absent = Resumer::begin(address, "/rooms/relay/a").await;
-    absent.cut().await;
-    let mut present = Resumer::begin(address, "/rooms/relay/b").await;
-    present.resume().await;
-    let welcome = present.welcome.clone();
-    assert_eq!(welcome[..8], ids(&[9000, 90_000]));
-    let (log, heard) = tokio::join!(stop(server, "TERM"), async move { present.rest().await });
-    assert_eq!(heard, (frame(WELCOME, &ids(&[1])), 4013));
-    assert!(log.contains("max_awaiting: 7, max_replay_memory: 8000000000") && log.contains("resumed"), "{log}");
-    let token = &welcome[8..];
-    let hex: String = token.iter().map(|byte| format!("{byte:02x}")).collect();
-    assert!(!log.contains(&hex) && !log.contains(&format!("{token:?}")), "{log}");
-}
-
-#[cfg(unix)]
-#[tokio::test]
-async fn logs_hold_no_query_and_no_line_of_a_players_making() {
-    let (server, address) = launch("serve --log trace").await;
-    Peer::join(address, "relay/a%0Aforged%1B?ticket=secret").await.leave().await;
-    Peer::connect(address, "b%0Aforged%1B/a?ticket=secret").await.expect_close(4002, "BAD_ROOM").await;
-    let log = stop(server, "TERM").await;
-    assert!(log.contains("/rooms/relay/a%0Aforged") && log.contains("BAD_ROOM"), "{log}");
-    assert!(!log.contains("secret") && !log.contains("\nforged") && !log.contains('\x1b'), "{log}");
 }

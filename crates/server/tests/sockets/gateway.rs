@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::SinkExt;
-use tickwire_server::{Limits, Server};
+use tickwire_server::{Limits, ProxyProtocol, Server};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpSocket, TcpStream},
@@ -130,11 +130,35 @@ async fn a_server_that_stops_reading_is_given_up() {
 }
 
 #[tokio::test]
-async fn a_flooder_is_dropped_on_both_sides() {
-    let (mut peer, mut upstream) = through_gateway(limits(|limits| limits.max_packet_rate = 2)).await;
-    for _ in 0..200 {
-        peer.send_message("x").await;
+async fn a_server_that_closes_with_the_players_bytes_unsent_is_no_goodbye() {
+    let (mut peer, mut upstream) = through_gateway(limits(|limits| limits.max_packet_rate = 1)).await;
+    for _ in 0..100 {
+        peer.socket.feed("x".into()).await.unwrap();
     }
-    peer.expect_close(4011, "RATE_LIMITED").await;
-    assert!((10..200).contains(&soon(upstream.read_to_end(&mut Vec::new())).await.unwrap()));
+    peer.socket.flush().await.unwrap();
+    soon(upstream.read_exact(&mut [0; 5])).await.unwrap();
+    upstream.shutdown().await.unwrap();
+    peer.expect_close(4014, "UPSTREAM_FAILED: the game server closed before").await;
+}
+
+#[tokio::test]
+async fn the_proxy_protocol_names_the_player_ahead_of_their_bytes() {
+    for version in [ProxyProtocol::V1, ProxyProtocol::V2] {
+        let (game, target) = game_server().await;
+        let server = Server::new().gateway(target).proxy_protocol(version).trust_proxy("127.0.0.1".parse().unwrap());
+        let address = serve(server).await;
+        let mut peer = Peer::open(address, "/", &[("x-forwarded-for", "198.51.100.1, 203.0.113.7")]).await;
+        peer.send_message("hi").await;
+        let (mut upstream, mut received) = (soon(game.accept()).await.unwrap().0, Vec::new());
+        tokio::join!(peer.leave(), soon(upstream.read_to_end(&mut received))).1.unwrap();
+        let port = address.port();
+        let header = match version {
+            ProxyProtocol::V1 => format!("PROXY TCP4 203.0.113.7 127.0.0.1 0 {port}\r\n").into(),
+            ProxyProtocol::V2 => {
+                let start = b"\r\n\r\n\0\r\nQUIT\n\x21\x11\0\x0c";
+                [&start[..], &[203, 0, 113, 7, 127, 0, 0, 1, 0, 0], &port.to_be_bytes()].concat()
+            }
+        };
+        assert_eq!(received, [&header[..], b"hi"].concat());
+    }
 }

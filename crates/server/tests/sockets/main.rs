@@ -4,12 +4,16 @@ mod admission;
 #[cfg(feature = "redis-tests")]
 mod cluster;
 mod command;
+mod files;
 mod formats;
 mod gateway;
 mod limits;
 mod lobby;
+mod memory;
+mod process;
 mod relay;
 mod resume;
 mod rooms;
+mod slots;
 mod support;
 mod wire;

@@ -1,6 +1,6 @@
 //! A server to test against, and a client that frames packets by hand so as to share no code with it.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{collections::BTreeMap, net::SocketAddr, sync::Mutex, time::Duration};
 
 use futures_util::{SinkExt, StreamExt};
 use tickwire_server::{Limits, Relay, RoomKind, Server};
@@ -25,8 +25,45 @@ pub(crate) async fn start(kind: RoomKind) -> SocketAddr {
 pub(crate) async fn serve(server: Server) -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
-    tokio::spawn(server.serve(listener));
+    tokio::spawn(with_admin(server, address).await.serve(listener));
     address
+}
+
+/// Each server's admin address, by its public one.
+pub(crate) static ADMINS: Mutex<BTreeMap<SocketAddr, SocketAddr>> = Mutex::new(BTreeMap::new());
+
+/// Lets [`metrics`] find a server that will listen at `address`.
+pub(crate) async fn with_admin(server: Server, address: SocketAddr) -> Server {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    ADMINS.lock().unwrap().insert(address, listener.local_addr().unwrap());
+    server.admin(listener)
+}
+
+pub(crate) async fn metrics(address: SocketAddr) -> String {
+    let admin = ADMINS.lock().unwrap()[&address];
+    get(admin, "/metrics", &[]).await.1
+}
+
+/// Waits until the metrics have this line, less its prefix.
+pub(crate) async fn metric(address: SocketAddr, figure: &str) {
+    let line = format!("\ntickwire_{figure}\n");
+    soon(async {
+        while !metrics(address).await.contains(&line) {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    })
+    .await;
+}
+
+/// Waits until the memory that is held for players is in this range.
+pub(crate) async fn memory(address: SocketAddr, range: std::ops::Range<usize>) {
+    let held = |text: String| text.split_once("\ntickwire_memory_bytes ")?.1.lines().next()?.parse().ok();
+    soon(async {
+        while !range.contains(&held(metrics(address).await).unwrap()) {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    })
+    .await;
 }
 
 pub(crate) async fn start_relay() -> SocketAddr {
@@ -48,8 +85,9 @@ pub(crate) async fn get(address: SocketAddr, path: &str, headers: &[&str]) -> (S
     let mut stream = TcpStream::connect(address).await.unwrap();
     let headers: String = headers.iter().flat_map(|line| [line, "\r\n"]).collect();
     stream.write_all(format!("GET {path} HTTP/1.0\r\n{headers}\r\n").as_bytes()).await.unwrap();
-    let mut response = String::new();
-    soon(stream.read_to_string(&mut response)).await.unwrap();
+    let mut response = Vec::new();
+    soon(stream.read_to_end(&mut response)).await.unwrap();
+    let response = String::from_utf8_lossy(&response);
     let (head, body) = response.split_once("\r\n\r\n").unwrap();
     (head.to_owned(), body.to_owned())
 }

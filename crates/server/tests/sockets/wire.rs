@@ -1,7 +1,10 @@
 //! Framing, bad input, and players who do not keep up.
 
 use tokio::io::AsyncWriteExt;
-use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::{
+    connect_async,
+    tungstenite::{Message, client::IntoClientRequest},
+};
 
 use crate::support::*;
 
@@ -59,6 +62,30 @@ async fn the_sender_of_an_oversized_message_can_finish_it_and_hear_why() {
     let mut peer = Peer::join(start_relay().await, "test/a").await;
     peer.send_message(vec![0; 20 << 20]).await;
     peer.expect_close(4007, "PACKET_TOO_LARGE").await;
+}
+
+#[tokio::test]
+async fn faults_of_the_websocket_itself_close_with_its_own_codes() {
+    let address = start_relay().await;
+    let (unmasked, reserved_opcode, stray_continuation) = (b"\x82\0", b"\x83\x80mask", b"\x80\x80mask");
+    let not_utf8 = b"\x81\x81\0\0\0\0\xff";
+    for (bytes, code) in [(&unmasked[..], 1002), (reserved_opcode, 1002), (stray_continuation, 1002), (not_utf8, 1007)]
+    {
+        let mut peer = Peer::join(address, "test/a").await;
+        peer.socket.get_mut().write_all(bytes).await.unwrap();
+        peer.expect_close(code, "BAD_MESSAGE").await;
+    }
+}
+
+#[tokio::test]
+async fn a_games_own_subprotocol_is_selected() {
+    let address = start_relay().await;
+    for (offers, selected) in [("mygame.v1, other", "mygame.v1"), ("base64, binary", "binary"), ("tickwire.v9, a", "a")]
+    {
+        let mut request = format!("ws://{address}/rooms/test").into_client_request().unwrap();
+        request.headers_mut().insert("sec-websocket-protocol", offers.parse().unwrap());
+        assert_eq!(soon(connect_async(request)).await.unwrap().1.headers()["sec-websocket-protocol"], selected);
+    }
 }
 
 #[tokio::test]

@@ -150,7 +150,7 @@ impl Schedule {
 
     fn fault(&mut self) {
         let (now, latency) = (self.network.client.now(), self.network.latency);
-        match self.rng.u8(..20) {
+        match self.rng.u8(..22) {
             0..3 => self.note("cut with packets in flight", self.network.carries(&NUMBERED)),
             3..6 => {
                 self.start_resuming();
@@ -178,6 +178,15 @@ impl Schedule {
             18 => {
                 (self.network.ignores_until, self.may_fail) = (now + Millis::from(self.rng.u32(25_000..45_000)), true);
                 self.note("outage past the grace time", self.network.ignores_until > now + 36_000.0);
+            }
+            19..21 => {
+                self.network.server.busy_until = Some(now + Millis::from(self.rng.u32(1000..9000)));
+                let sent = self.sent.len();
+                self.play();
+                self.end_frame();
+                self.network.run(500.0);
+                let is_open = self.network.client.state() == State::Open;
+                self.note("cut of what a busy backend has yet to take", is_open && self.sent.len() > sent);
             }
             _ => {
                 self.network.server.restart();
@@ -244,7 +253,7 @@ impl Schedule {
     fn check_survival(&mut self) {
         let server = &mut self.network.server;
         server.send(DATA, body(server.sent.len()), false);
-        server.finish();
+        server.finish(self.network.client.now());
         self.network.run(4.0 * self.network.latency);
         self.end_frame();
         assert_eq!((&self.endings[..], self.network.client.unsent), (&[None][..], 0));
@@ -299,6 +308,6 @@ fn every_packet_arrives_once_and_in_order_or_the_game_is_told() {
         }
     }
     println!("{reached:#?}");
-    assert_eq!(reached.len(), 17, "a fault or an outcome was never reached");
+    assert_eq!(reached.len(), 18, "a fault or an outcome was never reached");
     assert!(reached.values().all(|count| *count >= 100), "a fault or an outcome was hardly reached");
 }

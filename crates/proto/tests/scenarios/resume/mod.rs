@@ -2,9 +2,9 @@
 
 mod client;
 mod faults;
-mod keeper;
 mod network;
 mod server;
+mod session;
 mod slow_link;
 mod vectors;
 

@@ -12,12 +12,15 @@ pub(super) type SocketId = usize;
 
 /// The code of a socket that ended with no close frame.
 pub(super) const LOST: u16 = 1006;
+const GOING_AWAY: u16 = 1001;
 pub(super) const UP: usize = 0;
 pub(super) const DOWN: usize = 1;
 
 pub(super) enum Traffic {
     Open,
     Frame(Vec<u8>),
+    /// The socket's own ping, or on the way up its pong.
+    Ping,
     Close(u16, String),
 }
 
@@ -75,7 +78,8 @@ impl Network {
         for (lane, tells) in self.sockets.last_mut().unwrap().iter_mut().zip(tells) {
             lane.in_flight.truncate(rng.usize(..=lane.in_flight.len()));
             if tells {
-                lane.put(arrival, Traffic::lost());
+                // A proxy that restarts says so.
+                lane.put(arrival, Traffic::Close(if rng.bool() { LOST } else { GOING_AWAY }, String::new()));
             }
             lane.is_ended = true;
         }
@@ -164,6 +168,7 @@ impl Network {
                 match traffic {
                     _ if id + 1 < self.sockets.len() || !self.client.has_socket() => {}
                     Traffic::Open => self.client.socket_opens(),
+                    Traffic::Ping => self.sockets[id][UP].put(now + self.latency, Traffic::Ping),
                     Traffic::Frame(bytes) => self.client.receive(&bytes),
                     Traffic::Close(code, reason) => self.client.socket_closes(code, &reason),
                 }

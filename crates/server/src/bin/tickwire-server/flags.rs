@@ -2,8 +2,8 @@
 
 use std::{num::NonZeroU16, path::PathBuf, time::Duration};
 
-use clap::{Args, Parser, builder::RangedU64ValueParser};
-use tickwire_server::{Limits, Origin, RoomKind};
+use clap::{Args, Parser, ValueEnum, builder::RangedU64ValueParser};
+use tickwire_server::{Limits, Origin, ProxyProtocol, RoomKind, TrustedProxy};
 use tracing::level_filters::LevelFilter;
 
 /// A WebSocket server for browser games
@@ -18,20 +18,22 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct Serve {
-    /// A folder of static files to serve at /
-    #[arg(long, value_name = "DIR")]
-    pub(crate) www: Option<PathBuf>,
-
     #[command(flatten)]
     pub(crate) common: Common,
 
     /// Share rooms with the other nodes that use this Redis; all need the same TICKWIRE_CLUSTER_SECRET
+    #[cfg(feature = "redis")]
     #[arg(long, value_name = "URL", env = "TICKWIRE_REDIS", hide_env_values = true)]
     pub(crate) redis: Option<String>,
 
     /// The host and port at which the other nodes reach this one, if not those of --listen
+    #[cfg(feature = "redis")]
     #[arg(long, value_name = "ADDR", requires = "redis")]
     pub(crate) advertise: Option<String>,
+
+    /// Match strangers into rooms that players have named, and list those rooms
+    #[arg(long)]
+    pub(crate) public_rooms: bool,
 
     /// Players in a room; ROOM_FULL beyond it
     #[arg(long, value_name = "N", value_parser = positive(), default_value_t = RoomKind::DEFAULT_SEATS)]
@@ -49,8 +51,8 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "BYTES", value_parser = positive(), default_value_t = Limits::default().max_room_name)]
     max_room_name: usize,
 
-    /// Bytes a second from one player, in bursts of up to five seconds' worth; RATE_LIMITED beyond it
-    #[arg(long, value_name = "BYTES", value_parser = positive(), default_value_t = Limits::default().max_byte_rate)]
+    /// Bytes a second from one player, who can save up five seconds' worth; slowed down beyond it
+    #[arg(long, value_name = "BYTES", value_parser = positive(), default_value_t = 96 << 10)]
     max_byte_rate: usize,
 
     /// Data waiting for one player; TOO_SLOW beyond it
@@ -64,8 +66,27 @@ pub(crate) struct Gateway {
     #[arg(long, value_name = "HOST:PORT", value_parser = host_and_port)]
     pub(crate) to: String,
 
+    /// Tell the game server each player's address, in this version of the PROXY protocol
+    #[arg(long, value_name = "VERSION")]
+    pub(crate) proxy_protocol: Option<ProxyVersion>,
+
     #[command(flatten)]
     pub(crate) common: Common,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum ProxyVersion {
+    V1,
+    V2,
+}
+
+impl From<ProxyVersion> for ProxyProtocol {
+    fn from(version: ProxyVersion) -> Self {
+        match version {
+            ProxyVersion::V1 => Self::V1,
+            ProxyVersion::V2 => Self::V2,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -74,9 +95,21 @@ pub(crate) struct Common {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8084")]
     pub(crate) listen: String,
 
-    /// A site whose pages may connect, besides this host and loopback, or * for all; can be repeated
+    /// The host and port to serve /metrics on; keep it private
+    #[arg(long, value_name = "ADDR")]
+    pub(crate) admin: Option<String>,
+
+    /// A folder of static files to serve at /
+    #[arg(long, value_name = "DIR")]
+    pub(crate) www: Option<PathBuf>,
+
+    /// A site whose pages may connect and whose host name is this server's, or * for all; can be repeated
     #[arg(long, value_name = "ORIGIN")]
     pub(crate) allow_origin: Vec<Origin>,
+
+    /// The address or network of a proxy whose X-Forwarded-For is believed; can be repeated
+    #[arg(long, value_name = "IP")]
+    pub(crate) trust_proxy: Vec<TrustedProxy>,
 
     /// What to log to stderr: off, error, warn, info or debug
     #[arg(long, value_name = "LEVEL", default_value = "info")]
@@ -86,11 +119,19 @@ pub(crate) struct Common {
     #[arg(long, value_name = "N", value_parser = positive(), default_value_t = Limits::default().max_connections)]
     max_connections: usize,
 
-    /// The size of one WebSocket message from a player; PACKET_TOO_LARGE beyond it
-    #[arg(long, value_name = "BYTES", value_parser = positive(), default_value_t = Limits::default().max_message)]
-    max_message: usize,
+    /// Players from one public address; SERVER_FULL beyond it
+    #[arg(long, value_name = "N", value_parser = positive(), default_value_t = Limits::default().max_per_address)]
+    max_per_address: usize,
 
-    /// Packets a second from one player, in bursts of up to five seconds' worth; RATE_LIMITED beyond it
+    /// All that is held of players' messages; beyond it, SERVER_FULL for those who hold the most
+    #[arg(long, value_name = "BYTES", value_parser = RangedU64ValueParser::<usize>::from(1..), default_value_t = Limits::default().max_memory)]
+    max_memory: usize,
+
+    /// The size of one WebSocket message from a player, in place of what the format needs; PACKET_TOO_LARGE beyond it
+    #[arg(long, value_name = "BYTES", value_parser = positive())]
+    max_message: Option<usize>,
+
+    /// Packets a second from one player, who can save up five seconds' worth; slowed down beyond it
     #[arg(long, value_name = "N", value_parser = positive(), default_value_t = Limits::default().max_packet_rate)]
     max_packet_rate: usize,
 
@@ -114,13 +155,9 @@ pub(crate) struct Common {
     #[arg(long, value_name = "MS", value_parser = positive(), default_value_t = millis(Limits::default().resume_silence))]
     resume_silence: usize,
 
-    /// Players awaiting a resume; RESUME_FAILED beyond it
+    /// Players awaiting a resume; beyond it, RESUME_FAILED for one of the address that has the most
     #[arg(long, value_name = "N", value_parser = positive(), default_value_t = Limits::default().max_awaiting)]
     max_awaiting: usize,
-
-    /// Data kept for all resuming players; RESUME_FAILED beyond it, for absent ones who hold the most
-    #[arg(long, value_name = "BYTES", value_parser = RangedU64ValueParser::<usize>::from(1..), default_value_t = Limits::default().max_replay_memory)]
-    max_replay_memory: usize,
 }
 
 impl Serve {
@@ -138,7 +175,9 @@ impl Common {
     pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.max_connections = self.max_connections;
-        limits.max_message = self.max_message;
+        limits.max_per_address = self.max_per_address;
+        limits.max_memory = self.max_memory;
+        limits.max_message = self.max_message.unwrap_or(limits.max_message);
         limits.max_packet_rate = self.max_packet_rate;
         limits.handshake_timeout = Duration::from_millis(self.handshake_timeout as u64);
         limits.idle_timeout = Duration::from_millis(self.idle_timeout as u64);
@@ -146,7 +185,6 @@ impl Common {
         limits.resume_grace = Duration::from_millis(self.resume_grace as u64);
         limits.resume_silence = Duration::from_millis(self.resume_silence as u64);
         limits.max_awaiting = self.max_awaiting;
-        limits.max_replay_memory = self.max_replay_memory;
         limits
     }
 }

@@ -55,7 +55,31 @@ async fn a_full_replay_buffer_holds_the_server_back_and_its_last_bytes_survive_c
     player.resume().await;
     let (rest, code) = player.rest().await;
     received.extend(rest);
-    assert!(received == pattern(sent) && code == 1000);
+    assert!(received == pattern(sent) && code == 4014);
+}
+
+#[tokio::test]
+async fn a_server_that_closes_is_a_goodbye_only_if_the_player_is_there() {
+    for (is_away, last_bytes, code) in [(false, &b"bye"[..], 1000), (true, b"bye", 4014), (true, b"", 4014)] {
+        let (mut player, mut upstream) = behind_gateway(Limits::default()).await;
+        player.cut().await;
+        if !is_away {
+            player.resume().await;
+        }
+        upstream.write_all(last_bytes).await.unwrap();
+        drop(upstream);
+        if is_away {
+            player.resume().await;
+        }
+        assert_eq!(player.rest().await, (last_bytes.to_vec(), code));
+    }
+}
+
+#[tokio::test]
+async fn short_memory_slows_a_download_and_drops_nobody() {
+    let (mut player, mut upstream) = behind_gateway(limits(|limits| limits.max_memory = 2 << 20)).await;
+    let sent = fill(&mut upstream).await;
+    assert!(player.bytes(sent).await == pattern(sent));
 }
 
 /// Sends the pattern, at most 1 MiB ahead of the acknowledgements, until those stop. Tells how much that was.

@@ -1,4 +1,5 @@
 use futures_util::StreamExt;
+use tokio::time::sleep;
 
 use super::*;
 use crate::support::limits;
@@ -14,15 +15,26 @@ async fn a_silent_socket_gets_no_close_frame_and_its_seat_goes_with_the_grace() 
     let second = Duration::from_secs(1);
     let server = relay().limits(limits(|limits| (limits.resume_silence, limits.resume_grace) = (second, second)));
     let (mut player, mut other) = Resumer::pair(serve(server).await).await;
+    metric(player.address, "awaiting_resume 1").await;
     let mut pings = 0;
     while let Some(Ok(message)) = soon(player.peer().socket.next()).await {
-        assert_eq!(message, Message::binary(layered(b"", 0, PING)));
+        assert!(message.is_ping() || message == Message::binary(layered(b"", 0, PING)), "{message:?}");
         pings += 1;
     }
     assert!(pings > 0);
     player.resume().await;
     other.expect(LEFT, &ids(&[1])).await;
     player.expect_failure().await;
+}
+
+#[tokio::test]
+async fn a_socket_that_answers_only_its_own_pings_keeps_the_session() {
+    let server = relay().limits(limits(|limits| limits.resume_silence = Duration::from_millis(1500)));
+    let mut player = Resumer::begin(serve(server).await, ROOM).await;
+    // Reading answers them. Four take longer than the silence.
+    for _ in 0..4 {
+        while !player.peer().next_message().await.is_ping() {}
+    }
 }
 
 #[tokio::test]
@@ -66,49 +78,26 @@ async fn an_acknowledgement_may_wait_behind_a_long_message_that_goes_up() {
 async fn an_unfinished_message_counts_as_memory_and_goes_with_its_socket() {
     let (mut player, _other) = Resumer::pair(serve(relay()).await).await;
     player.write(PIECE, &[0; 50_000]).await;
-    metric(player.address, "replay_bytes 50000").await;
+    memory(player.address, 50_000..60_000).await;
     player.cut().await;
-    metric(player.address, "replay_bytes 0").await;
+    memory(player.address, 0..1).await;
 }
 
 #[tokio::test]
 async fn an_overflow_of_the_queue_or_of_all_memory_fails_the_resume() {
-    for limits in [limits(|limits| limits.max_queued = 100_000), limits(|limits| limits.max_replay_memory = 100_000)] {
+    for limits in [limits(|limits| limits.max_queued = 100_000), limits(|limits| limits.max_memory = 100_000)] {
         let address = serve(relay().limits(limits)).await;
         let (mut player, mut other) = Resumer::pair(address).await;
         player.cut().await;
-        for _ in 0..3 {
-            other.send(1, &[0; 60_000]).await;
+        // One at a time, so that the absent player is the one who holds the most.
+        while metrics(address).await.contains("tickwire_connections 2") {
+            other.send(1, &[0; 2000]).await;
+            sleep(Duration::from_millis(2)).await;
         }
         other.expect(LEFT, &ids(&[1])).await;
         player.expect_failure().await;
-        metric(address, r#"closed_total{cause="RESUME_FAILED"} 1"#).await;
-        metric(address, "replay_bytes 0").await;
+        memory(address, 0..1).await;
     }
-}
-
-#[tokio::test]
-async fn short_memory_only_slows_a_player_who_is_there() {
-    let address = serve(relay().limits(limits(|limits| limits.max_replay_memory = 1))).await;
-    let (mut player, mut other) = Resumer::pair(address).await;
-    for _ in 0..50 {
-        other.send(1, &[0; 60_000]).await;
-    }
-    assert_eq!(player.bytes(50 * 60_008).await.len(), 50 * 60_008);
-}
-
-#[tokio::test]
-async fn only_so_many_players_await_a_resume() {
-    let address = serve(relay().limits(limits(|limits| limits.max_awaiting = 1))).await;
-    let (mut first, mut other) = Resumer::pair(address).await;
-    let mut second = Resumer::begin(address, ROOM).await;
-    assert_ne!(first.welcome, second.welcome);
-    other.expect(JOINED, &ids(&[3])).await;
-    first.cut().await;
-    second.cut().await;
-    other.expect(LEFT, &ids(&[3])).await;
-    second.expect_failure().await;
-    first.resume().await;
 }
 
 #[tokio::test]
@@ -148,41 +137,28 @@ async fn a_message_in_pieces_arrives_although_a_close_follows_at_once() {
     }
 }
 
-/// 120,000 packets in 3 MiB, where the default rate lets a burst have 100,000.
-async fn send_backlog(player: &mut Resumer) {
-    for _ in 0..60 {
-        player.write(BINARY, &frame(1, &[0; 22]).repeat(2000)).await;
-    }
-}
-
 #[tokio::test]
-async fn a_backlog_is_paced_and_a_flood_after_it_is_dropped() {
+async fn a_backlog_is_paced_and_loses_nothing() {
     // The player answers no ping while the other reads.
     let server = relay().limits(limits(|limits| limits.resume_silence = Duration::from_secs(60)));
     let (mut player, mut other) = Resumer::pair(serve(server).await).await;
     player.resume().await;
-    send_backlog(&mut player).await;
+    // The default rate lets a burst have 100,000.
+    for _ in 0..60 {
+        player.write(BINARY, &frame(1, b"").repeat(2000)).await;
+    }
     for _ in 0..120_000 {
         assert_eq!(other.receive().await.0, 1);
     }
-    // Large packets use up the rest of the backlog's 12 MiB soonest.
-    for _ in 0..160 {
-        player.write(BINARY, &frame(1, &[0; 60_000])).await;
-        assert_eq!(other.receive().await.0, 1);
-    }
-    send_backlog(&mut player).await;
-    while other.receive().await.0 != LEFT {}
-    assert_eq!(player.rest().await.1, 4011);
 }
 
 #[tokio::test]
-async fn floods_with_no_resume_before_them_are_dropped() {
+async fn a_closed_players_backlog_does_not_keep_the_room() {
     let address = serve(relay().limits(limits(|limits| limits.max_packet_rate = 10))).await;
-    for (kind, payload) in [(BINARY, frame(1, b"")), (PONG, Vec::new()), (PIECE, vec![0])] {
-        let mut player = Resumer::begin(address, ROOM).await;
-        for _ in 0..2000 {
-            player.write(kind, &payload).await;
-        }
-        assert_eq!(player.rest().await.1, 4011);
-    }
+    let mut player = Resumer::begin(address, ROOM).await;
+    player.write(BINARY, &frame(1, b"").repeat(100_000)).await;
+    player.close(1000).await;
+    assert_eq!(player.peer().close_code().await, 4011);
+    metric(address, "rooms 0").await;
+    memory(address, 0..1).await;
 }

@@ -6,9 +6,9 @@ mod rooms;
 
 use std::{net::SocketAddr, time::Duration};
 
-use tokio::time::sleep;
 use tokio_tungstenite::tungstenite::{Message, protocol::CloseFrame};
 
+pub(crate) use crate::support::metric;
 use crate::support::*;
 
 const BINARY: u8 = 0;
@@ -33,17 +33,6 @@ pub(crate) async fn hello(address: SocketAddr, path: &str, token: &[u8], ack: u3
     peer
 }
 
-/// Waits until `/metrics` has this line, less its prefix.
-pub(crate) async fn metric(address: SocketAddr, figure: &str) {
-    let line = format!("\ntickwire_{figure}\n");
-    soon(async {
-        while !get(address, "/metrics", &[]).await.1.contains(&line) {
-            sleep(Duration::from_millis(5)).await;
-        }
-    })
-    .await;
-}
-
 pub(crate) struct Resumer {
     pub(crate) address: SocketAddr,
     peer: Option<Peer>,
@@ -56,8 +45,13 @@ pub(crate) struct Resumer {
 
 impl Resumer {
     pub(crate) async fn begin(address: SocketAddr, path: &str) -> Self {
-        let peer = Some(hello(address, path, &[], 0).await);
-        let mut resumer = Self { address, peer, welcome: Vec::new(), received: 0, acknowledged: 0 };
+        Self::begin_with(address, path, &[]).await
+    }
+
+    pub(crate) async fn begin_with(address: SocketAddr, path: &str, headers: &[(&'static str, &str)]) -> Self {
+        let mut peer = Peer::open(address, path, &[headers, &[OFFER]].concat()).await;
+        peer.send_message(layered(b"", 0, HELLO)).await;
+        let mut resumer = Self { address, peer: Some(peer), welcome: Vec::new(), received: 0, acknowledged: 0 };
         resumer.welcome = resumer.welcomed().await;
         resumer
     }
@@ -77,8 +71,13 @@ impl Resumer {
 
     /// Breaks the socket, and waits until the server has noticed.
     pub(crate) async fn cut(&mut self) {
+        self.cut_as(1).await;
+    }
+
+    /// The same, if that makes `count` absent.
+    pub(crate) async fn cut_as(&mut self, count: usize) {
         self.peer = None;
-        metric(self.address, "awaiting_resume 1").await;
+        metric(self.address, &format!("awaiting_resume {count}")).await;
     }
 
     async fn knock(&self, ack: u32) -> Peer {
@@ -93,7 +92,7 @@ impl Resumer {
         old
     }
 
-    async fn expect_failure(&self) {
+    pub(crate) async fn expect_failure(&self) {
         self.knock(self.received).await.expect_close(RESUME_FAILED, "RESUME_FAILED").await;
     }
 
@@ -114,10 +113,13 @@ impl Resumer {
 
     /// The next frame's kind and payload, or the close code. It answers pings, and acknowledges as the real client does.
     async fn next(&mut self) -> Result<(u8, Vec<u8>), u16> {
-        let bytes = match self.peer().next_message().await {
-            Message::Binary(bytes) => bytes,
-            Message::Close(close) => return Err(close.unwrap().code.into()),
-            other => panic!("got {other:?}"),
+        let bytes = loop {
+            match self.peer().next_message().await {
+                Message::Binary(bytes) => break bytes,
+                Message::Close(close) => return Err(close.unwrap().code.into()),
+                Message::Ping(_) => {}
+                other => panic!("got {other:?}"),
+            }
         };
         let (payload, &[a, b, c, d, kind]) = bytes.split_last_chunk().unwrap();
         self.acknowledged = u32::from_be_bytes([a, b, c, d]);

@@ -41,7 +41,8 @@ async fn a_resume_needs_no_slot_seat_or_admission_but_a_good_origin() {
     let address = serve(server.limits(limits(|limits| limits.max_connections = 1))).await;
     let mut player = Resumer::begin(address, ROOM).await;
     player.cut().await;
-    hello(address, ROOM, &[], 0).await.expect_close(4009, "SERVER_FULL").await;
+    // One who is refused costs nobody their place.
+    hello(address, ROOM, &[], 0).await.expect_close(4010, "FORBIDDEN: used").await;
     let mut foreign = Peer::open(address, ROOM, &[OFFER, ("origin", "https://other.test")]).await;
     foreign.send_message(layered(&player.welcome[8..], 0, HELLO)).await;
     foreign.expect_close(4010, "FORBIDDEN").await;
@@ -81,9 +82,12 @@ async fn a_bad_hello_ends_only_its_own_socket() {
 async fn a_close_frees_the_seat_after_the_last_packets_unless_it_promises_a_resume() {
     let address = start_relay().await;
     let (mut player, mut other) = Resumer::pair(address).await;
-    player.close(WILL_RESUME).await;
-    metric(address, "awaiting_resume 1").await;
-    player.resume().await;
+    for code in [WILL_RESUME, 1001] {
+        player.close(code).await;
+        assert_eq!(player.peer().close_code().await, code);
+        metric(address, "awaiting_resume 1").await;
+        player.resume().await;
+    }
     for cmd in 0..500 {
         player.peer().socket.feed(layered(&frame(cmd, b""), 2, BINARY).into()).await.unwrap();
     }
@@ -94,7 +98,7 @@ async fn a_close_frees_the_seat_after_the_last_packets_unless_it_promises_a_resu
     other.expect(LEFT, &ids(&[1])).await;
     assert_eq!(player.peer().close_code().await, 1000);
     player.expect_failure().await;
-    metric(address, "replay_bytes 0").await;
+    memory(address, 0..1).await;
 }
 
 #[tokio::test]
@@ -176,4 +180,39 @@ async fn a_ping_that_asks_for_the_time_gets_it() {
     assert_eq!((kind, &payload[..8]), (PONG, &b"8 bytes!"[..]));
     let since_1970 = Duration::from_secs_f64(f64::from_be_bytes(payload[8..].try_into().unwrap()) / 1000.0);
     assert!(std::time::UNIX_EPOCH.elapsed().unwrap().abs_diff(since_1970) < Duration::from_secs(60));
+}
+
+/// Tells everyone who is away, and who is back.
+struct Doorman;
+
+impl Room for Doorman {
+    fn away(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+        cx.broadcast(1, |w| w.write_u32(player.get()))
+    }
+
+    fn back(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+        cx.broadcast(2, |w| w.write_u32(player.get()))
+    }
+
+    fn packet(&mut self, cx: &mut Context, _: PlayerId, packet: &Packet) -> Result<(), Error> {
+        cx.broadcast(packet.cmd(), |w| w)
+    }
+}
+
+#[tokio::test]
+async fn the_room_hears_of_an_outage_but_not_of_a_takeover() {
+    let address = start(RoomKind::new(|_| Doorman)).await;
+    let mut player = Resumer::begin(address, ROOM).await;
+    let mut other = Peer::connect(address, "test/pair").await;
+    other.send(3, b"").await;
+    other.expect(3, b"").await;
+    let _old = player.resume().await;
+    player.write(BINARY, &frame(4, b"")).await;
+    other.expect(4, b"").await;
+    player.cut().await;
+    other.expect(1, &ids(&[1])).await;
+    player.resume().await;
+    player.write(BINARY, &frame(5, b"")).await;
+    other.expect(2, &ids(&[1])).await;
+    other.expect(5, b"").await;
 }

@@ -1,0 +1,45 @@
+//! A token bucket that slows a sender down.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// A stalled link delivers several seconds of ordinary play at once.
+const SAVED_SECONDS: f64 = 5.0;
+
+pub(super) struct TokenBucket {
+    per_second: f64,
+    tokens: f64,
+    updated: Instant,
+}
+
+impl TokenBucket {
+    pub(super) fn empty(per_second: usize) -> Self {
+        Self { per_second: per_second as f64, tokens: 0.0, updated: Instant::now() }
+    }
+
+    pub(super) fn full(per_second: usize) -> Self {
+        Self { tokens: per_second as f64 * SAVED_SECONDS, ..Self::empty(per_second) }
+    }
+
+    /// Takes `amount` whatever is left, and tells when it will have been earned.
+    pub(super) fn take(&mut self, now: Instant, amount: usize) -> Instant {
+        let earned = (now - std::mem::replace(&mut self.updated, now)).as_secs_f64() * self.per_second;
+        self.tokens = (self.tokens + earned).min(self.per_second * SAVED_SECONDS) - amount as f64;
+        if self.tokens >= 0.0 { now } else { now + Duration::from_secs_f64(-self.tokens / self.per_second) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn refills_at_its_rate_and_saves_five_seconds_at_most() {
+        for (seconds, saved) in [(0, 0), (1, 10), (3, 30), (3600, 50)] {
+            let (mut bucket, now) = (TokenBucket::empty(10), Instant::now() + Duration::from_secs(seconds));
+            assert_eq!(bucket.take(now, saved), now);
+            assert_eq!(bucket.take(now, 20), now + Duration::from_secs(2));
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! A backend's side of a session.
+
+use std::{future::poll_fn, sync::Arc};
+
+use tickwire_proto::{Error, ErrorCode};
+use tokio::time::{Instant, timeout_at};
+
+use super::{
+    Ending,
+    bucket::TokenBucket,
+    inbox::{Event, Inbox},
+    outbox::Outbox,
+};
+use crate::memory::Charge;
+
+/// What one player may send in a second.
+#[derive(Clone, Copy)]
+pub(crate) struct Rates {
+    pub(crate) packets: usize,
+    pub(crate) bytes: usize,
+}
+
+/// A backend ends the session by closing the outbox, and must do so once [`receive`](Self::receive) fails.
+pub(crate) struct Channel {
+    pub(crate) outbox: Arc<Outbox>,
+    pub(crate) inbox: Arc<Inbox>,
+    /// For what the backend itself keeps of the player's bytes.
+    pub(crate) charge: Charge,
+    packets: TokenBucket,
+    bytes: TokenBucket,
+}
+
+impl Channel {
+    pub(super) fn new(outbox: Arc<Outbox>, inbox: Arc<Inbox>, charge: Charge, rates: Rates) -> Self {
+        // Bytes can fill others' queues. If a new session came with savings, a rejoin would renew them.
+        let (packets, bytes) = (TokenBucket::full(rates.packets), TokenBucket::empty(rates.bytes));
+        Self { outbox, inbox, charge, packets, bytes }
+    }
+
+    /// The next event, or after the last one why there are no more. Cancel safe.
+    pub(crate) fn receive(&self) -> impl Future<Output = Result<Event, Ending>> {
+        poll_fn(|cx| self.inbox.poll_receive(cx))
+    }
+
+    /// Waits until the player's rates allow this much. It fails if the session is over and cannot wait so long.
+    pub(crate) async fn pace(&mut self, packets: usize, bytes: usize) -> Result<(), Ending> {
+        let now = Instant::now();
+        let due = self.packets.take(now, packets).max(self.bytes.take(now, bytes));
+        if due <= now {
+            return Ok(());
+        }
+        // Boxed, so that a player who is never slowed down holds no timer.
+        match Box::pin(timeout_at(due, self.inbox.hung_up(|hang_up| hang_up.deadline < due))).await {
+            Ok(Ending::Normal) => {
+                Err(Error::new(ErrorCode::RateLimited, "closed with more unhandled than the rate limits allow").into())
+            }
+            Ok(ending) => Err(ending),
+            Err(_due) => Ok(()),
+        }
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        self.inbox.clear();
+    }
+}

@@ -1,0 +1,110 @@
+//! A session's entry among all the others, from its admission to its end.
+
+use std::{iter, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use tickwire_proto::{Format, Frames, internal::server::Config};
+use tokio::time::Instant;
+
+use super::{
+    Ending, Wakers,
+    channel::Channel,
+    handle::Handle,
+    inbox::Inbox,
+    outbox::Outbox,
+    sessions::{Sessions, Terms, unknown_session},
+    slots::Slot,
+    table::{Key, Token},
+};
+
+/// The player's side of a session. Dropping it ends the backend, and gives back the slot and the token.
+pub(crate) struct Session {
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) handle: Arc<Handle>,
+    pub(super) token: Option<Token>,
+    /// The kind of message that the player expects.
+    pub(super) frames: Frames,
+    pub(super) max_message: usize,
+    is_gateway: bool,
+    key: Key,
+    absence: Option<Key>,
+}
+
+impl Session {
+    /// Makes both sides.
+    pub(crate) fn open(sessions: &Arc<Sessions>, slot: Slot, terms: Terms) -> (Self, Channel) {
+        let (account, wakers) = (sessions.budget.open_account(), Arc::<Wakers>::default());
+        let gathers = terms.format.is_some_and(Format::is_self_delimiting);
+        let outbox = Arc::new(Outbox::open(sessions.limits.max_queued, gathers, account.charge(), wakers.clone()));
+        let inbox = Arc::new(Inbox::new(account.charge(), wakers.clone()));
+        let channel = Channel::new(outbox.clone(), inbox.clone(), account.charge(), terms.rates);
+        let (subscriber, slot) = (slot.subscriber, Mutex::new(Some(slot)));
+        let handle = Arc::new(Handle { subscriber, account, inbox, outbox, wakers, slot, signals: Mutex::default() });
+        let mut table = sessions.table.lock();
+        if table.is_shutting_down {
+            handle.shut_down();
+        }
+        sessions.metrics.admitted.inc();
+        let session = Self {
+            key: table.insert(&handle, terms.token.as_ref()),
+            sessions: sessions.clone(),
+            handle,
+            frames: terms.format.map_or(Frames::Binary, Format::frames),
+            max_message: terms.max_message(&sessions.limits),
+            is_gateway: terms.format.is_none(),
+            token: terms.token,
+            absence: None,
+        };
+        (session, channel)
+    }
+
+    /// For a protocol whose time starts now.
+    pub(super) fn config(&self) -> Config {
+        let (limits, millis) = (&self.sessions.limits, |time: Duration| time.as_secs_f64() * 1000.0);
+        Config {
+            idle_timeout: millis(limits.idle_timeout),
+            close_timeout: millis(limits.close_timeout),
+            silence: millis(limits.resume_silence),
+            grace: millis(limits.resume_grace),
+            max_message: self.max_message,
+            clock_ahead: crate::clock::now(),
+            has_strict_goodbye: self.is_gateway,
+        }
+    }
+
+    pub(super) fn went_away(&mut self) {
+        self.absence = Some(self.sessions.table.lock().begin_absence(&self.handle));
+        self.handle.inbox.set_away(true);
+        self.sessions.limit_absent();
+    }
+
+    pub(super) fn resumed(&mut self) {
+        self.end_absence();
+        self.handle.inbox.set_away(false);
+        self.sessions.metrics.resumes.inc();
+    }
+
+    /// Nothing more will be sent to the player, on any socket.
+    pub(super) fn stop_serving(&mut self) {
+        self.end_absence();
+        self.handle.outbox.abandon();
+        for late in self.handle.close_arrivals() {
+            self.sessions.refuse_resume(late.transport, unknown_session());
+        }
+    }
+
+    fn end_absence(&mut self) {
+        if let Some(key) = self.absence.take() {
+            self.sessions.table.lock().end_absence(self.handle.subscriber, key);
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.stop_serving();
+        self.handle.inbox.hang_up(Ending::Normal, Instant::now(), iter::empty());
+        self.handle.free_slot();
+        self.sessions.table.lock().remove(self.key, self.token.as_ref());
+    }
+}

@@ -1,0 +1,173 @@
+//! What all sessions share, and who gives way when there is too little.
+
+use std::{cmp::Reverse, convert::Infallible, net::IpAddr, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use tickwire_proto::{Error, ErrorCode, Format, internal::server::largest_message};
+use tokio::time::sleep;
+use tokio_util::task::TaskTracker;
+use tracing::{Instrument, debug, info};
+
+use super::{
+    channel::Rates,
+    handle::{Arrival, Handle},
+    slots::{Slot, Slots},
+    table::{Table, Token},
+};
+use crate::{
+    Limits,
+    memory::Budget,
+    metrics::Metrics,
+    transport::{self, Transport},
+};
+
+/// The gateway cannot know the format. A client sends at most this much ahead of the acknowledgements.
+const GATEWAY_MAX_MESSAGE: usize = 8 << 20;
+
+/// The pause after each search for the largest holders, which looks at every session.
+const SHEDDING_PAUSE: Duration = Duration::from_millis(5);
+
+pub(crate) struct Sessions {
+    pub(crate) limits: Limits,
+    pub(crate) metrics: Metrics,
+    /// What a shutdown waits for: sockets, backends and rooms.
+    pub(crate) tasks: TaskTracker,
+    pub(super) budget: Arc<Budget>,
+    pub(super) table: Mutex<Table>,
+    slots: Arc<Slots>,
+}
+
+/// What a new session is to be.
+pub(crate) struct Terms<'a> {
+    /// `None` at the gateway, whose messages leave as binary ones, one for one.
+    pub(crate) format: Option<&'a Format>,
+    pub(crate) rates: Rates,
+    /// `None` for a plain session.
+    pub(crate) token: Option<Token>,
+}
+
+impl Terms<'_> {
+    pub(super) fn max_message(&self, limits: &Limits) -> usize {
+        match limits.max_message {
+            Limits::FROM_FORMAT => self.format.map_or(GATEWAY_MAX_MESSAGE, largest_message),
+            chosen => chosen,
+        }
+    }
+}
+
+impl Sessions {
+    pub(crate) fn new(limits: Limits, tasks: TaskTracker) -> Arc<Self> {
+        Arc::new(Self {
+            limits,
+            metrics: Metrics::default(),
+            tasks,
+            budget: Budget::new(limits.max_memory),
+            table: Mutex::default(),
+            slots: Slots::new(limits.max_connections, limits.max_per_address),
+        })
+    }
+
+    /// A slot for a player who has yet to be admitted.
+    pub(crate) fn reserve(&self, address: IpAddr) -> Result<Slot, Error> {
+        self.slots.reserve(address, self.absent())
+    }
+
+    /// Makes the slot the player's, at the cost of an absent one if need be.
+    pub(crate) fn confirm(&self, slot: &mut Slot) -> Result<(), Error> {
+        while !slot.try_confirm() {
+            let absent = self.table.lock().pop_absent().ok_or_else(|| self.slots.full())?;
+            absent.evict(gave_way());
+        }
+        Ok(())
+    }
+
+    /// A slot, if one is free as it is.
+    #[cfg(feature = "redis")]
+    pub(crate) fn free_slot(&self, address: IpAddr) -> Option<Slot> {
+        let mut slot = self.slots.reserve(address, 0).ok()?;
+        slot.try_confirm().then_some(slot)
+    }
+
+    /// Hands a socket to the session that it asks for.
+    pub(crate) fn resume(self: &Arc<Self>, token: &[u8], ack: u32, transport: Box<dyn Transport>) {
+        let (handle, arrival) = (self.table.lock().find(token), Arrival { transport, ack });
+        let outcome = match handle {
+            Some(handle) => handle.hand_over(arrival),
+            None => Err(arrival),
+        };
+        match outcome {
+            Ok(()) => debug!("asked to resume"),
+            Err(arrival) => self.refuse_resume(arrival.transport, unknown_session()),
+        }
+    }
+
+    /// The session, if there is one, is not touched.
+    pub(super) fn refuse_resume(&self, mut transport: Box<dyn Transport>, refusal: Error) {
+        self.metrics.refused_resumes.inc();
+        info!(cause = ?refusal.to_string(), "refused to resume");
+        self.tasks.spawn(async move { transport::refuse(&mut *transport, &refusal.into()).await }.in_current_span());
+    }
+
+    /// Keeps the absent within their limit.
+    pub(super) fn limit_absent(&self) {
+        let mut table = self.table.lock();
+        if table.absent_count() > self.limits.max_awaiting
+            && let Some(absent) = table.pop_absent()
+        {
+            drop(table);
+            absent.evict(gave_way());
+        }
+    }
+
+    /// Drops those who hold the most, whenever the budget is exceeded.
+    pub(crate) async fn shed_memory(&self) -> Infallible {
+        loop {
+            self.budget.exceeded().await;
+            let handles = self.table.lock().all();
+            self.evict_largest(handles);
+            sleep(SHEDDING_PAUSE).await;
+        }
+    }
+
+    fn evict_largest(&self, handles: Vec<Arc<Handle>>) {
+        let (leaving, mut staying): (Vec<_>, Vec<_>) = handles.into_iter().partition(|handle| handle.is_evicted());
+        let mut excess = self.budget.excess().saturating_sub(leaving.iter().map(|handle| handle.account.held()).sum());
+        staying.sort_by_cached_key(|handle| Reverse(handle.account.held()));
+        for handle in staying {
+            let held = handle.account.held();
+            if excess == 0 || held == 0 {
+                break;
+            }
+            let message = format!("see --max-memory: memory is short, and this player held the most, {held} bytes");
+            handle.evict(Error::new(ErrorCode::ServerFull, message));
+            excess = excess.saturating_sub(held);
+        }
+    }
+
+    /// Ends every session, and any that opens later.
+    pub(crate) fn shut_down(&self) {
+        let mut table = self.table.lock();
+        table.is_shutting_down = true;
+        table.all().iter().for_each(|handle| handle.shut_down());
+    }
+
+    pub(crate) fn connections(&self) -> usize {
+        self.slots.confirmed()
+    }
+
+    pub(crate) fn absent(&self) -> usize {
+        self.table.lock().absent_count()
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.budget.used()
+    }
+}
+
+pub(super) fn unknown_session() -> Error {
+    Error::new(ErrorCode::ResumeFailed, "the session has ended, or the server has restarted")
+}
+
+fn gave_way() -> Error {
+    Error::new(ErrorCode::ResumeFailed, "the server was full, and the absent session gave way")
+}

@@ -23,7 +23,6 @@
 //! }
 //! ```
 
-mod address;
 mod admission;
 mod clock;
 #[cfg(feature = "redis")]
@@ -36,6 +35,7 @@ mod limits;
 mod logging;
 mod memory;
 mod metrics;
+mod quota;
 mod random;
 mod rooms;
 mod server;

@@ -1,6 +1,8 @@
 // The arena's server, as a client with no page sees it.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { get } from "node:http";
 import { after, test } from "node:test";
 import { Client } from "tickwire";
 import { STEP, step } from "../../www/src/movement.ts";
@@ -10,7 +12,7 @@ import { startArena } from "../support/process.ts";
 import { NO_BOTS } from "./support/arena.ts";
 import { enter } from "./support/guest.ts";
 
-const arena = await startArena(NO_BOTS);
+const arena = await startArena([...NO_BOTS, "--allow-origin", "http://laptop.local:8084"]);
 after(() => arena.stop());
 
 const motionOf = ({ x, y, vx, vy }) => ({ x, y, vx, vy });
@@ -80,5 +82,15 @@ test("a player who sends a position, or an input out of turn, is kicked", async 
     const ending = await closed;
     assert.equal(ending.error.code, "KICKED");
     assert.match(ending.reason, reason);
+  }
+});
+
+test("the page is served by a host name only if --allow-origin has it", async () => {
+  for (const [host, isServed] of [
+    ["laptop.local:8084", true],
+    ["other.local:8084", false],
+  ] as const) {
+    const [response] = await once(get(arena.url, { headers: { host } }), "response");
+    assert.equal(response.resume().statusCode === 200, isServed, host);
   }
 });

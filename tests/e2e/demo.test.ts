@@ -219,6 +219,32 @@ test("the button cuts the socket, and the player keeps their ball and steers on"
   await eventually(async () => assert.ok((await seeBall(watcher, hue)).x > nearWall));
 });
 
+test("a player who is away looks it, to a latecomer too, until they are back", async (t) => {
+  const proxy = await startProxy(arena.wsUrl);
+  t.after(() => proxy.stop());
+  const [watcher, absentee] = [await join(t, "Comet"), await visit(t, { server: proxy.url })];
+  await logIn(absentee, "Nova");
+  const hue = await ownHue(absentee);
+  const tag = (page: Page) => page.locator("#roster li", { hasText: "Nova" }).getByText("away");
+  await seeBall(watcher, hue);
+
+  proxy.refuse();
+  proxy.cut();
+  await tag(watcher).waitFor();
+  const pages = [watcher, await join(t, "Vega")];
+  for (const page of pages) {
+    await tag(page).waitFor();
+    await eventually(async () => assert.equal(await findBall(page, hue), null));
+  }
+
+  proxy.restore();
+  await seeRecovery(absentee);
+  for (const page of [...pages, absentee]) {
+    await tag(page).waitFor({ state: "detached" });
+    await seeBall(page, hue);
+  }
+});
+
 test("after a server restart, players log in afresh, without those who left meanwhile", async (t) => {
   let server = await startArena(NO_BOTS);
   t.after(() => server.stop());

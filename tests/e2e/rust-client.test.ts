@@ -55,6 +55,13 @@ test("the Rust client plays with the demo page", async (t) => {
   }
   await rust.screenshot({ path: join(import.meta.dirname, "../../target/rust-client.png") });
 
+  await demo.getByRole("button", { name: "Inspect packets" }).click();
+  for (const name of ["Stall", "Cut"]) await demo.getByRole("button", { name, exact: true }).click();
+  await filmBall(rust, "Nova (away)");
+  await demo.keyboard.press("Escape");
+  await demo.locator('#state[data-state="open"]').waitFor();
+  await seeBall(rust, demoHue);
+
   await demo.getByRole("button", { name: "Leave" }).click();
   await eventually(async () => assert.equal(await findBall(rust, demoHue), null));
   await demo.close();

@@ -21,3 +21,4 @@ export const GemAppeared = message("GemAppeared", 705, { gem: "u32", ...place })
 export const GemTaken = message("GemTaken", 706, { time: "f64", gem: "u32", by: "i32", score: "u16" });
 export const RoundBegan = message("RoundBegan", 707, { endsAt: "f64" });
 export const RoundEnded = message("RoundEnded", 708, { score: "u16", winners: array("i32") });
+export const Presence = message("Presence", 709, { id: "i32", isAway: "bool" });

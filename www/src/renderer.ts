@@ -59,8 +59,10 @@ export class Renderer {
     pen.setTransform(view);
     for (const gem of this.#world.gems.values()) this.#drawGem(gem, time);
     const balls = [...this.#world.balls.values()];
-    for (const ball of balls) this.#drawTrail(ball, time);
-    for (const ball of balls) this.#drawBall(ball);
+    const present = balls.filter((ball) => !ball.isAway);
+    for (const ball of balls) if (ball.isAway) this.#drawOutline(ball);
+    for (const ball of present) this.#drawTrail(ball, time);
+    for (const ball of present) this.#drawBall(ball);
     for (const ball of balls) this.#drawName(ball, scale);
   }
 
@@ -94,6 +96,16 @@ export class Renderer {
     }
   }
 
+  #drawOutline({ shown, hue }: Ball): void {
+    const pen = this.#pen;
+    pen.save();
+    pen.strokeStyle = `hsl(${hue} 40% 60%)`;
+    pen.lineWidth = 3;
+    pen.setLineDash([7, 6.8]);
+    pen.stroke(circle(shown, BALL_RADIUS));
+    pen.restore();
+  }
+
   #drawBall(ball: Ball): void {
     const pen = this.#pen;
     const { shown, hue } = ball;
@@ -119,21 +131,22 @@ export class Renderer {
     pen.stroke(circle(shown, radius + 6));
   }
 
-  #drawName({ name, shown }: Ball, scale: number): void {
+  #drawName({ name, isAway, shown }: Ball, scale: number): void {
     const pen = this.#pen;
+    const label = isAway ? `${name} (away)` : name;
     const size = Math.max(NAME_SIZE.leastPixels / scale, Math.min(NAME_SIZE.units, NAME_SIZE.mostPixels / scale));
     pen.font = `600 ${size}px system-ui, sans-serif`;
     pen.textAlign = "center";
     pen.lineJoin = "round";
     pen.lineWidth = size / 4;
     pen.strokeStyle = "#090b1ab0";
-    pen.fillStyle = "#eef1ff";
-    const width = Math.min(pen.measureText(name).width, size * NAME_WIDTH_EMS);
+    pen.fillStyle = isAway ? "#98a1c9" : "#eef1ff";
+    const width = Math.min(pen.measureText(label).width, size * NAME_WIDTH_EMS);
     // Near the wall, a name is pushed back into the canvas.
     const leeway = (this.#canvas.clientWidth / scale - width) / 2;
     const x = Math.max(-leeway, Math.min(leeway, shown.x));
     const y = Math.max(size - this.#canvas.clientHeight / scale / 2, shown.y - BALL_RADIUS - 14);
-    pen.strokeText(name, x, y, width);
-    pen.fillText(name, x, y, width);
+    pen.strokeText(label, x, y, width);
+    pen.fillText(label, x, y, width);
   }
 }

@@ -8,12 +8,14 @@ const MAX_NAMED_WINNERS = 3;
 const tagged = (tag: string, textContent: string): HTMLElement =>
   Object.assign(document.createElement(tag), { textContent });
 
-function row({ name, hue, isBot, score }: Ball, isOwn: boolean): HTMLLIElement {
+function row({ name, hue, isBot, isAway, score }: Ball, isOwn: boolean): HTMLLIElement {
   const item = document.createElement("li");
   item.style.setProperty("--hue", String(hue));
   item.classList.toggle("own", isOwn);
+  item.classList.toggle("away", isAway);
   item.append(tagged("bdi", name));
-  if (isOwn || isBot) item.append(tagged("small", isOwn ? "you" : "bot"));
+  if (isOwn) item.append(tagged("small", "you"));
+  else if (isBot || isAway) item.append(tagged("small", isBot ? "bot" : "away"));
   item.append(tagged("b", String(score)));
   return item;
 }

@@ -3,13 +3,25 @@ import { Receiver } from "tickwire";
 import { Interpolator } from "tickwire/netcode";
 import { BALL_RADIUS, type Point } from "./movement.ts";
 import { Pilot } from "./pilot.ts";
-import { Appeared, Confirmed, GemAppeared, GemTaken, RoundBegan, RoundEnded, Snapshot, Vanished } from "./protocol.ts";
+import {
+  Appeared,
+  Confirmed,
+  GemAppeared,
+  GemTaken,
+  Presence,
+  RoundBegan,
+  RoundEnded,
+  Snapshot,
+  Vanished,
+} from "./protocol.ts";
 
 /** A player or a bot. */
 export interface Ball {
   name: string;
   hue: number;
   isBot: boolean;
+  /** Its player has lost their link, and the server is keeping their place. */
+  isAway: boolean;
   score: number;
   /** Where the latest snapshot put it. */
   latest: Point;
@@ -63,13 +75,18 @@ export class World {
   constructor({ scoresChanged, roundEnded }: WorldListeners) {
     this.receiver = new Receiver("world")
       .handle(Appeared, ({ id, x, y, ...looks }) => {
-        this.balls.set(id, { ...looks, isBot: id < 0, latest: { x, y }, shown: { x, y } });
+        this.balls.set(id, { ...looks, isBot: id < 0, isAway: false, latest: { x, y }, shown: { x, y } });
         if (id === this.#ownId) this.pilot = new Pilot({ x, y });
         scoresChanged();
       })
       .handle(Vanished, ({ id }) => {
         this.balls.delete(id);
         this.#past.remove(id);
+        scoresChanged();
+      })
+      .handle(Presence, ({ id, isAway }) => {
+        const ball = this.balls.get(id);
+        if (ball) ball.isAway = isAway;
         scoresChanged();
       })
       .handle(Snapshot, (snapshot) => this.#record(snapshot))

@@ -23,6 +23,7 @@ const GEM_APPEARED: u16 = 705;
 const GEM_TAKEN: u16 = 706;
 const ROUND_BEGAN: u16 = 707;
 const ROUND_ENDED: u16 = 708;
+const PRESENCE: u16 = 709;
 
 /// Asks at login for the whole game, and not only for who appears and vanishes.
 const LIVE: bool = true;
@@ -70,10 +71,17 @@ fn login_receiver(world: &Shared, name: String, playing: Receiver) -> Receiver {
 fn world_receiver(world: &Shared, clock: &Performance) -> Receiver {
     let appeared = with_world(world, |world, _, r| {
         let id = r.read_i32()?;
-        let ball = Ball { shown: read_place(r)?, hue: r.read_u16()?, name: r.read_utf()?, score: r.read_u16()? };
+        let (shown, hue, name, score) = (read_place(r)?, r.read_u16()?, r.read_utf()?, r.read_u16()?);
+        let ball = Ball { shown, hue, name, score, is_away: false };
         world.add(id, ball).map_err(bad_message)
     });
     let vanished = with_world(world, |world, _, r| r.read_i32().map(|id| world.remove(id)));
+    let presence = with_world(world, |world, _, r| {
+        if let Some(ball) = world.balls.get_mut(&r.read_i32()?) {
+            ball.is_away = r.read_bool()?;
+        }
+        Ok(())
+    });
     let snapshot = with_time(world, clock, |world, now, r| {
         let time = r.read_f64()?;
         for _ in 0..r.read_u16()? {
@@ -105,6 +113,7 @@ fn world_receiver(world: &Shared, clock: &Performance) -> Receiver {
     Receiver::new("world")
         .handle(APPEARED, appeared)
         .handle(VANISHED, vanished)
+        .handle(PRESENCE, presence)
         .handle(SNAPSHOT, snapshot)
         .handle(CONFIRMED, confirmed)
         .handle(GEM_APPEARED, gem_appeared)

@@ -46,9 +46,10 @@ impl View {
             if world.own_id == Some(*id) {
                 self.disc(x, y, radius + 5.0, "white")?;
             }
-            self.disc(x, y, radius, &format!("hsl({} 90% 62%)", ball.hue))?;
+            let (opacity, note) = if ball.is_away { (0.25, " (away)") } else { (1.0, "") };
+            self.disc(x, y, radius, &format!("hsl({} 90% 62% / {opacity})", ball.hue))?;
             self.context.set_fill_style_str("white");
-            self.context.fill_text(&format!("{} · {}", ball.name, ball.score), x, y - radius - 14.0)?;
+            self.context.fill_text(&format!("{}{note} · {}", ball.name, ball.score), x, y - radius - 14.0)?;
         }
         Ok(())
     }

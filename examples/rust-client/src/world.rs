@@ -15,6 +15,7 @@ pub(crate) struct Ball {
     pub(crate) hue: u16,
     pub(crate) name: String,
     pub(crate) score: u16,
+    pub(crate) is_away: bool,
 }
 
 pub(crate) struct World {

@@ -11,13 +11,16 @@ mod physics;
 mod protocol;
 mod room;
 #[cfg(test)]
+mod room_tests;
+#[cfg(test)]
 mod tests;
 
 use std::{io, process::ExitCode, time::Duration};
 
 use clap::{Parser, builder::RangedU64ValueParser, value_parser};
-use tickwire_server::{RoomKind, Server, shutdown_signal};
+use tickwire_server::{Origin, RoomKind, Server, log_to_stderr, shutdown_signal};
 use tokio::net::TcpListener;
+use tracing::Level;
 
 use game::Game;
 use room::Arena;
@@ -37,25 +40,30 @@ struct Options {
     /// How long a round lasts
     #[arg(long, value_name = "SECONDS", default_value_t = 90, value_parser = value_parser!(u64).range(1..=3600))]
     round: u64,
+    /// Lets players reach the page by a host name, as in `http://laptop.local:8084`; may be repeated
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<Origin>,
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Options { listen, bots, round } = Options::parse();
-    tracing_subscriber::fmt().with_writer(io::stderr).init();
-    if let Err(error) = serve(&listen, bots, Duration::from_secs(round)).await {
-        eprintln!("error: cannot serve on {listen}: {error}");
+    let options = Options::parse();
+    let _log = log_to_stderr(Level::INFO);
+    if let Err(error) = serve(&options).await {
+        eprintln!("error: cannot serve on {}: {error}", options.listen);
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }
 
-async fn serve(address: &str, bots: usize, round: Duration) -> io::Result<()> {
+async fn serve(options: &Options) -> io::Result<()> {
+    let (bots, round) = (options.bots, Duration::from_secs(options.round));
     let tick = Duration::from_secs(1) / TICKS_PER_SECOND;
     let stop = shutdown_signal()?;
-    let listener = TcpListener::bind(address).await?;
+    let listener = TcpListener::bind(&options.listen).await?;
     println!("listening on http://{}", listener.local_addr()?);
-    Server::new()
+    let server = options.allow_origin.iter().cloned().fold(Server::new(), Server::allow_origin);
+    server
         .room("arena", RoomKind::new(move |_| Arena::new(Game::new(bots, round))).tick_every(tick))
         .files("/", "www")
         .files("/dist", "dist")

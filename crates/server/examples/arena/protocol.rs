@@ -16,13 +16,14 @@
 //! | 706 | gem taken | server | `f64` time, `u32` gem, `i32` the taker's id, `u16` their score |
 //! | 707 | round began | server | `f64` the time of its end |
 //! | 708 | round ended | server | `u16` the best score; `u16` count, then each winner's `i32` id: several in a tie |
+//! | 709 | presence | server | `i32` id, `bool` away: that player's link is lost and their place kept, or they are back |
 //!
 //! The arena is a circle around (0, 0), with x to the right and y downwards. Times are milliseconds on the server's
 //! clock, and hues are degrees. A round's end sets the scores to 0, and has no winner if nobody scored. Any other
 //! command, or an input before login or out of turn, gets its sender kicked.
 //!
-//! Every player who has logged in hears who appears and vanishes. The rest of the game, starting with the present round
-//! and its gems, goes to those who logged in as live, so a first program of a few lines is not flooded.
+//! Every player who has logged in hears who appears and vanishes. The rest of the game, starting with who is away, the
+//! present round and its gems, goes to those who logged in as live, so a first program of a few lines is not flooded.
 //!
 //! A client says only where it wants to go. The server runs 60 of its inputs a second at most, and skips the oldest
 //! when more than 20 wait. A client whose ball is at rest need send none.
@@ -44,5 +45,6 @@ pub(crate) const GEM_APPEARED: i64 = 705;
 pub(crate) const GEM_TAKEN: i64 = 706;
 pub(crate) const ROUND_BEGAN: i64 = 707;
 pub(crate) const ROUND_ENDED: i64 = 708;
+pub(crate) const PRESENCE: i64 = 709;
 
 pub(crate) const MAX_NAME_CHARS: usize = 24;

@@ -50,6 +50,11 @@ fn announce(cx: &mut Context, to: &[PlayerId], event: &Event) -> Result<(), Erro
     }
 }
 
+fn send_presence(cx: &mut Context, to: &[PlayerId], player: PlayerId) -> Result<(), Error> {
+    let (others, is_away) = (to.iter().copied().filter(|&other| other != player), cx.is_away(player));
+    cx.multicast(others, PRESENCE, |w| w.write_i32(ball_id(player)).write_bool(is_away))
+}
+
 impl Arena {
     pub(crate) fn new(game: Game) -> Self {
         Self { game, members: BTreeMap::new() }
@@ -58,6 +63,14 @@ impl Arena {
     /// Not the whole room: a player still on the login screen has no receiver for the world.
     fn audience(&self) -> Vec<PlayerId> {
         self.members.keys().copied().collect()
+    }
+
+    fn live_audience(&self) -> Vec<PlayerId> {
+        self.members.iter().filter(|(_, member)| member.is_live).map(|(&player, _)| player).collect()
+    }
+
+    fn announce_presence(&self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+        if self.members.contains_key(&player) { send_presence(cx, &self.live_audience(), player) } else { Ok(()) }
     }
 
     fn log_in(&mut self, cx: &mut Context, player: PlayerId, name: &str, newcomer: Member) -> Result<(), Error> {
@@ -72,11 +85,22 @@ impl Arena {
         self.game.add(ball_id(player), name, Some(Inputs::default()));
         self.introduce(cx, &self.audience(), ball_id(player))?;
         self.members.insert(player, newcomer);
+        // A login can wait in a queue for longer than its link lasts.
+        if cx.is_away(player) {
+            self.announce_presence(cx, player)?;
+        }
 
         cx.send(player, LOGGED_IN, |w| w.write_i32(ball_id(player)))?;
         self.game.avatars.keys().try_for_each(|&id| self.introduce(cx, &[player], id))?;
-        if !is_live {
-            return Ok(());
+        if is_live { self.catch_up(cx, player) } else { Ok(()) }
+    }
+
+    /// Tells a newcomer what the others heard as it happened.
+    fn catch_up(&self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+        for &member in self.members.keys() {
+            if cx.is_away(member) {
+                send_presence(cx, &[player], member)?;
+            }
         }
         let gems = self.game.gems.iter().map(|(&gem, &place)| Event::GemAppeared { gem, place });
         let round = self.game.round_ends_at.map(|ends_at| Event::RoundBegan { ends_at });
@@ -150,6 +174,14 @@ impl Room for Arena {
         Ok(())
     }
 
+    fn away(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+        self.announce_presence(cx, player)
+    }
+
+    fn back(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
+        self.announce_presence(cx, player)
+    }
+
     fn leave(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
         if self.members.remove(&player).is_none() {
             return Ok(());
@@ -159,8 +191,7 @@ impl Room for Arena {
     }
 
     fn tick(&mut self, cx: &mut Context, elapsed: Duration) -> Result<(), Error> {
-        let mut audience = self.audience();
-        audience.retain(|player| self.members[player].is_live);
+        let audience = self.live_audience();
         self.game.tick(cx.now(), elapsed).iter().try_for_each(|event| announce(cx, &audience, event))?;
         self.send_snapshot(cx, &audience)?;
         self.confirm_inputs(cx)

@@ -37,6 +37,7 @@ export class Lane {
   #transmittedUntil = 0;
   #buffered = 0;
   #charged = 0;
+  #isRushed = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(path: Path) {
@@ -68,7 +69,7 @@ export class Lane {
   /** Spends the bandwidth up to now. Call it before the path changes, and `schedule` after. */
   transmit(): void {
     const now = performance.now();
-    const rate = this.#path.bytesPerMilli();
+    const rate = this.#isRushed ? Infinity : this.#path.bytesPerMilli();
     let time = this.#transmittedUntil;
     this.#transmittedUntil = now;
     if (this.#path.stalled()) return;
@@ -93,6 +94,12 @@ export class Lane {
     this.#timer = setTimeout(() => this.#run(), Math.min(Math.ceil(Math.max(wait, 0)), MAX_WAIT));
   }
 
+  /** While it is rushed, only a stall holds a message back, and those on their way arrive at once. */
+  rush(isRushed: boolean): void {
+    this.#isRushed = isRushed;
+    this.#run();
+  }
+
   /** Loses every message. */
   clear(): void {
     clearTimeout(this.#timer);
@@ -102,7 +109,7 @@ export class Lane {
 
   #run(): void {
     this.transmit();
-    const now = performance.now();
+    const now = this.#isRushed ? Infinity : performance.now();
     try {
       // A delivery runs the game, which may stall or cut.
       for (let parcel; (parcel = this.#first) && parcel.arrivesAt <= now && !this.#path.stalled();) {

@@ -30,12 +30,19 @@ export class SimulatedSocket implements SocketLike {
   readonly lanes: readonly [up: Lane, down: Lane];
   readonly #real: SocketLike & Partial<Pick<WebSocket, "bufferedAmount" | "protocol" | "readyState">>;
   readonly #forget: () => void;
+  readonly #listening = new AbortController();
   #realEnded = false;
   #closeTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(real: SocketLike, up: Path, down: Path, forget: () => void) {
     this.lanes = [new Lane(up), new Lane(down)];
     this.#forget = forget;
+    // A real network would still carry what a page sent last, but no timer fires once the page is left.
+    if (typeof addEventListener === "function") {
+      const { signal } = this.#listening;
+      addEventListener("pagehide", () => this.lanes[0].rush(true), { signal });
+      addEventListener("pageshow", () => this.lanes[0].rush(false), { signal });
+    }
     const ended = ({ code = LINK_LOST, reason = "" }: Ending = {}): void => {
       if (this.#realEnded) return;
       this.#realEnded = true;
@@ -121,6 +128,7 @@ export class SimulatedSocket implements SocketLike {
     this.readyState = CLOSED;
     clearTimeout(this.#closeTimer);
     for (const lane of this.lanes) lane.clear();
+    this.#listening.abort();
     this.#forget();
   }
 }

@@ -157,6 +157,7 @@ test("a player who leaves or closes the window vanishes, and can come back", asy
 
   await logIn(leaver, "Nova again");
   await seeRoster(stayer, ["Comet", "Nova again"]);
+  await leaver.getByLabel("Latency each way").fill("400");
   await leaver.close();
   await seeRoster(stayer, ["Comet"]);
 });

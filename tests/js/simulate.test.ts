@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { getEventListeners } from "node:events";
 import { test } from "node:test";
 import { Client } from "tickwire";
 import { simulate } from "tickwire/devtools";
@@ -113,6 +114,27 @@ test("either side's close follows its last message", (t) => {
   assert.deepEqual(theirs.closes, []);
   theirs.clock.advance(50);
   assert.deepEqual([times(theirs.down), theirs.closes], [[50], [{ code: 4002, reason: "kicked" }]]);
+});
+
+test("what a page sends up to its last moment leaves with it, unless a stall holds it", (t) => {
+  const page = new EventTarget();
+  globalThis.addEventListener = page.addEventListener.bind(page);
+  t.after(() => delete globalThis.addEventListener);
+  const { network, real, socket, up } = link(t, { latency: 100, bandwidth: 10 });
+  const fire = (type) => page.dispatchEvent(new Event(type));
+  const sent = () => up.map(([, data]) => data);
+  socket.send("before");
+  fire("pagehide");
+  socket.send("during");
+  fire("pageshow");
+  socket.send("after");
+  network.stall();
+  fire("pagehide");
+  assert.deepEqual(sent(), ["before", "during"]);
+  network.unstall();
+  socket.close(1000);
+  assert.deepEqual([sent(), real.closes], [["before", "during", "after"], [[1000, undefined]]]);
+  assert.deepEqual(getEventListeners(page, "pagehide"), []);
 });
 
 test("a cut loses what is on its way, and is 1006 here and 4000 there", async (t) => {

@@ -108,7 +108,8 @@ fn upgrade(
     let visitor = visitor.and_then(|visitor| gate.origins.check_origin(&visitor.headers).map(|()| visitor));
     let path: String = parts.uri.path().chars().take(LOGGED_PATH_CHARS).collect();
     let span = info_span!("connection", %peer, ?path);
-    gate.sessions.tasks.spawn(arrival::arrive(upgrade, resumes, gate.clone(), visitor).instrument(span));
+    // Boxed, since tasks are over-aligned, and glibc cannot reuse the hole that a large one leaves for the next.
+    gate.sessions.tasks.spawn(Box::pin(arrival::arrive(upgrade, resumes, gate.clone(), visitor)).instrument(span));
     response
 }
 

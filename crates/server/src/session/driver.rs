@@ -5,7 +5,6 @@ use std::{
     iter, mem,
     pin::{Pin, pin},
     task::{Context, Poll},
-    time::Duration,
 };
 
 use tickwire_proto::{
@@ -29,10 +28,11 @@ const EVICTED_FAREWELL_BYTES: usize = 256 << 10;
 
 /// Serves a session to its end, starting on `transport`.
 pub(crate) fn serve(session: Session, transport: Box<dyn Transport>) {
-    let (tasks, config) = (session.sessions.tasks.clone(), session.config());
-    match session.token.as_deref().map(|token| Resuming::new(0.0, config, token)) {
+    let now = session.millis(Instant::now());
+    let (tasks, config) = (session.sessions.tasks.clone(), session.config(now));
+    match session.token.as_deref().map(|token| Resuming::new(now, config, token)) {
         Some(protocol) => tasks.spawn(Driver::new(protocol, session, transport).run().in_current_span()),
-        None => tasks.spawn(Driver::new(Plain::new(0.0, config), session, transport).run().in_current_span()),
+        None => tasks.spawn(Driver::new(Plain::new(now, config), session, transport).run().in_current_span()),
     };
 }
 
@@ -42,8 +42,6 @@ struct Driver<P> {
     transport: Option<Box<dyn Transport>>,
     /// For the protocol's and the transport's buffers.
     charge: Charge,
-    /// The protocol's time 0.
-    started: Instant,
     /// Paces all that is read, since a backend paces only what reaches it.
     reads: TokenBucket,
     next_read: Instant,
@@ -52,14 +50,12 @@ struct Driver<P> {
 
 impl<P: Protocol> Driver<P> {
     fn new(protocol: P, session: Session, transport: Box<dyn Transport>) -> Box<Self> {
-        let started = Instant::now();
         let mut driver = Box::new(Self {
             protocol,
             transport: None,
             charge: session.handle.account.charge(),
-            started,
             reads: TokenBucket::full(session.sessions.limits.max_packet_rate.saturating_add(CONTROL_RATE)),
-            next_read: started,
+            next_read: Instant::now(),
             has_backend_ended: false,
             session,
         });
@@ -68,7 +64,7 @@ impl<P: Protocol> Driver<P> {
     }
 
     async fn run(mut self: Box<Self>) {
-        let mut timer = pin!(sleep_until(self.started));
+        let mut timer = pin!(sleep_until(self.next_read));
         let ending = poll_fn(|cx| self.poll(cx, timer.as_mut())).await;
         // Boxed, so that an open session does not hold the memory that closing it takes.
         Box::pin(self.finish(ending)).await;
@@ -83,7 +79,7 @@ impl<P: Protocol> Driver<P> {
             }
             self.read(cx, now);
             // After reading, since what has arrived meanwhile was not late.
-            if self.millis(now) >= self.protocol.deadline() {
+            if self.session.millis(now) >= self.protocol.deadline() {
                 self.handle(now, Input::Timeout);
             }
             let has_broken = self.write(cx, now);
@@ -120,7 +116,7 @@ impl<P: Protocol> Driver<P> {
     }
 
     fn resume(&mut self, now: Instant, Arrival { transport, ack }: Arrival) {
-        if let Err(refusal) = self.protocol.resume(self.millis(now), ack) {
+        if let Err(refusal) = self.protocol.resume(self.session.millis(now), ack) {
             return self.session.sessions.refuse_resume(transport, refusal);
         }
         self.attach(transport);
@@ -144,7 +140,7 @@ impl<P: Protocol> Driver<P> {
 
     /// Moves messages from the socket to the backend, until either holds it up.
     fn read(&mut self, cx: &mut Context, now: Instant) {
-        let (millis, metrics) = (self.millis(now), &self.session.sessions.metrics);
+        let (millis, metrics) = (self.session.millis(now), &self.session.sessions.metrics);
         let Some(transport) = &mut self.transport else { return };
         loop {
             self.session.handle.inbox.fill(|| take_message(&mut self.protocol, millis, metrics));
@@ -163,7 +159,7 @@ impl<P: Protocol> Driver<P> {
             return false;
         }
         loop {
-            let may_have_more = self.fill_transport(self.millis(now));
+            let may_have_more = self.fill_transport(self.session.millis(now));
             match self.transport.as_mut().map_or(Poll::Pending, |transport| transport.poll_flush(cx)) {
                 Poll::Ready(Ok(())) => self.handle(now, Input::Flushed),
                 Poll::Ready(Err(_)) => {
@@ -203,8 +199,7 @@ impl<P: Protocol> Driver<P> {
 
     /// Completes when the protocol's deadline, or the end of a pause in reading, may have come.
     fn poll_timer(&self, cx: &mut Context, mut timer: Pin<&mut Sleep>, now: Instant) -> Poll<()> {
-        // Rounded up, so that waking never comes a fraction too early for the protocol.
-        let due = self.started + Duration::from_millis(self.protocol.deadline().ceil() as u64);
+        let due = self.session.wake_time(self.protocol.deadline());
         let due = if self.next_read > now { due.min(self.next_read) } else { due };
         // Traffic moves the deadline on with every message, and waking early does no harm.
         if due < timer.deadline() || timer.deadline() <= now {
@@ -215,7 +210,7 @@ impl<P: Protocol> Driver<P> {
 
     /// Gives the backend the player's last messages, waits for it to finish, and closes the socket.
     async fn finish(self: Box<Self>, mut ending: Ending) {
-        let now = self.millis(Instant::now());
+        let now = self.session.millis(Instant::now());
         let Self { mut protocol, mut session, transport, mut charge, .. } = *self;
         session.stop_serving();
         let Session { sessions, handle, .. } = &session;
@@ -253,15 +248,11 @@ impl<P: Protocol> Driver<P> {
     }
 
     fn handle(&mut self, now: Instant, input: Input) {
-        self.protocol.handle(self.millis(now), input);
+        self.protocol.handle(self.session.millis(now), input);
     }
 
     fn update_charge(&mut self) {
         self.charge.set(self.protocol.memory() + self.transport.as_ref().map_or(0, |transport| transport.memory()));
-    }
-
-    fn millis(&self, time: Instant) -> Millis {
-        (time - self.started).as_nanos() as Millis / 1e6
     }
 }
 

@@ -3,7 +3,10 @@
 use std::{iter, mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use tickwire_proto::{Format, Frames, internal::server::Config};
+use tickwire_proto::{
+    Format, Frames,
+    internal::{Millis, server::Config},
+};
 use tokio::time::Instant;
 
 use super::{
@@ -16,6 +19,8 @@ use super::{
     slots::Slot,
     table::{Key, Token},
 };
+
+const LONGEST_BEAT_MILLIS: u64 = 50;
 
 /// The player's side of a session. Dropping it ends the backend, and gives back the slot and the token.
 pub(crate) struct Session {
@@ -63,8 +68,21 @@ impl Session {
         (session, channel)
     }
 
-    /// For a protocol whose time starts now.
-    pub(super) fn config(&self) -> Config {
+    /// `time` on the protocol's clock.
+    pub(super) fn millis(&self, time: Instant) -> Millis {
+        (time - self.sessions.started).as_nanos() as Millis / 1e6
+    }
+
+    /// When to wake for a deadline on that clock. Waking a thread costs more than a session's work, so all wake on
+    /// the same beats, which are short beside any timeout.
+    pub(super) fn wake_time(&self, deadline: Millis) -> Instant {
+        let Sessions { limits, started, .. } = &*self.sessions;
+        let beat =
+            (limits.resume_silence.min(limits.idle_timeout).as_millis() as u64 / 20).clamp(1, LONGEST_BEAT_MILLIS);
+        *started + Duration::from_millis((deadline.ceil() as u64).next_multiple_of(beat))
+    }
+
+    pub(super) fn config(&self, now: Millis) -> Config {
         let (limits, millis) = (&self.sessions.limits, |time: Duration| time.as_secs_f64() * 1000.0);
         Config {
             idle_timeout: millis(limits.idle_timeout),
@@ -72,7 +90,7 @@ impl Session {
             silence: millis(limits.resume_silence),
             grace: millis(limits.resume_grace),
             max_message: self.max_message,
-            clock_ahead: crate::clock::now(),
+            clock_ahead: crate::clock::now() - now,
             has_strict_goodbye: self.is_gateway,
         }
     }

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, convert::Infallible, net::IpAddr, sync::Arc, time::Durat
 
 use parking_lot::Mutex;
 use tickwire_proto::{Error, ErrorCode, Format, internal::server::largest_message};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, debug, info};
 
@@ -33,6 +33,8 @@ pub(crate) struct Sessions {
     pub(crate) metrics: Metrics,
     /// What a shutdown waits for: sockets, backends and rooms.
     pub(crate) tasks: TaskTracker,
+    /// Time 0 of every session's protocol.
+    pub(super) started: Instant,
     pub(super) budget: Arc<Budget>,
     pub(super) table: Mutex<Table>,
     slots: Arc<Slots>,
@@ -66,6 +68,7 @@ impl Sessions {
             limits,
             metrics: Metrics::default(),
             tasks,
+            started: Instant::now(),
             budget: Budget::new(limits.max_memory),
             table: Mutex::default(),
             slots: Slots::new(limits.max_connections, limits.max_per_address),

@@ -6,8 +6,8 @@ use crate::config::Millis;
 use crate::format::Message;
 use crate::resume::{FrameKind, Stream};
 
-/// How long an acknowledgement waits for data to ride on.
-const ACK_DELAY: Millis = 250.0;
+/// How long an acknowledgement waits for data to ride on. The protocol allows 250 ms, and a timer may be late.
+const ACK_DELAY: Millis = 200.0;
 
 const PINGS_PER_SILENCE: Millis = 3.0;
 

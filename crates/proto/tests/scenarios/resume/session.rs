@@ -78,7 +78,7 @@ fn it_acknowledges_then_pings_then_drops_the_socket_then_the_session() {
     assert_eq!(session.poll_message(100.0), Some(Message::Binary(vec![9])));
     let both_pings = || vec![b"ping".into(), control(Ping, 1)];
     for expected in [
-        (350.0, "connected", vec![control(Ack, 1)]),
+        (300.0, "connected", vec![control(Ack, 1)]),
         (2000.0, "connected", vec![control(Ping, 1)]),
         (4000.0, "connected", both_pings()),
         (6000.0, "connected", both_pings()),

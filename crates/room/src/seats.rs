@@ -25,7 +25,7 @@ struct Seat {
 }
 
 impl Seat {
-    fn defer(&self, packet: Bytes) -> Result<(), Error> {
+    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
         self.session.as_ref().map_or(Ok(()), |session| session.defer(packet))
     }
 
@@ -107,21 +107,21 @@ impl Seats {
     }
 
     pub(crate) fn send(&mut self, to: PlayerId, packet: Bytes) {
-        if self.queue(to, packet) && self.addressed.last() != Some(&to) {
+        if self.queue(to, &packet) && self.addressed.last() != Some(&to) {
             self.addressed.push(to);
         }
     }
 
     pub(crate) fn multicast(&mut self, to: impl IntoIterator<Item = PlayerId>, packet: &Bytes) {
         for player in to {
-            self.has_broadcasts |= self.queue(player, packet.clone());
+            self.has_broadcasts |= self.queue(player, packet);
         }
     }
 
     pub(crate) fn broadcast(&mut self, except: Option<PlayerId>, packet: &Bytes) {
         let too_slow: Vec<_> = (self.taken.iter())
             .filter(|&(&player, _)| Some(player) != except)
-            .filter_map(|(&player, seat)| Some((player, seat.defer(packet.clone()).err()?)))
+            .filter_map(|(&player, seat)| Some((player, seat.defer(packet).err()?)))
             .collect();
         self.has_broadcasts = true;
         for (player, error) in too_slow {
@@ -146,7 +146,7 @@ impl Seats {
     }
 
     /// Returns whether the player is still seated.
-    fn queue(&mut self, to: PlayerId, packet: Bytes) -> bool {
+    fn queue(&mut self, to: PlayerId, packet: &Bytes) -> bool {
         let Some(seat) = self.taken.get(&to) else { return false };
         seat.defer(packet).map_err(|error| self.remove(to, Some(error))).is_ok()
     }

@@ -7,7 +7,7 @@ use tickwire_proto::Error;
 pub trait Session: Send + Sync {
     /// Queues a framed packet, which may wait for a [`release`](Self::release). An error, as from a full queue,
     /// drops the player.
-    fn defer(&self, packet: Bytes) -> Result<(), Error>;
+    fn defer(&self, packet: &Bytes) -> Result<(), Error>;
 
     /// Lets the queued packets go.
     fn release(&self);

@@ -225,8 +225,8 @@ struct Recording {
 }
 
 impl Session for Recorder {
-    fn defer(&self, packet: Bytes) -> Result<(), Error> {
-        self.0.lock().packets.push(packet);
+    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
+        self.0.lock().packets.push(packet.clone());
         Ok(())
     }
 

@@ -13,7 +13,7 @@ pub struct Limits {
     /// Players from one public IPv4 address or IPv6 /64, absent ones included; `SERVER_FULL` beyond it. Default: 500.
     pub max_per_address: usize,
     /// All that the server holds of players' messages, both ways. Beyond it, those who hold the most are closed with
-    /// `SERVER_FULL`. Default: 1 GiB.
+    /// `SERVER_FULL`. Default: 512 MiB.
     pub max_memory: usize,
     /// Rooms on the server. A join that needs one more ends one whose players are all absent, or is refused with
     /// `SERVER_FULL`. Default: 10,000.
@@ -55,7 +55,7 @@ impl Default for Limits {
         Self {
             max_connections: 20_000,
             max_per_address: 500,
-            max_memory: 1 << 30,
+            max_memory: 512 << 20,
             max_rooms: 10_000,
             max_room_name: 128,
             max_message: Self::FROM_FORMAT,

@@ -48,12 +48,12 @@ impl Probe {
 }
 
 impl Session for Probe {
-    fn defer(&self, packet: Bytes) -> Result<(), Error> {
+    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
         let mut stream = self.stream();
         if stream.is_full {
             return Err(Error::new(ErrorCode::TooSlow, "full"));
         }
-        stream.waiting.push(packet);
+        stream.waiting.push(packet.clone());
         Ok(())
     }
 

@@ -19,9 +19,8 @@ use crate::transport::websocket::Wire;
 /// Short enough that matchmaking can still try another node.
 const DIAL_TIMEOUT: Duration = Duration::from_millis(2500);
 const PROBE_EVERY: Duration = Duration::from_secs(2);
-/// How long the owner's machine may take nothing. For a paused process, the kernel takes what fits its buffer.
-#[cfg(target_os = "linux")]
-const MACHINE_SILENCE: Duration = Duration::from_secs(8);
+/// Gives up a vanished machine after 8 s. A limit on unsent data would also give up an owner who paces the player.
+const KEEPALIVE: TcpKeepalive = TcpKeepalive::new().with_time(PROBE_EVERY).with_interval(PROBE_EVERY).with_retries(3);
 
 pub(super) enum Failure {
     Unreachable(io::ErrorKind),
@@ -57,10 +56,7 @@ pub(super) async fn dial(address: &str, request: Request<Body>) -> Result<Wire, 
 async fn connect(address: &str) -> io::Result<TcpStream> {
     let stream = TcpStream::connect(address).await?;
     stream.set_nodelay(true)?;
-    let socket = SockRef::from(&stream);
-    socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(PROBE_EVERY).with_interval(PROBE_EVERY))?;
-    #[cfg(target_os = "linux")]
-    socket.set_tcp_user_timeout(Some(MACHINE_SILENCE))?;
+    SockRef::from(&stream).set_tcp_keepalive(&KEEPALIVE)?;
     Ok(stream)
 }
 

@@ -58,7 +58,7 @@ async fn to_player(upstream: &ReadHalf<'_>, inbox: &Inbox, outbox: &Outbox) -> E
         });
         match chunk {
             Ok(chunk) if !chunk.is_empty() => {
-                if let Err(error) = outbox.defer(chunk.into_boxed_slice().into()) {
+                if let Err(error) = outbox.defer(&chunk.into_boxed_slice().into()) {
                     return error.into();
                 }
                 outbox.release();

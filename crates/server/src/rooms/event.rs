@@ -26,7 +26,7 @@ pub(crate) enum Event {
 }
 
 impl Session for Player {
-    fn defer(&self, packet: Bytes) -> Result<(), Error> {
+    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
         self.outbox.defer(packet)
     }
 

@@ -75,17 +75,17 @@ impl Outbox {
     ///
     /// A full queue fails with `TOO_SLOW` and is emptied, so that the close need not wait behind it. An empty one takes
     /// a packet of any size.
-    pub(crate) fn defer(&self, packet: Bytes) -> Result<(), Error> {
+    pub(crate) fn defer(&self, packet: &Bytes) -> Result<(), Error> {
         let mut state = self.state.lock();
         if state.is_abandoned {
             return Ok(());
         }
         let was_empty = state.is_empty();
         if self.gathers && packet.len() < SHARED_BYTES {
-            state.gather(&packet);
+            state.gather(packet);
         } else {
             state.finish_gathering();
-            state.enqueue(packet);
+            state.enqueue(packet.clone());
         }
         let cost = state.messages_cost + state.gathered.len();
         if !was_empty && cost > self.limit {
@@ -223,7 +223,7 @@ mod tests {
     /// The sizes of the messages that packets of these sizes leave as.
     fn messages(packets: &[usize], gathers: bool) -> Vec<usize> {
         let (outbox, budget) = outbox(1 << 20, gathers);
-        packets.iter().for_each(|&size| outbox.defer(vec![0; size].into()).unwrap());
+        packets.iter().for_each(|&size| outbox.defer(&vec![0; size].into()).unwrap());
         assert!(budget.used() >= packets.iter().sum());
         outbox.release();
         let mut sizes = Vec::new();
@@ -251,7 +251,7 @@ mod tests {
             let (outbox, _) = outbox(limit, true);
             for _ in 0..most / 4 {
                 assert_eq!(outbox.take(), None);
-                outbox.defer("four".into()).unwrap();
+                outbox.defer(&"four".into()).unwrap();
             }
             assert!(outbox.take().is_some());
         }
@@ -260,9 +260,9 @@ mod tests {
     #[test]
     fn empty_packets_count_towards_the_limit_and_nothing_follows_the_gap() {
         let (outbox, budget) = outbox(1000, false);
-        let refusal = (0..1000).find_map(|_| outbox.defer(Bytes::new()).err());
+        let refusal = (0..1000).find_map(|_| outbox.defer(&Bytes::new()).err());
         assert_eq!(refusal.unwrap().code(), ErrorCode::TooSlow);
-        outbox.defer("late".into()).unwrap();
+        outbox.defer(&"late".into()).unwrap();
         outbox.release();
         assert_eq!((outbox.take(), budget.used()), (None, 0));
     }

@@ -1,9 +1,9 @@
 // What both entry points export; they differ only in where `init` finds the wasm.
 export { Client } from "./client/client-constructor.ts";
-export type { ClientState } from "./client/client.ts";
+export type { Codec, Packet } from "./client/codec.ts";
 export type { Bytes, EncodingOptions, Strings } from "./codec/encoding.ts";
 export { TickwireError, type Cmd, type ErrorCode } from "./codec/error.ts";
-export type { ClientEvents, CloseInfo, Pong, ReconnectingInfo } from "./client/events.ts";
+export type { ClientEvents, ClientState, CloseInfo, Pong, ReconnectingInfo } from "./client/events.ts";
 export {
   array,
   bytes,
@@ -20,7 +20,6 @@ export type {
   Body,
   Format,
   FormatKind,
-  Header,
   HeaderField,
   JsonFormat,
   Payload,
@@ -30,6 +29,7 @@ export { message, type MessageCodec, type MessageType } from "./codec/message.ts
 export type {
   Budget,
   ClientOptions,
+  CodecOptions,
   Heartbeat,
   Link,
   ReconnectOptions,
@@ -38,7 +38,7 @@ export type {
   SocketLike,
 } from "./client/options.ts";
 export type { QueueDepth, Stats, Traffic } from "./client/stats.ts";
-export { Reader } from "./codec/reader.ts";
+export { Reader, type Header } from "./codec/reader.ts";
 export type { Count } from "./codec/schema.ts";
 export { Receiver } from "./client/receiver.ts";
 export type { Replies, Reply, RequestOptions } from "./client/request.ts";

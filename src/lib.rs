@@ -17,10 +17,11 @@
 //! # }
 //! ```
 
+mod browser;
 mod client;
-mod driver;
 #[cfg(feature = "js")]
 mod js;
+mod plain;
 
 #[cfg(feature = "netcode")]
 pub use client::ServerClock;
@@ -31,9 +32,9 @@ pub use client::{
 #[cfg(feature = "netcode")]
 pub use tickwire_netcode as netcode;
 pub use tickwire_proto::{
-    BinaryFormat, Close, Cmd, Dispatch, Encoding, Endian, Error, ErrorCode, Flush, Format, Frames, HeaderFields, Int,
-    JsonFormat, LengthCounts, Packet, PacketParts, Pong, QueueDepth, Reader, Reconnecting, Result, State, Stats,
-    Strings, TextFormat, Traffic, Writer,
+    BinaryFormat, BytesMut, Close, Cmd, Codec, CodecError, CodecFormat, Dispatch, Encoding, Endian, Error, ErrorCode,
+    Flush, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts, Packet, PacketParts, Pong, QueueDepth, Reader,
+    Reconnecting, Result, State, Stats, Strings, TextFormat, Traffic, Writer,
 };
 #[cfg(feature = "serde")]
-pub use tickwire_proto::{TypedMessage, count_u8, count_u32};
+pub use tickwire_proto::{TypedMessage, count_u8, count_u32, count_varint, varint};

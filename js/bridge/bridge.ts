@@ -1,74 +1,142 @@
-// What `src/js/bridge.rs` imports: plain values to and from Rust. Nothing here may throw, which would unwind
-// through wasm, apart from `makeSocket`.
-import { TickwireError, type Cmd, type ErrorCode } from "../codec/error.ts";
-import type { Host } from "./host.ts";
-import type { SocketLike } from "../client/options.ts";
-import { decodeText } from "../codec/strings.ts";
-
-/**
- * The host of each client that Rust knows, by id.
- * @internal
- */
-export const hosts = new Map<number, Host>();
-
-let linedUp: unknown[] = [];
-let next = 0;
-let pushed: unknown[] = [];
-
-/**
- * Gives Rust values to pull. It takes them all before it runs any of the game's code.
- * @internal
- */
-export function lineUp(values: unknown[]): void {
-  linedUp = values;
-  next = 0;
-}
-
-/**
- * All that Rust has pushed since the last time.
- * @internal
- */
-export function takePushed(): unknown[] {
-  const values = pushed;
-  pushed = [];
-  return values;
-}
+import { asBytes } from "../codec/encoding.ts";
+import { describe, TickwireError, type Cmd } from "../codec/error.ts";
+import { Writer } from "../codec/writer.ts";
+import type { Core } from "../generated/tickwire.js";
+import type { FormatFacts, Host, WirePacket } from "./host.ts";
+import { Stage } from "./stage.ts";
+import { wasm, wasmBytes } from "./wasm.ts";
 
 /** @internal */
-export const bridge = {
-  pull: (): unknown => linedUp[next++],
-  pullNumber: (): number => Number(linedUp[next++]),
-  isStringNext: (): boolean => typeof linedUp[next] === "string",
+export interface BridgeOwner extends Host {
+  /** The core is lost. It is called from a microtask. */
+  crashed(error: TickwireError): void;
+  /** A message has been received, and no call into the core is under way. */
+  received?(core: Core): void;
+}
 
-  push: (value: unknown): unknown => pushed.push(value),
-  pushNumber: (number: number): unknown => pushed.push(Number.isNaN(number) ? undefined : number),
-  /** Copies them out of wasm memory, which moves when it grows. */
-  pushBytes: (bytes: Uint8Array): unknown => pushed.push(bytes.slice()),
+/**
+ * What a send says besides its command and body.
+ * @internal
+ */
+export interface Marks {
+  readonly header?: WirePacket["header"];
+  readonly latest?: Cmd;
+  readonly ttl?: number;
+  readonly link?: number;
+}
 
-  foldError(): void {
-    const [code, message, cmd, serverCode, reply] = pushed.splice(-5) as [ErrorCode, string, Cmd, number, Uint8Array];
-    const error = new TickwireError(code, message, { cmd });
-    pushed.push(error);
-    if (!reply.length) return;
-    Object.assign(error, { serverCode });
-    try {
-      Object.assign(error, { reply: JSON.parse(decodeText(reply)) as unknown });
-    } catch {
-      // Only its error member was valid JSON, and that is reported.
+/**
+ * The one way into a client's core.
+ *
+ * An exception that tears through wasm, as when the stack or the memory runs out, skips Rust's clean-up and can leave
+ * the core half changed. Then the core is given up, and the game is told.
+ * @internal
+ */
+export class Bridge {
+  readonly format: FormatFacts;
+  /** The buffer of the message that is being received, if it has that to itself. */
+  message: ArrayBuffer | undefined;
+  readonly #owner: BridgeOwner;
+  #core: Core | undefined;
+  #stage: Stage | undefined;
+  #incoming: Uint8Array | undefined;
+  #depth = 0;
+  #crash: { cause: unknown } | undefined;
+  #reportCrash: (() => void) | undefined;
+
+  constructor(owner: BridgeOwner, options: object) {
+    const core = new (wasm().Core)(owner, options, (event?: { data?: unknown }) => this.#receive(event?.data));
+    this.#owner = owner;
+    this.#core = core;
+    this.format = core.format();
+    // Made now, since next to nothing can run where the stack has overflowed.
+    void new Promise<void>((resolve) => (this.#reportCrash = resolve)).then(() => {
+      owner.crashed(this.#crashError());
+      core.abandon();
+    });
+  }
+
+  /** Whether the core is neither destroyed nor lost. */
+  get isAlive(): boolean {
+    return this.#core !== undefined;
+  }
+
+  /** Does nothing unless the core is alive. */
+  call<T>(work: (core: Core) => T): T | undefined {
+    const core = this.#core;
+    if (!core) {
+      // The first report may have found no stack left.
+      if (this.#crash) this.#reportCrash?.();
+      return undefined;
     }
-  },
+    this.#depth++;
+    try {
+      this.#stage?.drain(core);
+      return work(core);
+    } catch (cause) {
+      if (cause instanceof TickwireError) throw cause;
+      this.#core = this.#stage = undefined;
+      this.#crash ??= { cause };
+      this.#reportCrash?.();
+      throw this.#crashError();
+    } finally {
+      this.#depth--;
+    }
+  }
 
-  tell(client: number, method: string): boolean {
-    const values = takePushed();
-    const host = hosts.get(client);
-    const owner = (host && method in host ? host : host?.hooks) as
-      Record<string, (...values: unknown[]) => unknown> | undefined;
-    return Boolean(owner?.[method]?.(...values));
-  },
+  /** The same where the game is not the caller. */
+  enter(work: (core: Core) => void): void {
+    try {
+      this.call(work);
+    } catch {
+      // The game hears of a crash through "close".
+    }
+  }
 
-  deliver: (client: number, offset: number, address: number, count: number): number | undefined =>
-    hosts.get(client)?.router.run(takePushed(), offset, address, count),
+  /** Returns whether the packet was accepted; `undefined` if the core is not alive. */
+  send(cmd: Cmd, body: Writer | Uint8Array, { header, latest, ttl, link }: Marks): boolean | undefined {
+    const isPlain = typeof cmd === "number" && header === undefined && link === undefined;
+    if (isPlain && this.#stage?.add(cmd, body, ttl, latest)) return true;
+    return this.#sendNow(cmd, body instanceof Writer ? body.written() : body, { header, latest, ttl, link });
+  }
 
-  makeSocket: (client: number, url: string, protocols: string[]): SocketLike | undefined =>
-    hosts.get(client)?.hooks.options.socket?.(url, protocols),
-};
+  #sendNow(cmd: Cmd, body: Uint8Array, { header, latest, ttl, link }: Marks): boolean | undefined {
+    return this.call((core) => {
+      const isAccepted = core.send(cmd, body, header, latest, ttl, link);
+      const room = core.stagingRoom();
+      if (room > 0 && this.#core && this.format.limits) (this.#stage ??= new Stage(this.format.limits)).room = room;
+      return isAccepted;
+    });
+  }
+
+  destroy(): void {
+    this.call((core) => {
+      this.#core = this.#stage = undefined;
+      core.destroy();
+      // A handler may be the caller, and then the core is in use until that has returned.
+      queueMicrotask(() => this.#crash ?? core.free());
+    });
+  }
+
+  copyMessage(to: number): void {
+    if (this.#incoming) wasmBytes().set(this.#incoming, to >>> 0);
+  }
+
+  #receive(data: unknown): void {
+    const isBuffer = data instanceof ArrayBuffer;
+    const bytes = isBuffer ? new Uint8Array(data) : asBytes(data);
+    this.enter((core) => {
+      this.message = isBuffer ? data : undefined;
+      this.#incoming = bytes;
+      if (bytes) core.receive(bytes.length);
+      else core.receiveText(typeof data === "string" ? data : undefined);
+      if (this.#depth === 1) this.#owner.received?.(core);
+    });
+    this.message = this.#incoming = undefined;
+  }
+
+  #crashError(): TickwireError {
+    const cause = this.#crash?.cause;
+    return new TickwireError("CRASHED", `the client is lost, so make a new one: ${describe(cause)}`, { cause });
+  }
+}

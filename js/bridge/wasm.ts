@@ -1,8 +1,10 @@
 import { describe, fail, TickwireError } from "../codec/error.ts";
-import { imports, start } from "../generated/tickwire.js";
+import type { Core } from "../generated/tickwire.js";
+import { GLUE_MODULE } from "../generated/tickwire_link.ts";
 
 let loading: Promise<void> | undefined;
-let memory: WebAssembly.Memory | undefined;
+let loaded: { Core: typeof Core; memory: WebAssembly.Memory } | undefined;
+let bytes = /* @__PURE__ */ new Uint8Array();
 let ints = /* @__PURE__ */ new Int32Array();
 
 /**
@@ -14,8 +16,13 @@ export function load(
   remedy: string,
 ): Promise<void> {
   const loadOnce = async (): Promise<void> => {
-    const made = await instantiate(imports());
-    ({ memory } = start("instance" in made ? made.instance : made));
+    // Not imported at the top, since the glue makes a TextDecoder as soon as it runs.
+    const glue = await import("../generated/tickwire.js");
+    const made = await instantiate({ [GLUE_MODULE]: glue as object as WebAssembly.ModuleImports });
+    const { exports } = "instance" in made ? made.instance : made;
+    glue.__wbg_set_wasm(exports);
+    (exports.__wbindgen_start as () => void)();
+    loaded = { Core: glue.Core, memory: exports.memory as WebAssembly.Memory };
   };
   return (loading ??= loadOnce().catch((cause: unknown) => {
     loading = undefined;
@@ -24,15 +31,21 @@ export function load(
 }
 
 /** @internal */
-export function checkLoaded(): void {
-  if (!memory) fail("NOT_INITIALIZED", "await init() before making a Client");
+export function wasm(): NonNullable<typeof loaded> {
+  return loaded ?? fail("NOT_INITIALIZED", "await init() before making a Client");
 }
 
 /**
- * All of wasm memory, until it next grows.
+ * All of wasm memory, until it next grows and the view becomes empty.
  * @internal
  */
+export function wasmBytes(): Uint8Array<ArrayBuffer> {
+  if (bytes.length === 0) bytes = new Uint8Array(wasm().memory.buffer);
+  return bytes;
+}
+
+/** @internal */
 export function wasmInts(): Int32Array {
-  if (ints.length === 0 && memory) ints = new Int32Array(memory.buffer);
+  if (ints.length === 0) ints = new Int32Array(wasm().memory.buffer);
   return ints;
 }

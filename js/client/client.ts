@@ -1,43 +1,47 @@
-import { takePushed } from "../bridge/bridge.ts";
-import { pumpBudget } from "./check-options.ts";
-import { fail, type Cmd } from "../codec/error.ts";
-import type { ClientEvents } from "./events.ts";
-import type { Body, FormatKind } from "./formats.ts";
-import { Operation } from "../generated/tickwire.js";
-import { Host } from "../bridge/host.ts";
+import { describe, fail, type Cmd } from "../codec/error.ts";
 import type { MessageType } from "../codec/message.ts";
-import type { Budget, ClientOptions, Heartbeat, SendOptions, TextualOptions } from "./options.ts";
+import type { Writer } from "../codec/writer.ts";
+import type { Core } from "../generated/tickwire.js";
+import { pumpBudget } from "./check-options.ts";
+import type { ClientEvents, ClientState } from "./events.ts";
+import type { Body, FormatKind } from "./formats.ts";
+import { ClientHost } from "./host.ts";
+import type { Budget, ClientOptions, CodecOptions, Heartbeat, SendOptions, TextualOptions } from "./options.ts";
 import { cmdOf, newWriter, type Target } from "./payload.ts";
 import { groupOf, type Membership, type Receiver } from "./receiver.ts";
 import { request, type Replies, type Reply, type RequestArguments, type RequestOptions } from "./request.ts";
 import { newRoute, type Handler, type Route } from "./route.ts";
 import { send } from "./send.ts";
-import { toStats, type Stats } from "./stats.ts";
+import type { Stats } from "./stats.ts";
 import type { TappedPacket } from "./tap.ts";
-import type { Writer } from "../codec/writer.ts";
-
-/** Where a client stands. */
-export type ClientState = "closed" | "connecting" | "open" | "reconnecting";
-
-const STATES = ["closed", "connecting", "open", "reconnecting"] as const;
 
 let shared: Pick<Client, "destroy"> | undefined;
 
 /** A connection to a game server. It lives until {@link Client.destroy}. */
 export class Client<Kind extends FormatKind = "binary"> {
-  readonly #host: Host;
-  readonly #receivers = new Set<Receiver<Kind>>();
-  #lastStats: Stats | undefined;
+  readonly #host: ClientHost;
+  readonly #receivers = new Map<number, Receiver<Kind>>();
+  /** What `stats` gives once the core is gone. */
+  #lastStats: Stats;
 
   /** A closed client. `init()` must have finished. */
   constructor(options: ClientOptions<Kind>) {
-    this.#host = new Host(options);
+    this.#host = new ClientHost(options as ClientOptions<FormatKind>, () => this.destroy());
+    this.#lastStats = this.#host.callAlive((core) => core.stats());
+  }
+
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Client";
   }
 
   /** The one client that most games want. The first call gives its options, and no later one may. */
   static shared(options?: ClientOptions): Client;
   /** The shared client, typed for a JSON or text format. */
   static shared<Kind extends "json" | "text">(options?: TextualOptions<Kind>): Client<Kind>;
+  /** The shared client, typed for a codec. */
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- a later call names the kind
+  static shared<Kind extends "codec">(options?: CodecOptions): Client<Kind>;
   static shared(options?: ClientOptions<FormatKind>): unknown {
     if (shared && options) fail("BAD_OPTION", "the shared client already has its options; destroy it first");
     shared ??= new Client(options ?? fail("BAD_OPTION", "the first call of Client.shared needs options"));
@@ -51,18 +55,17 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Where the connection stands. */
   get state(): ClientState {
-    return STATES[this.#ifAlive(Operation.State)] as ClientState;
+    return this.#ifAlive((core) => core.state()) ?? "closed";
   }
 
   /** The traffic so far, and the queues' depths now. */
   get stats(): Stats {
-    this.#ifAlive(Operation.Stats);
-    return this.#lastStats ?? toStats(takePushed());
+    return (this.#lastStats = this.#ifAlive((core) => core.stats()) ?? this.#lastStats);
   }
 
   /** The receivers that are added, oldest first. */
   get receivers(): Receiver<Kind>[] {
-    return [...this.#receivers];
+    return [...this.#receivers.values()];
   }
 
   /**
@@ -71,12 +74,10 @@ export class Client<Kind extends FormatKind = "binary"> {
    */
   connect(): Promise<void> {
     const opened = new Promise<void>((resolve, reject) => {
-      this.#checkAlive();
-      const ticket = this.#host.expect((error) => {
-        if (error) reject(error);
-        else resolve();
-      });
-      this.#host.perform(Operation.Connect, [ticket]);
+      this.#host.expect(
+        (error) => (error ? reject(error) : resolve()),
+        (core, ticket) => core.connect(ticket),
+      );
     });
     opened.catch(() => undefined);
     return opened;
@@ -89,15 +90,14 @@ export class Client<Kind extends FormatKind = "binary"> {
   close(code?: number, reason?: string): void {
     if (reason !== undefined && typeof reason !== "string") fail("BAD_ARGUMENT", "a close reason must be a string");
     // What is no close code at all is refused as one out of range.
-    this.#ifAlive(Operation.Close, code === undefined || Number.isInteger(code) ? code : 0, reason);
+    this.#ifAlive((core) => core.close(code === undefined || Number.isInteger(code) ? code : 0, reason ?? ""));
   }
 
   /** Closes for good, with no event, and releases every socket, timer, handler and listener. */
   destroy(): void {
-    if (this.#host.destroyed) return;
     this.#lastStats = this.stats;
     if (shared === this) shared = undefined;
-    for (const receiver of this.#receivers) groupOf(receiver).membership = undefined;
+    for (const receiver of this.#receivers.values()) groupOf(receiver).membership = undefined;
     this.#receivers.clear();
     this.#host.destroy();
   }
@@ -131,12 +131,13 @@ export class Client<Kind extends FormatKind = "binary"> {
    * stops after a reply, so that the code which awaits it runs before the next packet.
    */
   pump(budget?: Budget): number {
-    return this.#host.ifAlive(Operation.Pump, budget === undefined ? [] : pumpBudget(budget, "pump's budget"));
+    const { maxPackets, maxMillis } = budget === undefined ? {} : pumpBudget(budget, "pump's budget");
+    return this.#ifAlive((core) => core.pump(maxPackets, maxMillis)) ?? 0;
   }
 
   /** Lets what was sent so far leave, as one message if the format allows. */
   flush(): void {
-    this.#ifAlive(Operation.Flush);
+    this.#ifAlive((core) => core.flush());
   }
 
   /** Starts or replaces the heartbeat; without a `cmd`, changes the one there is; with `null`, stops it. */
@@ -146,17 +147,17 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Asks the server for its time, which the "pong" event brings. False unless open with `resume`. */
   ping(): boolean {
-    return this.#ifAlive(Operation.Ping) === 1;
+    return this.#ifAlive((core) => core.ping()) ?? false;
   }
 
   /** Shows `listener` every packet in both directions, for tools. It slows receiving. Returns its remover. */
   tap(listener: (packet: TappedPacket) => unknown): () => void {
     const host = this.#host;
     let stop: (() => void) | undefined = host.events.on("packet", listener);
-    this.#ifAlive(Operation.Tap, ++host.taps);
+    this.#ifAlive((core) => core.setTapped(++host.taps > 0));
     return () => {
       stop?.();
-      if (stop) this.#ifAlive(Operation.Tap, --host.taps);
+      if (stop) this.#ifAlive((core) => core.setTapped(--host.taps > 0));
       stop = undefined;
     };
   }
@@ -177,7 +178,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Removes the newest handler that {@link Client.handle} added for a command. */
   unhandle(target: Cmd | MessageType<unknown>): this {
-    this.#host.router.remove(this.#ifAlive(Operation.Unhandle, cmdOf(target)));
+    this.#removeRoute(cmdOf(target));
     return this;
   }
 
@@ -187,10 +188,10 @@ export class Client<Kind extends FormatKind = "binary"> {
   observe<T>(type: MessageType<T>, observer: (this: this, value: T) => unknown): () => void;
   observe(target: Target, observer: (payload: never) => unknown): () => void {
     const route = newRoute(target, observer, this);
-    this.#register([route], Operation.Observe, route.cmd, route.id);
+    this.#register([route], (core) => core.observe(route.cmd, route.id));
     return () => {
-      this.#host.router.remove(route.id);
-      this.#ifAlive(Operation.Unobserve, route.id);
+      this.#host.handlers.remove(route.id);
+      this.#ifAlive((core) => core.unobserve(route.id));
     };
   }
 
@@ -200,15 +201,16 @@ export class Client<Kind extends FormatKind = "binary"> {
     if (group.membership && group.membership.client !== this) {
       fail("ALREADY_REGISTERED", `receiver "${receiver.name}" belongs to another client`);
     }
-    group.membership = this.#membership(receiver, group.id);
+    group.membership = this.#membership(group.id);
     try {
-      group.prepare();
-      this.#receivers.add(receiver);
+      group.prepare(receiver);
+      this.#receivers.set(group.id, receiver);
       const { id, routes } = group;
-      const handlers = routes.flatMap((route) => [route.cmd, route.id]);
-      this.#register(routes, Operation.AddReceiver, routes.length, ...handlers, id, receiver.name);
+      const [cmds, ids] = [routes.map((route) => route.cmd), Uint32Array.from(routes, (route) => route.id)];
+      const name = describe(receiver.name);
+      this.#register(routes, (core) => core.addReceiver(id, name, cmds, ids));
     } catch (error) {
-      this.#receivers.delete(receiver);
+      this.#receivers.delete(group.id);
       group.membership = undefined;
       throw error;
     }
@@ -218,67 +220,68 @@ export class Client<Kind extends FormatKind = "binary"> {
   /** Removes all of a receiver's handlers. It can be added again. */
   removeReceiver(receiver: Receiver<Kind>): this {
     const group = groupOf(receiver);
-    if (this.#receivers.delete(receiver)) {
+    if (this.#receivers.delete(group.id)) {
       group.membership = undefined;
-      for (const route of group.routes) this.#host.router.remove(route.id);
+      for (const route of group.routes) this.#host.handlers.remove(route.id);
     }
-    this.#ifAlive(Operation.RemoveReceiver, group.id, receiver.name);
+    const name = describe(receiver.name);
+    this.#ifAlive((core) => core.removeReceiver(group.id, name));
     return this;
   }
 
   /** Keeps packets in the inbox, from the next one, such as while a scene loads. Returns the release. */
   hold(): () => void {
     let held = true;
-    this.#ifAlive(Operation.Hold);
+    this.#ifAlive((core) => core.hold());
     return () => {
       if (!held) return;
       held = false;
-      this.#ifAlive(Operation.Release);
+      this.#ifAlive((core) => core.release());
     };
   }
 
   /** Listens to an event. Returns a function that stops it. */
   on<Name extends keyof ClientEvents>(event: Name, listener: (value: ClientEvents[Name]) => unknown): () => void {
-    this.#checkAlive();
+    this.#host.checkAlive();
     return this.#host.events.on(event, listener);
   }
 
-  #membership(receiver: Receiver<Kind>, id: number): Membership {
+  #membership(id: number): Membership {
     // During `setup` it is not in yet: its handlers wait to be added whole.
-    const isIn = (): boolean => this.#receivers.has(receiver);
+    const isIn = (): boolean => this.#receivers.has(id);
     return {
       client: this,
       addRoute: (route) => {
         if (isIn()) this.#addRoute(route, id);
       },
       removeRoute: (cmd) => {
-        if (isIn()) this.#host.router.remove(this.#ifAlive(Operation.Unhandle, cmd, id));
+        if (isIn()) this.#removeRoute(cmd, id);
       },
-      request: (args) => request(this.#host, args, id),
+      request: (args) => request(this.#host, args, { owner: id }),
     };
   }
 
   #addRoute(route: Route, receiver?: number): void {
-    this.#register([route], Operation.Handle, route.cmd, route.id, receiver);
+    this.#register([route], (core) => core.handle(route.cmd, route.id, receiver));
   }
 
-  /** The router must know a function before the registry does, and forget it if the registry refuses. */
-  #register(routes: Route[], operation: Operation, ...values: unknown[]): void {
-    const { router, format } = this.#host;
-    for (const route of routes) router.add(route, format);
+  #removeRoute(cmd: Cmd, receiver?: number): void {
+    this.#host.handlers.remove(this.#ifAlive((core) => core.unhandle(cmd, receiver)));
+  }
+
+  /** A function must be known here before the registry routes to it, and be forgotten if the registry refuses. */
+  #register(routes: Route[], register: (core: Core) => void): void {
     try {
-      this.#host.perform(operation, values);
+      for (const route of routes) this.#host.addRoute(route);
+      this.#host.callAlive(register);
     } catch (error) {
-      for (const route of routes) router.remove(route.id);
+      for (const route of routes) this.#host.handlers.remove(route.id);
       throw error;
     }
   }
 
-  #ifAlive(operation: Operation, ...values: unknown[]): number {
-    return this.#host.ifAlive(operation, values);
-  }
-
-  #checkAlive(): void {
-    if (this.#host.destroyed) fail("DESTROYED", "the client is destroyed");
+  /** For what a game does while it tears down, which is no mistake after `destroy`. */
+  #ifAlive<T>(work: (core: Core) => T): T | undefined {
+    return this.#host.bridge.call(work);
   }
 }

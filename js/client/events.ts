@@ -1,6 +1,9 @@
 import { describe, expectFunction, fail, TickwireError, type Cmd } from "../codec/error.ts";
 import type { TappedPacket } from "./tap.ts";
 
+/** Where a client stands. */
+export type ClientState = "closed" | "connecting" | "open" | "reconnecting";
+
 /** How a socket, or an attempt to open one, ended. */
 export interface Ending {
   /** The WebSocket close code; 1006 where neither side gave one. */

@@ -1,6 +1,8 @@
 import type { Bytes, EncodingOptions } from "../codec/encoding.ts";
 import type { Reader } from "../codec/reader.ts";
 import type { Writer } from "../codec/writer.ts";
+import type { Codec } from "./codec.ts";
+import type { Link } from "./options.ts";
 
 /**
  * One field of a binary header: its name, its type, and what is sent when a send does not set it (0 by default).
@@ -8,12 +10,9 @@ import type { Writer } from "../codec/writer.ts";
  */
 export type HeaderField = readonly [
   name: string,
-  type: "u8" | "u16" | "u24" | "u32" | "i8" | "i16" | "i32",
-  byDefault?: number,
+  type: "u8" | "u16" | "u24" | "u32" | "u64" | "i8" | "i16" | "i32" | "i64" | "varint",
+  byDefault?: number | bigint,
 ];
-
-/** The values of a header's fields other than the length and the command, by name. */
-export type Header = Record<string, number>;
 
 /** Describes a binary format. */
 export interface BinaryFormat extends EncodingOptions {
@@ -25,6 +24,8 @@ export interface BinaryFormat extends EncodingOptions {
   sendHeader?: readonly HeaderField[];
   /** Whether the length counts the whole packet, the rest after itself, or the body. Required with a length. */
   lengthCounts?: "packet" | "rest" | "body";
+  /** What to add to a length to get the size that it counts, such as 2 if it leaves out a checksum of two bytes. */
+  lengthAdjust?: number;
   /** The largest length that a packet may declare, or the largest message if it declares none: 1 MiB by default. */
   maxPacket?: number;
 }
@@ -33,7 +34,7 @@ export interface BinaryFormat extends EncodingOptions {
 export interface TextFormat {
   /** Chooses this kind of format. */
   type: "text";
-  /** What ends each packet, which a TCP server needs. By default nothing does. */
+  /** What ends each packet, which a TCP server needs. Without one, a packet ends with its line or its message. */
   delimiter?: string;
   /** The kind of message to send: `"binary"` by default. Both are received. */
   frames?: "binary" | "text";
@@ -45,6 +46,8 @@ export interface TextFormat {
 export interface JsonFormat extends Omit<TextFormat, "type"> {
   /** Chooses this kind of format. */
   type: "json";
+  /** What is sent after each object, such as `"\n"` for a server that reads lines: nothing by default. */
+  delimiter?: string;
   /** The member that holds the command: `"pid"` by default. */
   key?: string;
   /** The member by which a reply reports failure: `"retCode"` by default. */
@@ -52,26 +55,29 @@ export interface JsonFormat extends Omit<TextFormat, "type"> {
 }
 
 /** What a format's packets hold. A client's type follows it, such as `Client<"json">`. */
-export type FormatKind = "binary" | "json" | "text";
+export type FormatKind = "binary" | "json" | "text" | "codec";
 
-/** The `format` option: a name, or a description. */
+/** The `format` option: a name, a description, or a function that makes each session's codec. */
 export type Format<Kind extends FormatKind = FormatKind> = {
   binary: "short" | "int32le" | BinaryFormat;
   json: "json" | JsonFormat;
   text: "text" | TextFormat;
+  codec: (link: Link<"codec">) => Codec;
 }[Kind];
 
-/** What a handler gets: a reader, the parsed object, or the words after the first. */
+/** What a handler gets: a reader, the parsed object, the words after the first, or the body that a codec made. */
 export type Payload<Kind extends FormatKind = "binary"> = {
   binary: Reader;
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as `JSON.parse` has it
   json: any;
   text: string[];
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- only the codec knows
+  codec: any;
 }[Kind];
 
-/** A packet's body: bytes, a {@link Writer} or a function that fills one; also an object for JSON, words for text. */
+/** A packet's body: bytes, a {@link Writer} or a function that fills one; also an object for JSON, words for text, and any value for a codec. */
 export type Body<Kind extends FormatKind = "binary"> =
   | Bytes
   | Writer
   | ((writer: Writer) => unknown)
-  | { binary: never; json: object; text: readonly (string | number | bigint | boolean)[] }[Kind];
+  | { binary: never; json: object; text: readonly (string | number | bigint | boolean)[]; codec: object | string | number | bigint | boolean | null }[Kind];

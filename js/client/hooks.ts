@@ -1,142 +1,108 @@
-import { lineUp } from "../bridge/bridge.ts";
-import { checkCmd, headerValues, heartbeatOptions } from "./check-options.ts";
-import { describe, fail, type TickwireError } from "../codec/error.ts";
+import type { WirePacket } from "../bridge/host.ts";
+import { fail } from "../codec/error.ts";
+import type { Core } from "../generated/tickwire.js";
+import { clientOptions, heartbeatOptions } from "./check-options.ts";
+import type { ReconnectingInfo } from "./events.ts";
 import type { FormatKind } from "./formats.ts";
-import { Operation } from "../generated/tickwire.js";
-import type { Host } from "../bridge/host.ts";
-import type { ClientOptions, Heartbeat, Link, SendOptions, Signal } from "./options.ts";
-import { cmdOf, encodeBody, type Target } from "./payload.ts";
-import { request, type RequestArguments } from "./request.ts";
-import { send } from "./send.ts";
-import { applyTransform, checkTransform, toParts, type Pushed, type Transform } from "./transform.ts";
+import type { ClientHost } from "./host.ts";
+import type { ClientOptions, Heartbeat, Link, Signal } from "./options.ts";
+import { cmdOf } from "./payload.ts";
 
-const MAX_CAUSES = 64;
+type Options = ClientOptions<FormatKind>;
 
 /**
- * Runs the functions in a client's options when `src/js/host.rs` names these methods. None of them throws, which
- * would unwind through wasm.
+ * Runs the functions in a client's options, each with the game's own options object as `this`.
  * @internal
  */
 export class Hooks {
-  readonly options: ClientOptions<FormatKind>;
-  readonly #host: Host;
-  #transform: Transform = {};
-  /** What hooks threw lately, by the message of the error that reports it, which may wait in the inbox. */
-  readonly #causes = new Map<string, unknown>();
+  /** The options as they were when the client was made. */
+  readonly options: Options;
+  readonly #given: Options;
+  readonly #host: ClientHost;
+  #heartbeat: Heartbeat<FormatKind> | undefined;
 
-  constructor(host: Host, options: ClientOptions<FormatKind>) {
+  constructor(host: ClientHost, given: Options) {
     this.#host = host;
-    this.options = { ...options, heartbeat: undefined };
+    this.#given = given;
+    this.options = clientOptions(given, "the client's options") as Options;
+    if (this.options.resume && this.options.reconnect === false) fail("BAD_OPTION", "resume needs reconnect");
+  }
+
+  /** Calls the option of this name, if it is a function. */
+  run(name: keyof Options, ...args: unknown[]): unknown {
+    const hook = this.options[name];
+    return typeof hook === "function" ? Reflect.apply(hook, this.#given, args) : hook;
   }
 
   setHeartbeat(change: Partial<Heartbeat<FormatKind>> | null | undefined): void {
     let heartbeat: Heartbeat<FormatKind> | undefined;
-    let values: unknown[] = [];
     if (change != null) {
-      heartbeatOptions(change, "heartbeat");
-      heartbeat = { ...(change.cmd === undefined && this.options.heartbeat), ...change } as Heartbeat<FormatKind>;
+      const checked = heartbeatOptions(change, "heartbeat");
+      heartbeat = { ...(checked.cmd === undefined && this.#heartbeat), ...checked } as Heartbeat<FormatKind>;
       if ((heartbeat.cmd as unknown) === undefined) fail("BAD_OPTION", "heartbeat needs a cmd");
       this.checkSignal(heartbeat);
-      values = [1, cmdOf(heartbeat.reply ?? heartbeat.cmd), heartbeat.interval, heartbeat.timeout];
     }
-    this.#host.perform(Operation.Heartbeat, values);
-    this.options.heartbeat = heartbeat;
+    const timing = heartbeat && { ...heartbeat, reply: cmdOf(heartbeat.reply ?? heartbeat.cmd) };
+    this.#host.callAlive((core) => core.setHeartbeat(timing));
+    this.#heartbeat = heartbeat;
   }
 
   checkSignal({ cmd, body }: Signal<FormatKind>): void {
-    this.#host.perform(Operation.CheckSignal, [cmdOf(cmd), encodeBody(this.#host.format, cmd, body)]);
+    // A codec may count what it encodes, so it gets no trial run.
+    if (this.#host.format.kind === "codec") return void cmdOf(cmd);
+    const packet = this.#host.encode(cmd, body);
+    this.#host.callAlive((core) => core.checkSignal(packet));
+  }
+
+  compose(isGoodbye: boolean): WirePacket | undefined {
+    const signal = isGoodbye ? this.options.goodbye : this.#heartbeat;
+    try {
+      return signal && this.#host.encodeTapped(signal.cmd, signal.body);
+    } catch (thrown) {
+      this.#host.events.report(isGoodbye ? "the goodbye's body" : "the heartbeat's body", thrown);
+      return undefined;
+    }
   }
 
   findUrl(attempt: number): void {
-    const { url } = this.options;
-    this.#finish(Operation.Url, attempt, "url()", typeof url === "function" ? url : () => url, (found) =>
-      typeof found === "string" || found instanceof URL ? String(found) : fail("BAD_OPTION", "it gave no address"),
+    this.#finish(
+      () => this.run("url"),
+      (found) => {
+        const url: unknown = typeof found === "string" ? found : (found as Partial<URL> | undefined)?.href;
+        if (typeof url !== "string") fail("BAD_OPTION", "it gave no address");
+        this.#host.bridge.enter((core) => core.urlFound(attempt, url));
+      },
+      (core, thrown) => core.urlFailed(attempt, thrown),
     );
   }
 
-  logIn(attempt: number): void {
-    const link = {
-      send: (target: Target, body?: unknown, options?: SendOptions) => send(this.#host, target, body, options, attempt),
-      request: (...args: RequestArguments) => request(this.#host, args, undefined, attempt),
-    };
-    this.#finish(Operation.LoggedIn, attempt, "onConnect", () => this.options.onConnect?.(link as Link<FormatKind>));
+  logIn(attempt: number, link: Link<FormatKind>): void {
+    this.#finish(
+      () => this.run("onConnect", link),
+      () => this.#host.bridge.enter((core) => core.loggedIn(attempt)),
+      (core, thrown) => core.loginFailed(attempt, thrown),
+    );
   }
 
-  shouldReconnect(code: number, reason: string, error: TickwireError | undefined, attempt: number): unknown {
+  shouldReconnect(info: Omit<ReconnectingInfo, "delay">): boolean {
     try {
-      const verdict: unknown = this.options.shouldReconnect?.({ code, reason, error: this.blame(error), attempt });
-      return verdict instanceof Promise ? fail("BAD_OPTION", "it cannot be async") : (verdict ?? true);
+      const verdict = this.run("shouldReconnect", info);
+      return verdict instanceof Promise ? fail("BAD_OPTION", "it cannot be async") : Boolean(verdict ?? true);
     } catch (thrown) {
       this.#host.events.report("shouldReconnect", thrown);
       return true;
     }
   }
 
-  compose(isGoodbye: number): boolean {
-    const signal = isGoodbye ? this.options.goodbye : this.options.heartbeat;
-    try {
-      if (signal) lineUp(this.#host.encode(signal.cmd, signal.body));
-      return Boolean(signal);
-    } catch (thrown) {
-      this.#host.events.report(isGoodbye ? "the goodbye's body" : "the heartbeat's body", thrown);
-      return false;
-    }
-  }
-
-  startTransform(): boolean {
-    return this.#transforming(() => {
-      if (this.options.transform) this.#transform = checkTransform(this.options.transform());
-    });
-  }
-
-  transform(outgoing: number, ...packet: Pushed): boolean {
-    return this.#transforming(() => {
-      const { cmd, header, body } = applyTransform(this.#transform, outgoing === 1, toParts(packet));
-      lineUp([checkCmd(cmd), body, headerValues(header, "header")].flat());
-    });
-  }
-
-  /** Gives the error of a hook what the hook threw. */
-  blame<E extends Error | undefined>(error: E): E {
-    if (error && this.#causes.has(error.message)) error.cause = this.#causes.get(error.message);
-    return error;
-  }
-
-  #failure(name: string, thrown: unknown): string {
-    const message = `${name} failed: ${describe(thrown)}`;
-    if (this.#causes.size >= MAX_CAUSES) this.#causes.clear();
-    this.#causes.set(message, thrown);
-    return message;
-  }
-
   /** Answers Rust at once if the hook does, so that a plain address opens its socket within `connect()`. */
-  #finish(
-    answer: Operation,
-    attempt: number,
-    name: string,
-    hook: () => unknown,
-    read?: (value: unknown) => unknown,
-  ): void {
-    const failed = (thrown: unknown): void => {
-      this.#host.ifAlive(answer, [attempt, this.#failure(name, thrown)]);
-    };
-    const done = (value: unknown): unknown => this.#host.ifAlive(answer, [attempt, undefined, read?.(value)]);
+  #finish(hook: () => unknown, done: (value: unknown) => void, report: (core: Core, thrown: unknown) => void): void {
+    const failed = (thrown: unknown): void => this.#host.bridge.enter((core) => report(core, thrown));
     try {
       const result = hook() as Partial<PromiseLike<unknown>> | undefined;
       if (typeof result?.then === "function") Promise.resolve(result).then(done).catch(failed);
       else done(result);
     } catch (thrown) {
       failed(thrown);
-    }
-  }
-
-  #transforming(work: () => void): boolean {
-    try {
-      work();
-      return true;
-    } catch (thrown) {
-      lineUp([this.#failure("the transform", thrown)]);
-      return false;
     }
   }
 }

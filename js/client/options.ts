@@ -1,14 +1,20 @@
 import type { Client } from "./client.ts";
 import type { Cmd } from "../codec/error.ts";
 import type { ReconnectingInfo } from "./events.ts";
-import type { Body, Format, FormatKind, Header } from "./formats.ts";
+import type { Header } from "../codec/reader.ts";
+import type { Body, Format, FormatKind } from "./formats.ts";
 import type { MessageType } from "../codec/message.ts";
 import type { Transform } from "./transform.ts";
 
-/** The part of a WebSocket that a client uses. It also sets the four `on…` properties, and `binaryType`, and reads `readyState` and `bufferedAmount` if it has them. */
+/**
+ * The part of a WebSocket that a client uses. It also sets the four `on…` properties and `binaryType`, and reads
+ * `readyState`, `bufferedAmount` and `protocol` if the socket has them.
+ */
 export interface SocketLike {
+  /** Asks for binary messages as an `ArrayBuffer`, which mini-game runtimes need, in place of a `Uint8Array`. */
+  sendAs?: "arraybuffer";
   /** Sends one WebSocket message. */
-  send(data: Uint8Array<ArrayBuffer> | string): void;
+  send(data: Uint8Array<ArrayBuffer> | ArrayBuffer | string): void;
   /** Closes the socket. The client does not wait for its close event. */
   close(code?: number, reason?: string): void;
 }
@@ -32,7 +38,10 @@ export type Signal<Kind extends FormatKind = "binary"> =
 export type Heartbeat<Kind extends FormatKind = "binary"> = Signal<Kind> & {
   /** The time between heartbeats: 2,000 by default. */
   interval?: number;
-  /** Ends the connection with `HEARTBEAT_TIMEOUT` when nothing at all arrives for this long. Off by default. */
+  /**
+   * Ends the connection with `HEARTBEAT_TIMEOUT` when nothing at all arrives for this long. By default that is three
+   * intervals, once the server has answered a heartbeat. `Infinity` turns it off.
+   */
   timeout?: number;
   /** The command of the server's answers, if it is not the heartbeat's own. */
   reply?: Cmd | MessageType<unknown>;
@@ -50,8 +59,8 @@ export interface ReconnectOptions {
   stableAfter?: number;
 }
 
-/** One socket, to log in on. What it sends passes the outbox and needs no flush; its replies need no pump. */
-export type Link<Kind extends FormatKind = "binary"> = Pick<Client<Kind>, "send" | "request">;
+/** One session, to log in on. What it sends passes the outbox and needs no flush; its replies need no pump. */
+export type Link<Kind extends FormatKind = "binary"> = Pick<Client<Kind>, "send" | "request" | "setHeartbeat">;
 
 /** What a client is made with. Times are in milliseconds, and sizes in bytes. */
 export interface ClientOptions<Kind extends FormatKind = "binary"> {
@@ -110,7 +119,7 @@ export interface ClientOptions<Kind extends FormatKind = "binary"> {
 export interface SendOptions {
   /** Values for the header's other fields. */
   header?: Readonly<Header>;
-  /** While the packet waits, a newer one with the same key removes it. */
+  /** While the packet waits, a newer one with the same key takes its place. */
   latest?: string | number;
   /** Drops the packet if it has waited for more milliseconds than this. */
   ttl?: number;
@@ -135,4 +144,10 @@ export type TextualOptions<Kind extends "json" | "text"> = Omit<ClientOptions<No
       }
   ) &
     Format<NoInfer<Kind>>;
+};
+
+/** Options whose format is a codec. */
+export type CodecOptions = ClientOptions<"codec"> & {
+  /** Makes each session's codec. */
+  format: Format<"codec">;
 };

@@ -1,38 +1,38 @@
 // Between a body's bytes and what the game gives or gets.
-import { checkCmd } from "./check-options.ts";
-import { asBytes, STRINGS, type Encoding } from "../codec/encoding.ts";
+import type { FormatFacts } from "../bridge/host.ts";
+import { asBytes, type Encoding } from "../codec/encoding.ts";
 import { describe, fail, type Cmd } from "../codec/error.ts";
-import type { FormatKind } from "./formats.ts";
+import { parseJson, stringifyJson } from "../codec/json.ts";
 import type { MessageType } from "../codec/message.ts";
 import type { Reader } from "../codec/reader.ts";
 import { encodeText } from "../codec/strings.ts";
 import { Writer } from "../codec/writer.ts";
+import { checkCmd } from "./check-options.ts";
 
-/** @internal */
-export interface BodyFormat extends Encoding {
-  readonly kind: FormatKind;
-}
-
-/**
- * Unpacks what `Operation.Create` returns.
- * @internal
- */
-export function toBodyFormat(digits: number): BodyFormat {
-  const [kind, strings, little] = [100, 10, 1].map((place) => Math.floor(digits / place) % 10) as [0, 0, 0 | 1];
-  return { kind: (["binary", "json", "text"] as const)[kind], strings: STRINGS[strings], little: little === 1 };
-}
+const NO_BYTES = /* @__PURE__ */ new Uint8Array();
 
 /** @internal */
 export type Target = Cmd | MessageType<unknown>;
 
 /** @internal */
 export function isMessageType(target: unknown): target is MessageType<unknown> {
-  return typeof (target as Partial<MessageType<unknown>> | null | undefined)?.read === "function";
+  return typeof target === "object" && typeof (target as Partial<MessageType<unknown>> | null)?.read === "function";
 }
 
 /** @internal */
 export function cmdOf(target: Target): Cmd {
   return checkCmd(isMessageType(target) ? target.cmd : target);
+}
+
+/**
+ * Fields are laid out in binary, which would misread a JSON or text body.
+ * @internal
+ */
+export function checkType({ kind }: FormatFacts, type: MessageType<unknown>): MessageType<unknown> {
+  if (type.hasFields && (kind === "json" || kind === "text")) {
+    fail("BAD_ARGUMENT", `${type.name} has binary fields, and the format is ${kind}: give it encode and decode`, type.cmd);
+  }
+  return type;
 }
 
 /** @internal */
@@ -42,46 +42,45 @@ export function newWriter(encoding: Encoding): Writer {
   return writer;
 }
 
-/** @internal */
-export function encodeBody(format: BodyFormat, target: Target, body: unknown): Uint8Array {
+/**
+ * The writer that holds a body, if it is of a kind that is written.
+ * @internal
+ */
+export function writeBody(format: FormatFacts, target: Target, body: unknown): Writer | undefined {
   if (isMessageType(target)) {
     const writer = newWriter(format);
-    target.write(writer, body);
-    return writer.written();
+    checkType(format, target).write(writer, body);
+    return writer;
   }
-  if (body === undefined) return new Uint8Array();
   if (typeof body === "function") return fill(format, body as (writer: Writer) => unknown);
-  if (body instanceof Writer) {
-    if (body.encoding.little !== format.little || body.encoding.strings !== format.strings) {
-      fail("BAD_ARGUMENT", "the Writer's endian or strings are not the format's: make it with client.writer()");
-    }
-    return body.written();
+  if (!(body instanceof Writer)) return undefined;
+  if (body.encoding.little !== format.little || body.encoding.strings !== format.strings) {
+    fail("BAD_ARGUMENT", "the Writer's endian or strings are not the format's: make it with client.writer()");
   }
-  const bytes = asBytes(body);
-  if (bytes) return bytes;
-  if (format.kind === "binary") fail("BAD_ARGUMENT", "a body must be bytes, a Writer, or a function that fills one");
-  return encodeText(format.kind === "json" ? toJson(body) : toLine(body));
+  return body;
 }
 
-function fill(format: BodyFormat, write: (writer: Writer) => unknown): Uint8Array {
+/**
+ * The bytes of any other body.
+ * @internal
+ */
+export function encodeBody({ kind }: FormatFacts, body: unknown): Uint8Array {
+  const bytes = body === undefined ? NO_BYTES : asBytes(body);
+  if (bytes) return bytes;
+  if (kind === "binary") fail("BAD_ARGUMENT", "a body must be bytes, a Writer, or a function that fills one");
+  return encodeText(kind === "json" ? stringifyJson(body) : toLine(body));
+}
+
+function fill(format: FormatFacts, write: (writer: Writer) => unknown): Writer {
   const writer = newWriter(format);
   const result = write(writer);
+  if (result === writer || result === undefined) return writer;
   // Each would leave as an empty body, without a word.
-  if (
-    result !== writer &&
-    (typeof result === "string" || result instanceof Promise || result instanceof Writer || asBytes(result))
-  ) {
+  const isBody = typeof result === "string" || result instanceof Writer || asBytes(result);
+  if (isBody || result instanceof Promise || (format.kind !== "binary" && writer.length === 0)) {
     fail("BAD_ARGUMENT", "a body function must fill the Writer that it is given, and cannot be async");
   }
-  return writer.written();
-}
-
-function toJson(body: unknown): string {
-  try {
-    return JSON.stringify(body);
-  } catch (error) {
-    fail("BAD_ARGUMENT", `the body is not JSON: ${describe(error)}`);
-  }
+  return writer;
 }
 
 function toLine(words: unknown): string {
@@ -94,14 +93,13 @@ function toLine(words: unknown): string {
 }
 
 /**
- * What a handler gets for a body. It throws `BAD_MESSAGE` if the body is not what the format says.
+ * What a handler gets for a JSON or text body. It throws `BAD_MESSAGE` if the body is not that.
  * @internal
  */
-export function decodeBody({ kind }: BodyFormat, reader: Reader): unknown {
-  if (kind === "binary") return reader;
+export function decodeBody({ kind }: FormatFacts, reader: Reader): unknown {
   try {
     const text = reader.readUTFBytes();
-    return kind === "json" ? JSON.parse(text) : (text.match(/[^ \t\n\f\r]+/g)?.slice() ?? []);
+    return kind === "json" ? parseJson(text) : (text.match(/[^ \t\n\f\r]+/g)?.slice() ?? []);
   } catch (cause) {
     fail("BAD_MESSAGE", `command ${JSON.stringify(reader.cmd)} is not ${kind}: ${describe(cause)}`, reader.cmd);
   }

@@ -18,23 +18,47 @@ export interface Membership {
 }
 
 /**
- * The part of a receiver that its client works with. It is kept off the class, where a subclass's own names
- * could clash with it.
+ * The part of a receiver that its client works with.
  * @internal
  */
-export interface Group {
-  readonly id: number;
-  readonly routes: Route[];
+export class Group {
+  readonly id = uniqueId();
+  readonly routes: Route[] = [];
   membership: Membership | undefined;
-  /** Runs `setup`, unless it has run. */
-  prepare(): void;
+  #isPrepared = false;
+
+  /** Keeps Vue from wrapping it in a Proxy, as it may the receiver. */
+  get [Symbol.toStringTag](): string {
+    return "Group";
+  }
+
+  /** Runs the receiver's `setup`, unless that has run. */
+  prepare(receiver: { setup(): void }): void {
+    if (this.#isPrepared) return;
+    const count = this.routes.length;
+    this.#isPrepared = true;
+    try {
+      receiver.setup();
+    } catch (error) {
+      // So that adding it again starts afresh.
+      this.#isPrepared = false;
+      this.routes.length = count;
+      throw error;
+    }
+  }
 }
 
-const groups = new WeakMap<object, Group>();
+/** A symbol, since a subclass's own names could clash with any other. */
+const GROUP = /* @__PURE__ */ Symbol("group");
 
 /** @internal */
-export function groupOf(receiver: object): Group {
-  return groups.get(receiver) ?? fail("BAD_ARGUMENT", "expected a Receiver");
+export function groupOf(receiver: unknown): Group {
+  return (receiver as { [GROUP]?: Group } | null | undefined)?.[GROUP] ?? fail("BAD_ARGUMENT", "expected a Receiver");
+}
+
+function initialize(receiver: object, name: unknown = receiver.constructor.name): void {
+  if (typeof name !== "string") fail("BAD_ARGUMENT", "a receiver's name must be a string");
+  Object.defineProperty(Object.assign(receiver, { name }), GROUP, { value: new Group() });
 }
 
 /**
@@ -42,30 +66,13 @@ export function groupOf(receiver: object): Group {
  *
  * Chain {@link Receiver.handle} on an instance, or extend the class and call it in {@link Receiver.setup}.
  */
-export class Receiver<Kind extends FormatKind = "binary"> {
+class Receiver<Kind extends FormatKind = "binary"> {
   /** What warnings call it: by default the name of its class. */
-  readonly name: string;
+  declare readonly name: string;
 
   /** A receiver with no handlers, which is on no client yet. */
-  constructor(name: string = new.target.name) {
-    if (typeof name !== "string") fail("BAD_ARGUMENT", "a receiver's name must be a string");
-    this.name = name;
-    const routes: Route[] = [];
-    let prepared = false;
-    const prepare = (): void => {
-      if (prepared) return;
-      const count = routes.length;
-      prepared = true;
-      try {
-        this.setup();
-      } catch (error) {
-        // So that adding it again starts afresh.
-        prepared = false;
-        routes.length = count;
-        throw error;
-      }
-    };
-    groups.set(this, { id: uniqueId(), routes, membership: undefined, prepare });
+  constructor(name?: string) {
+    initialize(this, name);
   }
 
   /** The client that it is added to. A receiver serves one client at a time. */
@@ -117,3 +124,13 @@ export class Receiver<Kind extends FormatKind = "binary"> {
     // A plain receiver gets its handlers from outside.
   }
 }
+
+// Code that is compiled to ES5 calls its base class without `new`, which a class refuses.
+const Callable = /* @__PURE__ */ new Proxy(Receiver, {
+  apply: (_, receiver: object, [name]: unknown[]) => initialize(receiver, name),
+});
+
+/** One module's group of commands, added to a client and removed from it whole. */
+type Callable<Kind extends FormatKind = "binary"> = Receiver<Kind>;
+
+export { Callable as Receiver };

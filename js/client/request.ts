@@ -1,10 +1,12 @@
-import { requestOptions } from "./check-options.ts";
-import { fail, type Cmd } from "../codec/error.ts";
-import type { FormatKind, Header, Payload } from "./formats.ts";
-import { Operation } from "../generated/tickwire.js";
-import type { Host } from "../bridge/host.ts";
+import type { Expectation } from "../bridge/host.ts";
+import { describe, fail, TickwireError, type Cmd } from "../codec/error.ts";
 import type { MessageType } from "../codec/message.ts";
-import { cmdOf, decodeBody, isMessageType, type Target } from "./payload.ts";
+import type { Header, Reader } from "../codec/reader.ts";
+import { requestOptions } from "./check-options.ts";
+import type { FormatKind, Payload } from "./formats.ts";
+import type { ClientHost } from "./host.ts";
+import { checkType, cmdOf, isMessageType, type Target } from "./payload.ts";
+import { withHeader } from "./send.ts";
 
 /** What answers a request: a command or a message, or several, such as one for success and one for failure. */
 export type Replies = Cmd | MessageType<unknown> | readonly Cmd[] | readonly MessageType<unknown>[];
@@ -47,38 +49,57 @@ export type RequestArguments = [target: Target, body?: unknown, options?: Reques
  * @internal
  */
 export function request(
-  host: Host,
+  host: ClientHost,
   [target, body, options = {}]: RequestArguments,
-  owner?: number,
-  link?: number,
+  origin?: Pick<Expectation, "owner" | "link">,
 ): Promise<unknown> {
   return new Promise((resolve, reject) => {
-    const values = requestOptions(options, "request's options");
-    const { reply = [], signal } = options;
-    const replies = [reply].flat() as Target[];
-    const packet = host.encode(target, body);
+    const { reply = [], header, seq, timeout, signal } = requestOptions(options, "request's options");
+    const types = reply.filter(isMessageType).map((type) => checkType(host.format, type));
+    const numbering = takeNumber(host, seq, reply.length === 0);
+    const expects = { replies: (reply as Target[]).map(cmdOf), seq, timeout, ...numbering, ...origin };
     if (signal?.aborted) fail("ABORTED", "the request was aborted", cmdOf(target));
+    const packet = withHeader(host, host.encodeTapped(target, body, numbering?.number), header);
 
-    const abort = (): void => void host.perform(Operation.Abort, [ticket]);
-    const ticket = host.expect((error, reader) => {
+    let ticket = 0;
+    const abort = (): void => host.bridge.enter((core) => core.abortRequest(ticket));
+    const settled = (error: TickwireError | undefined, reader?: Reader): void => {
       signal?.removeEventListener("abort", abort);
       try {
         if (!reader) throw error as Error;
-        const { cmd } = reader;
-        const type = replies.find((candidate) => isMessageType(candidate) && `${candidate.cmd}` === `${cmd}`);
-        const value = isMessageType(type) ? type.read(reader) : decodeBody(host.format, reader);
-        if (type) resolve(Array.isArray(reply) ? { cmd: cmdOf(type), value } : value);
-        else resolve(host.format.kind === "text" ? Object.defineProperty(value, "cmd", { value: cmd }) : value);
+        resolve(readReply(host, reader, types, Array.isArray(options.reply), packet.cmd));
       } catch (thrown) {
         // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- only passed on
         reject(thrown);
       }
-    });
+    };
     signal?.addEventListener("abort", abort);
-    try {
-      host.perform(Operation.Request, [ticket, owner, link, ...packet, ...values]);
-    } catch (error) {
-      host.settled(ticket, error as Error);
-    }
+    host.expect(settled, (core, given) => core.request((ticket = given), packet, expects));
   });
+}
+
+/** A codec puts a request's number into the packet itself, so it needs that beforehand. */
+function takeNumber(host: ClientHost, seq: string | undefined, mayNumber: boolean): Pick<Expectation, "seq" | "number"> | undefined {
+  if (host.format.kind !== "codec") return undefined;
+  if (seq !== undefined) fail("BAD_OPTION", "a codec takes no seq: it numbers requests if it says numbered: true");
+  if (!mayNumber || !host.session.codec?.codec.numbered) return undefined;
+  return { seq: "seq", number: host.callAlive((core) => core.takeRequestNumber()) };
+}
+
+function readReply(host: ClientHost, reader: Reader, types: MessageType<unknown>[], isTagged: boolean, asked: Cmd): unknown {
+  const { cmd } = reader;
+  if (host.format.kind === "codec") checkFailure(host, reader, asked);
+  const type = types.find((candidate) => `${candidate.cmd}` === `${cmd}`);
+  const value = host.payloadOf(reader, type);
+  if (type) return isTagged ? { cmd: type.cmd, value } : value;
+  return host.format.kind === "text" ? Object.defineProperty(value, "cmd", { value: cmd }) : value;
+}
+
+function checkFailure(host: ClientHost, reader: Reader, cmd: Cmd): void {
+  const decoded = host.decoded.of(reader);
+  const cause = decoded.error;
+  if (!cause) return;
+  const { code = cause, message = cause } = Object(cause) as { code?: unknown; message?: unknown };
+  const error = new TickwireError("REQUEST_FAILED", `request ${JSON.stringify(cmd)}: ${describe(message)}`, { cmd, cause });
+  throw Object.assign(error, { serverCode: Number.isInteger(code) ? code : undefined, reply: decoded.open() });
 }

@@ -1,8 +1,7 @@
 import { expectFunction, type Cmd } from "../codec/error.ts";
-import type { FormatKind, Payload } from "./formats.ts";
 import type { MessageType } from "../codec/message.ts";
+import type { FormatKind, Payload } from "./formats.ts";
 import { cmdOf, isMessageType, type Target } from "./payload.ts";
-import type { Reader } from "../codec/reader.ts";
 
 /** Gets one packet. It may be async; what it throws or rejects with becomes an "error" event. */
 export type Handler<This = unknown, Kind extends FormatKind = "binary"> = (
@@ -17,8 +16,7 @@ export type Handler<This = unknown, Kind extends FormatKind = "binary"> = (
 export interface Route {
   readonly id: number;
   readonly cmd: Cmd;
-  /** Takes a `Reader` if it has a `type`, and else the format's payload. */
-  readonly call: (payload: unknown) => unknown;
+  readonly handler: (payload: unknown) => unknown;
   readonly type: MessageType<unknown> | undefined;
   /** The client or the receiver that it belongs to. */
   readonly self: unknown;
@@ -35,8 +33,6 @@ export function uniqueId(): number {
 export function newRoute(target: Target, handler: (payload: never) => unknown, self: unknown): Route {
   expectFunction(handler, "a handler");
   // The engine inlines a bound function, which it does not do for one that is called through `call`.
-  const bound = handler.bind(self) as Route["call"];
-  const type = isMessageType(target) ? target : undefined;
-  const call = type ? (reader: unknown) => bound(type.read(reader as Reader)) : bound;
-  return { id: uniqueId(), cmd: cmdOf(target), call, type, self };
+  const bound = handler.bind(self) as Route["handler"];
+  return { id: uniqueId(), cmd: cmdOf(target), handler: bound, type: isMessageType(target) ? target : undefined, self };
 }

@@ -33,22 +33,3 @@ export interface Stats {
   /** Milliseconds from the last answered heartbeat to its answer. It is right while that is less than the interval. */
   readonly roundTrip: number | undefined;
 }
-
-/**
- * From the numbers that Rust pushed, in this order.
- * @internal
- */
-export function toStats(numbers: unknown[]): Stats {
-  const next = (): number => numbers.shift() as number;
-  const traffic = (): Traffic => ({ bytes: next(), packets: next(), messages: next() });
-  const depth = (): QueueDepth => ({ packets: next(), bytes: next() });
-  return {
-    received: traffic(),
-    sent: traffic(),
-    inbox: depth(),
-    outbox: depth(),
-    reconnects: next(),
-    drops: next(),
-    roundTrip: next(),
-  };
-}

@@ -8,8 +8,10 @@ export interface TappedPacket {
   readonly direction: "in" | "out";
   /** Its command. */
   readonly cmd: Cmd;
-  /** A copy of its body, on the game's side of any transform. */
+  /** A copy of its body, on the game's side of any transform. With a codec it is the whole frame, deciphered. */
   readonly body: Uint8Array;
+  /** With a codec: the body as the game gave it, or gets it. */
+  readonly value?: unknown;
   /** The name of the receiver whose handler gets it, if one does. */
   readonly receiver?: string;
   /** The typed message that it is sent or handled as, if any. */

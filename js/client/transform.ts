@@ -1,6 +1,8 @@
+import type { WirePacket } from "../bridge/host.ts";
 import { asBytes } from "../codec/encoding.ts";
 import { fail, type Cmd } from "../codec/error.ts";
-import type { Header } from "./formats.ts";
+import type { Header } from "../codec/reader.ts";
+import { checkCmd, headerValues } from "./check-options.ts";
 
 /** A packet taken apart, for a {@link Transform}. */
 export interface PacketParts {
@@ -27,19 +29,6 @@ export interface Transform {
   outgoing?(packet: PacketParts): Partial<PacketParts> | void;
 }
 
-/**
- * A packet as Rust pushes it.
- * @internal
- */
-export type Pushed = [cmd: Cmd, body: Uint8Array, ...fields: (string | number)[]];
-
-/** @internal */
-export function toParts([cmd, body, ...fields]: Pushed): PacketParts {
-  const header: Header = {};
-  for (let at = 0; at < fields.length; at += 2) header[fields[at] as string] = fields[at + 1] as number;
-  return { cmd, header, body };
-}
-
 /** @internal */
 export function checkTransform(transform: Transform | undefined): Transform {
   if (!transform?.incoming && !transform?.outgoing) fail("BAD_OPTION", "expected { incoming, outgoing }");
@@ -47,12 +36,13 @@ export function checkTransform(transform: Transform | undefined): Transform {
 }
 
 /** @internal */
-export function applyTransform(transform: Transform, outgoing: boolean, packet: PacketParts): PacketParts {
+export function applyTransform(transform: Transform, outgoing: boolean, packet: PacketParts): WirePacket {
   const changed: unknown = transform[outgoing ? "outgoing" : "incoming"]?.(packet);
   const { cmd, header, body, ...misspelt } = { ...packet, ...(changed as Partial<PacketParts> | undefined) };
   // Each of these would pass the packet on unchanged, without a word.
   const isOdd =
     changed !== undefined && (Object(changed) !== changed || changed instanceof Promise || asBytes(changed));
   if (isOdd || Object.keys(misspelt).length) fail("BAD_ARGUMENT", "expected { cmd, header, body }, synchronously");
-  return { cmd, header, body: asBytes(body) ?? fail("BAD_ARGUMENT", "the body must be bytes") };
+  const bytes = asBytes(body) ?? fail("BAD_ARGUMENT", "the body must be bytes");
+  return { cmd: checkCmd(cmd), header: headerValues(header, "header"), body: bytes };
 }

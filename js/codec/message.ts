@@ -13,6 +13,11 @@ export interface MessageType<T, C extends Cmd = Cmd> {
   readonly name: string;
   /** The command that it travels under. */
   readonly cmd: C;
+  /**
+   * Whether it is laid out in binary fields, and not by a codec of its own.
+   * @internal
+   */
+  readonly hasFields?: boolean;
   /** Reads one value. Bytes after its last field stay in the reader. */
   read(reader: Reader): T;
   /** Writes one value. If it throws, the fields before the bad one stay in the writer. */
@@ -57,6 +62,7 @@ export function message<T, C extends Cmd = Cmd, const F extends Fields = never>(
   return {
     name,
     cmd,
+    hasFields: !isCodec(body),
     read(reader) {
       try {
         return read(reader) as never;

@@ -1,9 +1,15 @@
 import { refuseEgretProperties } from "./egret.ts";
 import { asBytes, checkInteger, toEncoding, type Bytes, type Encoding, type EncodingOptions } from "./encoding.ts";
 import { fail, type Cmd } from "./error.ts";
-import type { Header } from "../client/formats.ts";
 import { decodeJava, decodeText } from "./strings.ts";
 import { readVarint, readVarint64 } from "./varint.ts";
+
+/**
+ * The values of a header's fields other than the length and the command, by name. Each is a number, or a BigInt where a
+ * field of 64 bits is beyond the safe integers.
+ */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a union would burden every field for the sake of those
+export type Header = Record<string, any>;
 
 /**
  * What the readers of many packets have in common, so that each stays small.

@@ -1,6 +1,6 @@
-import { RawClock } from "../generated/tickwire_netcode.js";
+import type { RawClock } from "../generated/tickwire_netcode.js";
 import { expectObject, makeError, strict } from "./error.ts";
-import { load } from "./wasm.ts";
+import { wasm } from "./wasm.ts";
 
 /** One round trip, in milliseconds. */
 export interface ClockSample {
@@ -32,8 +32,7 @@ export class Clock {
 
   /** Given a client with `resume`, it pings by itself whenever that is open. Otherwise, call {@link addSample}. */
   constructor(client?: ClockSource) {
-    load();
-    this.#raw = new RawClock();
+    this.#raw = new (wasm().RawClock)();
     if (client !== undefined) this.#follow(client);
   }
 
@@ -79,7 +78,7 @@ export class Clock {
     };
     const opened = (): void => {
       // A new session may be with another room or server, whose time has nothing to do with the last one's.
-      if (sessionEnded) this.#raw = new RawClock();
+      if (sessionEnded) this.#raw = new (wasm().RawClock)();
       sessionEnded = false;
       clearTimeout(this.#timer);
       this.#raw.hurry();

@@ -1,7 +1,7 @@
-import { RawInterpolator } from "../generated/tickwire_netcode.js";
+import type { RawInterpolator } from "../generated/tickwire_netcode.js";
 import { expectObject, makeError, optional, refuseUnknown, strict } from "./error.ts";
 import { Layout, type FieldKind, type State } from "./fields.ts";
-import { load } from "./wasm.ts";
+import { wasm } from "./wasm.ts";
 
 /** The settings of an {@link Interpolator}, with times in milliseconds. */
 export interface InterpolatorOptions<Name extends string> {
@@ -32,10 +32,9 @@ export class Interpolator<Name extends string, Id = number> {
     expectObject(options, "BAD_OPTION", "the options");
     const { fields, minDelay, maxDelay, maxExtrapolation, teleportDistance, maxEntities, ...unknown } = options;
     refuseUnknown(unknown);
-    load();
     this.#layout = new Layout(fields);
     const numbers = [minDelay, maxDelay, maxExtrapolation, teleportDistance, maxEntities].map(optional);
-    this.#raw = new RawInterpolator(this.#layout.kinds, ...numbers);
+    this.#raw = new (wasm().RawInterpolator)(this.#layout.kinds, ...numbers);
   }
 
   /** The render delay that is being aimed at, on top of the network's least latency. */

@@ -1,7 +1,7 @@
-import { RawPredictor } from "../generated/tickwire_netcode.js";
+import type { RawPredictor } from "../generated/tickwire_netcode.js";
 import { expectObject, makeError, optional, refuseUnknown, strict } from "./error.ts";
 import { Layout, type FieldKind, type State } from "./fields.ts";
-import { load } from "./wasm.ts";
+import { wasm } from "./wasm.ts";
 
 /** The settings of a {@link Predictor}, with times in milliseconds. */
 export interface PredictorOptions<Name extends string, Input> {
@@ -32,10 +32,9 @@ export class Predictor<Name extends string, Input> {
     const { fields, state, step, smoothing, teleportDistance, maxPending, ...unknown } = options;
     refuseUnknown(unknown);
     if (typeof step !== "function") throw makeError("BAD_OPTION", "step must be a function");
-    load();
     const layout = (this.#layout = new Layout(fields));
     const numbers = [smoothing, teleportDistance, maxPending].map(optional);
-    this.#wasm = new RawPredictor(layout.kinds, layout.pack(state), ...numbers);
+    this.#wasm = new (wasm().RawPredictor)(layout.kinds, layout.pack(state), ...numbers);
     this.#stepper = {
       step: (values, input) => {
         this.#stepping = true;

@@ -4,13 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tickwire_proto::internal::{Attempt, Direction, Event, HandlerId, Run, Signal, Ticket};
+use tickwire_proto::internal::{Attempt, Direction, Driver, Event, Game, HandlerId, Run, Signal, Ticket};
 use tickwire_proto::{Close, Cmd, Error, Packet, PacketParts, Pong, Reader, Reconnecting, Result, error};
 
 use super::hooks::{self, Hooks, Template, Url};
 use super::pending::Promises;
 use super::{Client, Link, Receiver, Transform};
-use crate::driver::{Driver, Game};
+use crate::browser::Browser;
 
 /// A number that nothing else on this thread has.
 pub(super) fn unique_id() -> u32 {
@@ -126,6 +126,8 @@ fn client_of(driver: &Driver<Callbacks>) -> Option<Client> {
 }
 
 impl Game for Callbacks {
+    type Platform = Browser;
+
     fn deliver(driver: &Driver<Self>, run: &Run) -> usize {
         let game = &driver.game;
         let mut packet = run.calls[0][1];
@@ -172,8 +174,10 @@ impl Game for Callbacks {
         };
     }
 
-    fn warn(driver: &Driver<Self>, warning: &Error) -> bool {
-        client_of(driver).is_some_and(|client| driver.game.warning.emit(&client, warning))
+    fn warn(driver: &Driver<Self>, warning: &Error, may_listen: bool) {
+        if !(may_listen && client_of(driver).is_some_and(|client| driver.game.warning.emit(&client, warning))) {
+            web_sys::console::warn_1(&format!("tickwire: {warning}").into());
+        }
     }
 
     fn settle(&self, ticket: Ticket, result: Result<Option<Packet>>) {
@@ -189,20 +193,19 @@ impl Game for Callbacks {
 
     fn find_url(driver: &Driver<Self>, attempt: Attempt) {
         match driver.game.hooks().map(|hooks| hooks.url.clone()) {
-            Some(Url::Fixed(url)) => driver.with(|connection| connection.handle_url(attempt, Ok(url))),
-            Some(Url::Hook(hook)) => hooks::finish(driver, "url", hook(), move |c, url| c.handle_url(attempt, url)),
+            Some(Url::Fixed(url)) => driver.url_found(attempt, Ok(url)),
+            Some(Url::Hook(hook)) => hooks::finish(driver, "url", hook(), move |it, url| it.url_found(attempt, url)),
             None => {}
         }
     }
 
-    fn log_in(driver: &Driver<Self>, attempt: Attempt) {
+    fn start_session(driver: &Driver<Self>, attempt: Attempt) {
+        driver.game.transform.set(driver.game.hooks().and_then(|hooks| Some(hooks.transform.as_ref()?())));
         let Some(hook) = driver.game.hooks().and_then(|hooks| hooks.on_connect.clone()) else {
-            return driver.with(|connection| connection.handle_login(attempt, Ok(())));
+            return driver.logged_in(attempt, Ok(()));
         };
         let login = hook(Link { driver: driver.weak.clone(), attempt });
-        hooks::finish(driver, "on_connect", login, move |connection, outcome| {
-            connection.handle_login(attempt, outcome)
-        });
+        hooks::finish(driver, "on_connect", login, move |driver, outcome| driver.logged_in(attempt, outcome));
     }
 
     fn should_reconnect(&self, cause: &Close, attempt: usize) -> bool {
@@ -214,13 +217,7 @@ impl Game for Callbacks {
             Signal::Heartbeat => driver.game.heartbeat.borrow().clone(),
             Signal::Goodbye => driver.game.hooks()?.goodbye.clone(),
         };
-        let packet = template?.write(&driver.with(|connection| connection.config().format.clone()));
-        packet.map_err(|warning| driver.with(|connection| connection.warn(warning))).ok()
-    }
-
-    fn start_transform(&self) -> Result<()> {
-        self.transform.set(self.hooks().and_then(|hooks| Some(hooks.transform.as_ref()?())));
-        Ok(())
+        template?.write(&driver.format()).map_err(|warning| driver.warn(warning)).ok()
     }
 
     fn transform(&self, direction: Direction, mut packet: PacketParts) -> Result<PacketParts> {

@@ -6,11 +6,10 @@ use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
 use tickwire_netcode::Clock;
-use tickwire_proto::internal::Connection;
-use tickwire_proto::{Pong, Result, State, error};
+use tickwire_proto::{Error, Pong, Result, State, error};
 
 use super::{Client, Guard};
-use crate::driver::now as local_time;
+use crate::browser::now as local_time;
 
 /// The server's time, from [`Client::server_clock`]. All times are in milliseconds.
 ///
@@ -53,9 +52,9 @@ impl Client {
     /// arrives, so that wait costs no accuracy.
     pub fn server_clock(&self) -> Result<ServerClock> {
         if self.is_destroyed() {
-            return Err(Connection::destroyed());
+            return Err(Error::destroyed());
         }
-        if !self.driver.with(|connection| connection.config().resume) {
+        if !self.driver.resumes() {
             return Err(error!(BadArgument, "a server clock needs resume; without it, feed a netcode::Clock samples"));
         }
         let pinger = Rc::new(Pinger::default());
@@ -97,7 +96,7 @@ impl Pinger {
         let added = self.clock.borrow_mut().add_sample(pong.sent_at, pong.server_time, pong.received_at);
         if let Err(cause) = added {
             let warning = error!(BadMessage, "skipped an answer to a ping: {}", cause.to_string());
-            client.driver.update(|connection| connection.warn(warning));
+            client.driver.warn(warning);
         }
     }
 

@@ -2,22 +2,21 @@
 
 use std::time::Duration;
 
-use tickwire_proto::internal::{self, Connection, Step};
+use tickwire_proto::internal::{self, Polled};
 use tickwire_proto::{Close, Packet, Pong, Reconnecting, Stats};
 
 use super::Client;
 use super::options::millis;
-use crate::driver;
 
 /// How much one [`Client::pump`] may do. By default, all that waits.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct Budget(driver::Budget);
+pub struct Budget(internal::Budget);
 
 impl Budget {
     /// No limit.
     pub fn new() -> Self {
-        Self(driver::Budget::ALL)
+        Self(internal::Budget::ALL)
     }
 
     /// Stops after this many packets.
@@ -68,24 +67,21 @@ impl Client {
     /// Handlers, observers, requests and listeners still get theirs on the way.
     pub fn poll(&self) -> Option<Event> {
         Some(match self.driver.poll()? {
-            Step::Unhandled(packet) => Event::Packet(packet),
-            Step::Event(internal::Event::Open) => Event::Open,
-            Step::Event(internal::Event::Reconnecting(attempt)) => Event::Reconnecting(*attempt),
-            Step::Event(internal::Event::Close(close)) => Event::Close(*close),
-            Step::Event(internal::Event::Pong(pong)) => Event::Pong(*pong),
-            Step::Run(_) | Step::Reply(..) | Step::Tap(..) | Step::Skip => {
-                unreachable!("the driver takes these steps itself")
-            }
+            Polled::Packet(packet) => Event::Packet(packet),
+            Polled::Event(internal::Event::Open) => Event::Open,
+            Polled::Event(internal::Event::Reconnecting(attempt)) => Event::Reconnecting(*attempt),
+            Polled::Event(internal::Event::Close(close)) => Event::Close(*close),
+            Polled::Event(internal::Event::Pong(pong)) => Event::Pong(*pong),
         })
     }
 
     /// Lets what was sent so far leave, as one message if the format allows.
     pub fn flush(&self) {
-        self.driver.update(Connection::flush);
+        self.driver.flush();
     }
 
     /// The traffic so far, and the queues' depths now.
     pub fn stats(&self) -> Stats {
-        self.driver.with(|connection| connection.stats())
+        self.driver.stats()
     }
 }

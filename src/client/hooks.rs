@@ -5,14 +5,14 @@ use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use tickwire_proto::internal::{Attempt, Backoff, Connection, Pulse};
+use tickwire_proto::internal::{Attempt, Backoff, HeartbeatConfig};
 use tickwire_proto::{Close, Cmd, Error, Format, Packet, PacketParts, Result, Writer, error};
 
 use super::callbacks::Callbacks;
 use super::options::millis;
 use super::transform::TransformFactory;
 use super::{Client, Pending, RequestOptions, SendOptions};
-use crate::driver::Driver;
+use tickwire_proto::internal::Driver;
 
 pub(super) type Later<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
 
@@ -38,14 +38,14 @@ pub(super) fn finish<T: 'static>(
     driver: &Driver<Callbacks>,
     name: &'static str,
     hook: Later<T>,
-    answer: impl FnOnce(&mut Connection, Result<T>) + 'static,
+    answer: impl FnOnce(&Driver<Callbacks>, Result<T>) + 'static,
 ) {
     let weak = driver.weak.clone();
     let failed = move |cause: Error| error!(ConnectFailed, "{} failed: {}", name, cause).caused_by(cause);
     js_sys::futures::spawn_local(async move {
         let outcome = hook.await.map_err(failed);
         if let Some(driver) = weak.upgrade() {
-            driver.update(|connection| answer(connection, outcome));
+            answer(&driver, outcome);
         }
     });
 }
@@ -68,14 +68,14 @@ impl Template {
 #[must_use]
 pub struct Heartbeat {
     pub(super) packet: Template,
-    pub(super) pulse: Pulse,
+    pub(super) config: HeartbeatConfig,
 }
 
 impl Heartbeat {
-    /// An empty packet of `cmd` every 2 seconds, with no timeout.
+    /// An empty packet of `cmd` every 2 seconds.
     pub fn new(cmd: impl Into<Cmd>) -> Self {
         let cmd = cmd.into();
-        Self { pulse: Pulse::new(cmd.clone()), packet: Template { cmd, fill: Rc::new(|w| w) } }
+        Self { config: HeartbeatConfig::new(cmd.clone()), packet: Template { cmd, fill: Rc::new(|w| w) } }
     }
 
     /// Writes each heartbeat's body.
@@ -86,26 +86,27 @@ impl Heartbeat {
 
     /// The command of the server's answers, if it is not the heartbeat's own.
     pub fn reply(mut self, cmd: impl Into<Cmd>) -> Self {
-        self.pulse.reply = cmd.into();
+        self.config.reply = cmd.into();
         self
     }
 
     /// The time between heartbeats.
     pub fn interval(mut self, interval: Duration) -> Self {
-        self.pulse.interval = millis(interval);
+        self.config.interval = millis(interval);
         self
     }
 
-    /// Ends the connection with `HEARTBEAT_TIMEOUT` when nothing at all arrives for this long.
+    /// Ends the connection with `HEARTBEAT_TIMEOUT` when nothing at all arrives for this long. By default that is three
+    /// intervals, once the server has answered a heartbeat; `Duration::MAX` is for ever.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.pulse.timeout = millis(timeout);
+        self.config.timeout = Some(millis(timeout));
         self
     }
 }
 
 impl fmt::Debug for Heartbeat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Heartbeat").field("cmd", &self.packet.cmd).field("pulse", &self.pulse).finish()
+        f.debug_struct("Heartbeat").field("cmd", &self.packet.cmd).field("config", &self.config).finish()
     }
 }
 
@@ -145,9 +146,9 @@ impl Reconnect {
     }
 }
 
-/// One socket, for [`Options::on_connect`](crate::Options::on_connect) to log in on.
+/// One session, for [`Options::on_connect`](crate::Options::on_connect) to log in on.
 ///
-/// What it sends passes the outbox, and needs no flush; its replies need no pump. Once the socket is gone, it is
+/// What it sends passes the outbox, and needs no flush; its replies need no pump. Once the session is over, it is
 /// `NOT_CONNECTED`.
 #[derive(Clone, Debug)]
 pub struct Link {
@@ -178,7 +179,7 @@ impl Link {
         options.expects.link = Some(self.attempt);
         match self.client() {
             Some(client) => client.request_with(cmd, options, fill),
-            None => Pending::failed(Connection::destroyed()),
+            None => Pending::failed(Error::destroyed()),
         }
     }
 

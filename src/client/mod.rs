@@ -30,11 +30,12 @@ pub use options::Options;
 pub use pending::Pending;
 pub use receiver::Receiver;
 pub use sending::{RequestOptions, SendOptions};
-use tickwire_proto::internal::Connection;
 use tickwire_proto::{Close, Error, Pong, Reconnecting, Result, State, error};
 pub use transform::Transform;
 
-use crate::driver::Driver;
+use tickwire_proto::internal::Driver;
+
+use crate::browser::Browser;
 
 thread_local! {
     static SHARED: RefCell<Option<Client>> = const { RefCell::new(None) };
@@ -54,7 +55,9 @@ impl Client {
     pub fn new(options: Options) -> Result<Self> {
         let Options { config, endpoint, hooks, heartbeat } = options;
         let goodbye = hooks.goodbye.clone();
-        let client = Self { driver: Driver::new(config, endpoint, Callbacks::new(hooks))? };
+        let resumes = config.resume;
+        let driver = Driver::new(config, Callbacks::new(hooks), |listener| Browser::new(endpoint, resumes, listener))?;
+        let client = Self { driver };
         goodbye.map_or(Ok(()), |goodbye| client.check_signal(&goodbye))?;
         client.set_heartbeat(heartbeat)?;
         Ok(client)
@@ -84,49 +87,49 @@ impl Client {
 
     /// Where the connection stands.
     pub fn state(&self) -> State {
-        self.driver.with(|connection| connection.state())
+        self.driver.state()
     }
 
     /// Connects, or joins the attempt under way. It starts when called, awaited or not.
     pub fn connect(&self) -> Pending<()> {
         let (ticket, pending) = self.driver.game.connects.promise();
-        self.driver.update(|connection| connection.connect(ticket));
+        self.driver.connect(ticket);
         pending
     }
 
     /// Closes with code 1000, after what was sent. Packets that the game has not seen yet are dropped. It can connect again.
     pub fn close(&self) {
-        self.driver.update(|connection| connection.close(None, "")).expect("the default close code is valid");
+        self.driver.close(None, "").expect("the default close code is valid");
     }
 
     /// Closes with 1000 or a code from 3000 to 4999, and a reason of at most 123 bytes.
     pub fn close_with(&self, code: u16, reason: &str) -> Result<()> {
-        self.driver.update(|connection| connection.close(Some(code), reason))
+        self.driver.close(Some(code), reason)
     }
 
     /// Closes for good, with no event, and drops every handler, listener and receiver.
     pub fn destroy(&self) {
-        self.driver.update(Connection::destroy);
+        self.driver.destroy();
         self.driver.game.clear();
     }
 
     /// Starts, changes or stops the heartbeat.
     pub fn set_heartbeat(&self, heartbeat: Option<Heartbeat>) -> Result<()> {
-        let (packet, pulse) = heartbeat.map(|Heartbeat { packet, pulse }| (packet, pulse)).unzip();
+        let (packet, config) = heartbeat.map(|Heartbeat { packet, config }| (packet, config)).unzip();
         packet.as_ref().map_or(Ok(()), |packet| self.check_signal(packet))?;
-        self.driver.update(|connection| connection.set_heartbeat(pulse))?;
+        self.driver.set_heartbeat(config)?;
         self.driver.game.heartbeat.replace(packet);
         Ok(())
     }
 
     fn check_signal(&self, template: &Template) -> Result<()> {
-        let packet = template.write(&self.driver.with(|connection| connection.config().format.clone()))?;
-        self.driver.with(|connection| connection.check_signal(&packet))
+        let packet = template.write(&self.driver.format())?;
+        self.driver.check_signal(packet.borrowed())
     }
 
     /// Asks the server for its time, which [`on_pong`](Self::on_pong) gets. `false` unless open with resume.
     pub fn ping(&self) -> bool {
-        self.driver.update(Connection::ping)
+        self.driver.ping()
     }
 
     /// Calls `listener` with each answer to a [`ping`](Self::ping).
@@ -177,7 +180,7 @@ impl Client {
     }
 
     fn is_destroyed(&self) -> bool {
-        self.driver.with(|connection| connection.is_destroyed())
+        self.driver.is_destroyed()
     }
 }
 

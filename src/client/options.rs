@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 
 use super::hooks::{Hooks, Template, Url};
 use super::{Heartbeat, Link, Reconnect, Transform};
-use crate::driver::Endpoint;
+use crate::browser::{Endpoint, message_callback};
 
 /// What a [`Client`](crate::Client) is made with.
 #[derive(Clone)]
@@ -36,7 +36,8 @@ impl Options {
 
     fn with_url(url: Url) -> Self {
         let hooks = Hooks { url, on_connect: None, should_reconnect: None, transform: None, goodbye: None };
-        Self { config: Config::default(), endpoint: Endpoint::default(), hooks, heartbeat: None }
+        let endpoint = Endpoint { protocols: Vec::new(), factory: None, on_message: Rc::new(message_callback) };
+        Self { config: Config::default(), endpoint, hooks, heartbeat: None }
     }
 
     /// Logs in on each new socket, before the client counts as open and before anything else is sent.

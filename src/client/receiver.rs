@@ -7,7 +7,7 @@ use tickwire_proto::{Cmd, Packet, Reader, Result, Writer, error};
 
 use super::callbacks::{Callbacks, Handler, unique_id};
 use super::{Client, Pending, RequestOptions};
-use crate::driver::Driver;
+use tickwire_proto::internal::Driver;
 
 /// One module's group of commands, added to a client and removed from it whole. Clones are the same receiver.
 #[derive(Clone)]

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use tickwire_proto::internal::{Connection, Quoted, ReceiverId, Registry};
-use tickwire_proto::{Cmd, Reader, Result, error};
+use tickwire_proto::internal::{Quoted, ReceiverId, Router};
+use tickwire_proto::{Cmd, Error, Reader, Result, error};
 
 use super::callbacks::Handler;
 use super::{Client, Guard, Receiver};
@@ -35,10 +35,11 @@ impl Client {
     ) -> Guard {
         let observer = Handler::new(cmd.into(), observer);
         let id = observer.id;
-        let cmd = self.keep(&observer);
-        self.driver.update(|connection| cmd.map(|cmd| connection.registry().observe(cmd, id)));
+        if let Some(cmd) = self.keep(&observer) {
+            self.driver.change_router(&|router| router.observe(cmd.clone(), id));
+        }
         Guard::new(self, move |client| {
-            client.driver.update(|connection| connection.registry().unobserve(id));
+            client.driver.change_router(&|router| router.unobserve(id));
             client.driver.game.remove(id);
         })
     }
@@ -47,7 +48,7 @@ impl Client {
     pub fn add_receiver(&self, receiver: &Receiver) -> &Self {
         if receiver.client().is_some_and(|other| !Rc::ptr_eq(&other.driver, &self.driver)) {
             let warning = error!(AlreadyRegistered, "receiver {} belongs to another client", Quoted(receiver.name()));
-            self.driver.update(|connection| connection.warn(warning));
+            self.driver.warn(warning);
             return self;
         }
         if receiver.client().is_none() {
@@ -56,7 +57,7 @@ impl Client {
         }
         let routes = receiver.handlers().iter().filter_map(|handler| Some((self.keep(handler)?, handler.id))).collect();
         self.keep_nothing_if_destroyed();
-        self.driver.update(|connection| connection.add_receiver(receiver.id(), receiver.name(), routes));
+        self.driver.add_receiver(receiver.id(), receiver.name(), routes);
         self
     }
 
@@ -69,7 +70,7 @@ impl Client {
             receiver.set_client(None);
             receiver.handlers().iter().for_each(|handler| game.remove(handler.id));
         }
-        self.driver.update(|connection| connection.remove_receiver(receiver.id(), receiver.name()));
+        self.driver.remove_receiver(receiver.id(), receiver.name());
         self
     }
 
@@ -80,34 +81,28 @@ impl Client {
 
     /// Keeps packets in the inbox, from the next one until the guard is dropped, such as while a scene loads.
     pub fn hold(&self) -> Guard {
-        self.driver.update(Connection::hold);
-        Guard::new(self, |client| client.driver.update(Connection::release))
+        self.driver.change_router(&Router::hold);
+        Guard::new(self, |client| client.driver.change_router(&Router::release))
     }
 
     pub(super) fn add_handler(&self, handler: &Rc<Handler>, receiver: Option<ReceiverId>) {
-        let cmd = self.keep(handler);
-        self.change_registry(|registry| cmd.map_or(Ok(()), |cmd| registry.handle(cmd, handler.id, receiver)));
+        if let Some(cmd) = self.keep(handler) {
+            self.driver.route(|router| router.handle(cmd, handler.id, receiver));
+        }
     }
 
     pub(super) fn remove_handler(&self, cmd: Cmd, receiver: Option<ReceiverId>) {
-        let cmd = self.driver.with(|connection| connection.config().format.command(cmd));
-        if let Some(id) = self.change_registry(|registry| registry.unhandle(&cmd, receiver)) {
+        let cmd = self.driver.format().command(cmd);
+        if let Some(id) = self.driver.route(|router| router.unhandle(&cmd, receiver)) {
             self.driver.game.remove(id);
         }
     }
 
-    /// Keeps a handler and returns the command to route it by, or queues a warning if no packet could reach it.
+    /// Keeps a handler and returns the command to route it by, or warns if no packet could reach it.
     fn keep(&self, handler: &Rc<Handler>) -> Option<Cmd> {
-        let cmd = self.driver.with(|connection| {
-            let routable = connection.routable(handler.cmd.clone());
-            let usable = if connection.is_destroyed() { Err(Connection::destroyed()) } else { routable };
-            usable.map_err(|warning| connection.warn(warning)).ok()
-        })?;
+        let cmd = if self.is_destroyed() { Err(Error::destroyed()) } else { self.driver.routable(handler.cmd.clone()) };
+        let cmd = cmd.map_err(|warning| self.driver.warn(warning)).ok()?;
         self.driver.game.insert(handler);
         Some(cmd)
-    }
-
-    fn change_registry<T>(&self, change: impl FnOnce(&mut Registry) -> Result<T>) -> Option<T> {
-        self.driver.update(|connection| connection.change_registry(change))
     }
 }

@@ -22,7 +22,7 @@ impl SendOptions {
         Self::default()
     }
 
-    /// While the packet waits, a newer one with the same key, a number or a word, removes it.
+    /// While the packet waits, a newer one with the same key, a number or a word, takes its place.
     pub fn latest(mut self, key: impl Into<Cmd>) -> Self {
         self.marks.latest = Some(key.into());
         self
@@ -97,7 +97,7 @@ impl Client {
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<bool> {
         let packet = self.write_packet(cmd.into(), options.header, fill)?;
-        self.driver.send(packet, options.marks)
+        self.driver.send(packet.borrowed(), options.marks)
     }
 
     /// Sends a packet at once, and resolves to the next one with the same command.
@@ -121,8 +121,8 @@ impl Client {
             Err(error) => return Pending::failed(error),
         };
         let (ticket, reply) = self.driver.game.replies.promise();
-        self.driver.update(|connection| connection.request(ticket, packet, options.expects));
-        reply.or_else_undo(Guard::new(self, move |client| client.driver.update(|c| c.abort_request(ticket))))
+        self.driver.request(ticket, packet, options.expects);
+        reply.or_else_undo(Guard::new(self, move |client| client.driver.abort_request(ticket)))
     }
 
     fn write_packet(
@@ -131,8 +131,7 @@ impl Client {
         header: Vec<(String, i64)>,
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<PacketParts> {
-        let format = self.driver.with(|connection| connection.config().format.clone());
-        let mut packet = PacketParts::write(&format, cmd, fill)?;
+        let mut packet = PacketParts::write(&self.driver.format(), cmd, fill)?;
         header.iter().for_each(|(name, value)| packet.set_field(name, *value));
         Ok(packet)
     }

@@ -1,198 +1,122 @@
-//! What `js/host.ts` calls. It is no API of its own: the npm package hides it.
+//! What `js/bridge/` calls. It is no API of its own: the npm package hides it.
+//!
+//! TypeScript checks the types of what the game gives. The defaults, and what is possible, are known here alone.
 
-mod bridge;
+mod codec;
 mod host;
 mod options;
+mod receiving;
+mod sending;
+mod values;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use bridge::{
-    pull_bytes, pull_cmd, pull_option, pull_packet, pull_string, pull_text, pull_u32, push_error, push_number,
-};
-use host::Host;
-use tickwire_proto::internal::{Connection, Expectation, Marks};
-use tickwire_proto::{Endian, PacketParts, Result, Stats, error};
+use host::{Host, JsGame};
+use tickwire_proto::State;
+use tickwire_proto::internal::{Driver, Platform};
+use values::{Thrown, text};
 use wasm_bindgen::prelude::*;
 
-use crate::driver::{Budget, Driver};
+use crate::browser::Browser;
 
-/// A quarter the size of the default allocator.
+/// Smaller and faster than the default allocator. It extends its one heap, so what is freed serves larger needs too.
 #[cfg(target_arch = "wasm32")]
 #[global_allocator]
-static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
-thread_local! {
-    static CLIENTS: RefCell<Vec<Rc<Driver<Host>>>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Declares the enum, and a table from its numbers: wasm-bindgen would compare a float with each in turn.
-macro_rules! operations {
-    ($($name:ident,)*) => {
-        /// What a client can be asked. The arguments are those that [`operate`] pulls.
-        #[wasm_bindgen]
-        #[derive(Clone, Copy, PartialEq, Eq)]
-        pub enum Operation {
-            $($name,)*
-        }
-
-        const OPERATIONS: &[Operation] = &[$(Operation::$name,)*];
-    };
-}
-
-operations! {
-    Create,
-    Destroy,
-    State,
-    Stats,
-    Connect,
-    Url,
-    LoggedIn,
-    CheckSignal,
-    Heartbeat,
-    Pump,
-    Flush,
-    Ping,
-    Tap,
-    Close,
-    Send,
-    SendWith,
-    Request,
-    Abort,
-    Handle,
-    Unhandle,
-    Observe,
-    Unobserve,
-    AddReceiver,
-    RemoveReceiver,
-    Hold,
-    Release,
-}
-
-/// The one way in. It returns the operation's result as a number, or NaN after pushing an error.
+/// A client's logic.
 #[wasm_bindgen]
-#[expect(unreachable_pub, reason = "wasm-bindgen exports only what is public")]
-pub fn perform(client: u32, operation: usize) -> f64 {
-    try_perform(client, OPERATIONS[operation]).map_or_else(
-        |error| {
-            push_error(Some(&error));
-            f64::NAN
-        },
-        f64::from,
-    )
-}
+pub struct Core(Rc<Driver<JsGame>>);
 
-fn try_perform(client: u32, operation: Operation) -> Result<u32> {
-    if operation == Operation::Create {
-        let endpoint = options::pull_endpoint(client);
-        let driver = Driver::new(options::pull_config()?, endpoint, Host(client))?;
-        CLIENTS.with_borrow_mut(|clients| clients.insert(place(clients, client), driver));
+#[wasm_bindgen]
+impl Core {
+    /// A closed client, from options that `js/client/check-options.ts` has made plain.
+    #[wasm_bindgen(constructor)]
+    pub fn new(host: Host, options: &JsValue, on_message: JsValue) -> Result<Core, Thrown> {
+        let (config, endpoint) = (options::config(options, &host)?, options::endpoint(options, &host, on_message));
+        let (game, resumes) = (JsGame::new(host, config.format.clone()), config.resume);
+        Ok(Self(Driver::new(config, game, |listener| Browser::new(endpoint, resumes, listener))?))
     }
-    let driver =
-        CLIENTS.with_borrow(|clients| clients.get(place(clients, client)).filter(|it| it.game.0 == client).cloned());
-    let driver = driver.ok_or_else(Connection::destroyed)?;
-    match operation {
-        Operation::Destroy => drop(CLIENTS.with_borrow_mut(|clients| clients.remove(place(clients, client)))),
-        Operation::State => return Ok(driver.with(|connection| connection.state()) as u32),
-        Operation::Stats => {
-            push_stats(&driver.with(|connection| connection.stats()));
-            return Ok(0);
-        }
-        // Each value that is pulled costs a call, so the usual send has only two.
-        Operation::Send | Operation::SendWith => {
-            let (packet, marks) = if operation == Operation::Send {
-                (PacketParts::new(pull_cmd(), pull_bytes()), Marks::default())
-            } else {
-                let (link, packet) = (pull_id(), pull_packet());
-                (packet, Marks { link, ttl: pull_option(), latest: pull_id().map(|_| pull_cmd()) })
-            };
-            return driver.send(packet, marks).map(u32::from);
-        }
-        Operation::Pump => {
-            let mut budget = Budget { millis: pull_option(), ..Budget::ALL };
-            options::pull_size(&mut budget.packets);
-            return Ok(driver.dispatch(budget) as u32);
-        }
-        _ => {}
+
+    /// What TypeScript must know of the format to make bodies.
+    #[wasm_bindgen(unchecked_return_type = "import('../bridge/host.ts').FormatFacts")]
+    pub fn format(&self) -> JsValue {
+        options::describe_format(&self.0.format())
     }
-    driver.update(|connection| operate(connection, operation))
-}
 
-/// Where a client is, or belongs. They are kept in the order of their ids, since a load test makes thousands.
-#[inline(never)]
-fn place(clients: &[Rc<Driver<Host>>], client: u32) -> usize {
-    clients.partition_point(|driver| driver.game.0 < client)
-}
-
-fn operate(connection: &mut Connection, operation: Operation) -> Result<u32> {
-    match operation {
-        // What TypeScript needs of the format, a decimal digit each: its kind, its strings, and its byte order.
-        Operation::Create => {
-            let (kind, encoding) = (connection.config().format.kind(), connection.config().format.encoding());
-            return Ok(kind as u32 * 100 + encoding.strings as u32 * 10 + u32::from(encoding.endian == Endian::Little));
-        }
-        Operation::Destroy => connection.destroy(),
-        Operation::State | Operation::Stats | Operation::Send | Operation::SendWith | Operation::Pump => {}
-        Operation::Connect => connection.connect(pull_u32()),
-        Operation::Url => connection.handle_url(pull_u32(), pull_hook_outcome().map(|()| pull_text())),
-        Operation::LoggedIn => connection.handle_login(pull_u32(), pull_hook_outcome()),
-        Operation::CheckSignal => connection.check_signal(&pull_packet())?,
-        Operation::Heartbeat => connection.set_heartbeat(pull_id().map(|_| options::pull_pulse()))?,
-        Operation::Ping => return Ok(connection.ping().into()),
-        Operation::Tap => connection.set_tapped(pull_u32() != 0),
-        Operation::Flush => connection.flush(),
-        Operation::Close => connection.close(pull_option().map(|code| code as u16), &pull_text())?,
-        Operation::Request => {
-            let (ticket, owner, link, packet) = (pull_u32(), pull_id(), pull_id(), pull_packet());
-            let mut expects =
-                Expectation { seq: pull_string(), timeout: pull_option(), replies: Vec::new(), owner, link };
-            for _ in 0..pull_u32() {
-                expects.replies.push(pull_cmd());
-            }
-            connection.request(ticket, packet, expects);
-        }
-        Operation::Abort => connection.abort_request(pull_u32()),
-        Operation::Handle => {
-            let (cmd, id, receiver) = (connection.routable(pull_cmd())?, pull_u32(), pull_id());
-            connection.change_registry(|registry| registry.handle(cmd, id, receiver));
-        }
-        Operation::Unhandle => {
-            let (cmd, receiver) = (connection.config().format.command(pull_cmd()), pull_id());
-            return Ok(connection.change_registry(|registry| registry.unhandle(&cmd, receiver)).unwrap_or(0));
-        }
-        Operation::Observe => {
-            let cmd = connection.routable(pull_cmd())?;
-            connection.registry().observe(cmd, pull_u32());
-        }
-        Operation::Unobserve => connection.registry().unobserve(pull_u32()),
-        Operation::AddReceiver => {
-            let mut routes = Vec::new();
-            for _ in 0..pull_u32() {
-                routes.push((connection.routable(pull_cmd())?, pull_u32()));
-            }
-            connection.add_receiver(pull_u32(), &pull_text(), routes);
-        }
-        Operation::RemoveReceiver => connection.remove_receiver(pull_u32(), &pull_text()),
-        Operation::Hold => connection.hold(),
-        Operation::Release => connection.release(),
+    /// Where the connection stands.
+    #[wasm_bindgen(unchecked_return_type = "import('../client/events.ts').ClientState")]
+    pub fn state(&self) -> JsValue {
+        text(match self.0.state() {
+            State::Connecting => "connecting",
+            State::Open => "open",
+            State::Reconnecting => "reconnecting",
+            _ => "closed",
+        })
     }
-    Ok(0)
-}
 
-/// No id is 0.
-fn pull_id() -> Option<u32> {
-    Some(pull_u32()).filter(|id| *id != 0)
-}
-
-/// What went wrong with a hook, if anything.
-fn pull_hook_outcome() -> Result<()> {
-    pull_string().map_or(Ok(()), |cause| Err(error!(ConnectFailed, "{}", cause)))
-}
-
-fn push_stats(Stats { received, sent, inbox, outbox, reconnects, drops, round_trip_millis, .. }: &Stats) {
-    for traffic in [received, sent] {
-        [traffic.bytes, traffic.packets, traffic.messages].iter().for_each(|count| push_number(*count as f64));
+    /// The counters, and the queues' depths.
+    #[wasm_bindgen(unchecked_return_type = "import('../client/stats.ts').Stats")]
+    pub fn stats(&self) -> JsValue {
+        values::from_stats(&self.0.stats())
     }
-    [inbox.packets, inbox.bytes, outbox.packets, outbox.bytes].iter().for_each(|size| push_number(*size as f64));
-    [*reconnects as f64, *drops as f64, round_trip_millis.unwrap_or(f64::NAN)].into_iter().for_each(push_number);
+
+    /// Starts connecting, and settles `ticket` with the outcome.
+    pub fn connect(&self, ticket: u32) {
+        self.0.connect(ticket);
+    }
+
+    /// Answers the host's `findUrl`.
+    #[wasm_bindgen(js_name = urlFound)]
+    pub fn url_found(&self, attempt: u32, url: String) {
+        self.0.url_found(attempt, Ok(url));
+    }
+
+    /// The same with what the hook threw.
+    #[wasm_bindgen(js_name = urlFailed)]
+    pub fn url_failed(&self, attempt: u32, thrown: JsValue) {
+        self.0.url_found(attempt, Err(values::hook_failure("url()", thrown)));
+    }
+
+    /// Answers the host's `logIn`.
+    #[wasm_bindgen(js_name = loggedIn)]
+    pub fn logged_in(&self, attempt: u32) {
+        self.0.logged_in(attempt, Ok(()));
+    }
+
+    /// The same with what the hook threw.
+    #[wasm_bindgen(js_name = loginFailed)]
+    pub fn login_failed(&self, attempt: u32, thrown: JsValue) {
+        self.0.logged_in(attempt, Err(values::hook_failure("onConnect", thrown)));
+    }
+
+    /// Starts or changes the heartbeat, or with `undefined` stops it.
+    #[wasm_bindgen(js_name = setHeartbeat)]
+    pub fn set_heartbeat(&self, heartbeat: &JsValue) -> Result<(), Thrown> {
+        Ok(self.0.set_heartbeat(options::heartbeat(heartbeat))?)
+    }
+
+    /// Asks the server for its time.
+    pub fn ping(&self) -> bool {
+        self.0.ping()
+    }
+
+    /// The game's own close.
+    pub fn close(&self, code: Option<f64>, reason: &str) -> Result<(), Thrown> {
+        Ok(self.0.close(code.map(|code| code as u16), reason)?)
+    }
+
+    /// Closes for good.
+    pub fn destroy(&self) {
+        self.0.destroy();
+    }
+
+    /// Releases the socket, the timer and the page, after an exception has torn through the wasm. It touches no other
+    /// state, which may be half changed.
+    pub fn abandon(&self) {
+        let platform = &self.0.platform;
+        platform.set_timer(f64::INFINITY);
+        platform.watch_page(false);
+        platform.close_socket(1000, "");
+    }
 }

@@ -13,7 +13,7 @@ pub struct Cmd {
     pub(crate) word: Option<Word>,
 }
 
-pub(crate) type Word = Arc<String>;
+pub(crate) type Word = Arc<str>;
 
 impl Cmd {
     /// The command's number, unless it is a word.
@@ -25,7 +25,7 @@ impl Cmd {
     /// The command's word, unless it is a number.
     #[inline]
     pub fn word(&self) -> Option<&str> {
-        self.word.as_deref().map(String::as_str)
+        self.word.as_deref()
     }
 }
 
@@ -44,7 +44,7 @@ from_integers!(u8, u16, u32, i8, i16, i32, i64);
 impl From<&str> for Cmd {
     fn from(word: &str) -> Self {
         let key = word.bytes().fold(0, |hash: i64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
-        Self { key, word: Some(Arc::new(word.to_owned())) }
+        Self { key, word: Some(word.into()) }
     }
 }
 

@@ -1,4 +1,5 @@
-use crate::{Cmd, Format, Result, error};
+use crate::format::Kind;
+use crate::{Format, Result, error};
 
 /// A duration, or a time on the driver's monotonic clock.
 pub type Millis = f64;
@@ -7,7 +8,7 @@ pub type Millis = f64;
 pub(crate) const NEVER: Millis = Millis::INFINITY;
 
 /// What a queue charges for each packet besides its bytes, so that empty packets count.
-pub(crate) const PACKET_OVERHEAD: usize = 32;
+pub const PACKET_OVERHEAD: usize = 32;
 
 /// When handlers run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,13 +102,15 @@ impl Config {
         check_positive("maxOutbox", self.max_outbox as f64)?;
         check_positive("maxBuffered", self.max_buffered as f64)?;
         check_positive("maxRequests", self.max_requests as f64)?;
+        if self.transforms && self.format.kind() == Kind::Codec {
+            return Err(error!(BadOption, "a codec takes no transform: it has incoming and outgoing of its own"));
+        }
         let Some(backoff) = &self.reconnect else { return Ok(()) };
         check_positive("minDelay", backoff.min_delay)?;
         check_positive("maxDelay", backoff.max_delay)
     }
 }
 
-#[inline(never)]
 pub(crate) fn check_positive(name: &str, value: f64) -> Result<()> {
     if value > 0.0 { Ok(()) } else { Err(error!(BadOption, "{} must be above 0", name)) }
 }
@@ -135,35 +138,8 @@ impl Backoff {
     /// The wait before `attempt`, counted from 1. Its range doubles each time, and `random`, from 0 to 1, picks
     /// a place in it, so that a restarted server's players do not all come back at once.
     pub(crate) fn delay(&self, attempt: usize, random: f64) -> Millis {
-        let longest = earliest(self.min_delay * f64::from(1_u32 << attempt.min(31)), self.max_delay);
-        let shortest = earliest(latest(longest / 2.0, self.min_delay), longest);
+        let longest = (self.min_delay * f64::from(1_u32 << attempt.min(31))).min(self.max_delay);
+        let shortest = (longest / 2.0).max(self.min_delay).min(longest);
         (shortest + (longest - shortest) * random).ceil()
     }
-}
-
-/// When the game's heartbeat is sent, and what silence means.
-#[derive(Clone, Debug)]
-pub struct Pulse {
-    /// The command of the server's answers.
-    pub reply: Cmd,
-    /// The time between heartbeats.
-    pub interval: Millis,
-    /// The silence that ends the connection.
-    pub timeout: Millis,
-}
-
-impl Pulse {
-    /// The defaults, for a heartbeat that the server answers with `reply`.
-    pub fn new(reply: Cmd) -> Self {
-        Self { reply, interval: 2000.0, timeout: NEVER }
-    }
-}
-
-// `f64::min` and `max` are library calls in wasm, for the sake of NaN, which no time is.
-pub(crate) fn earliest(a: Millis, b: Millis) -> Millis {
-    if a < b { a } else { b }
-}
-
-pub(crate) fn latest(a: Millis, b: Millis) -> Millis {
-    if a > b { a } else { b }
 }

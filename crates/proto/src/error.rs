@@ -49,6 +49,8 @@ error_codes! {
     NotInitialized = "NOT_INITIALIZED",
     /// The JavaScript package could not load its wasm.
     InitFailed = "INIT_FAILED",
+    /// The JavaScript package's wasm ran out of stack or memory while it worked for this client.
+    Crashed = "CRASHED",
 
     /// A read wanted more bytes than the body has left.
     ReadPastEnd = "READ_PAST_END",
@@ -96,9 +98,13 @@ error_codes! {
     HandlerFailed = "HANDLER_FAILED",
     /// The game's transform failed, or returned no packet.
     TransformFailed = "TRANSFORM_FAILED",
+    /// The game's codec failed, or returned what is no packet.
+    CodecFailed = "CODEC_FAILED",
 
     /// No reply came in time.
     RequestTimeout = "REQUEST_TIMEOUT",
+    /// An earlier request's reply is overdue, and could not be told from this one's.
+    ReplyOverdue = "REPLY_OVERDUE",
     /// The reply reports a failure.
     RequestFailed = "REQUEST_FAILED",
     /// Too many requests wait for their replies.
@@ -136,15 +142,17 @@ impl fmt::Display for ErrorCode {
 
 /// An error or a warning: a stable [`ErrorCode`], and a message for people.
 // One pointer, so that the `Result` of every read fits in registers.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Error(Arc<Details>);
 
-#[derive(Debug, PartialEq, Eq)]
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug)]
 struct Details {
     code: ErrorCode,
     message: String,
     cmd: Option<Cmd>,
-    cause: Option<Error>,
+    cause: Option<Cause>,
     server_code: Option<i64>,
     reply: Option<Vec<u8>>,
 }
@@ -153,14 +161,24 @@ impl Error {
     /// Makes an error, such as one for a handler to return.
     #[cold]
     pub fn new(code: ErrorCode, message: impl fmt::Display) -> Self {
-        let message = message.to_string();
+        Self::with_message(code, message.to_string())
+    }
+
+    /// Apart from `new`, of which there is a copy for each type of message.
+    fn with_message(code: ErrorCode, message: String) -> Self {
         Self(Arc::new(Details { code, message, cmd: None, cause: None, server_code: None, reply: None }))
+    }
+
+    /// The error for using a destroyed client.
+    #[doc(hidden)]
+    pub fn destroyed() -> Self {
+        Self::new(ErrorCode::Destroyed, "the client is destroyed")
     }
 
     #[doc(hidden)]
     #[must_use]
-    pub fn caused_by(self, cause: Error) -> Self {
-        self.with(|details| details.cause = Some(cause))
+    pub fn caused_by(self, cause: impl Into<Cause>) -> Self {
+        self.with(|details| details.cause = Some(cause.into()))
     }
 
     #[doc(hidden)]
@@ -207,6 +225,16 @@ impl Error {
     }
 }
 
+/// The source is left out, since it may be of any type. The message tells of it.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code(), self.message(), self.cmd(), self.server_code(), self.reply())
+            == (other.code(), other.message(), other.cmd(), other.server_code(), other.reply())
+    }
+}
+
+impl Eq for Error {}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.code(), self.message())
@@ -215,6 +243,6 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(self.0.cause.as_ref()?)
+        Some(self.0.cause.as_deref()?)
     }
 }

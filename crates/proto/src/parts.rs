@@ -26,9 +26,14 @@ impl PacketParts {
         Ok(Self::new(cmd, writer.into_bytes()?))
     }
 
+    #[doc(hidden)]
+    pub fn borrowed(&self) -> PacketRef<'_> {
+        PacketRef { cmd: &self.cmd, header: &self.header, body: &self.body }
+    }
+
     /// The value of a header field.
     pub fn field(&self, name: &str) -> Option<i64> {
-        self.header.iter().find(|(field, _)| field == name).map(|(_, value)| *value)
+        self.borrowed().field(name)
     }
 
     /// Sets a header field.
@@ -37,5 +42,27 @@ impl PacketParts {
             Some(field) => field.1 = value,
             None => self.header.push((name.to_owned(), value)),
         }
+    }
+}
+
+/// [`PacketParts`] that lie elsewhere, so that a send need not allocate them.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "they are those of `PacketParts`")]
+pub struct PacketRef<'a> {
+    pub cmd: &'a Cmd,
+    pub header: &'a [(String, i64)],
+    pub body: &'a [u8],
+}
+
+impl PacketRef<'_> {
+    /// The value of a header field.
+    pub fn field(&self, name: &str) -> Option<i64> {
+        self.header.iter().find(|(field, _)| field == name).map(|(_, value)| *value)
+    }
+
+    pub(crate) fn to_parts(self) -> PacketParts {
+        let mut parts = PacketParts::new(self.cmd, self.body.to_vec());
+        self.header.iter().for_each(|(name, value)| parts.set_field(name, *value));
+        parts
     }
 }

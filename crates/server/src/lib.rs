@@ -23,6 +23,7 @@
 //! }
 //! ```
 
+mod address;
 mod admission;
 mod clock;
 #[cfg(feature = "redis")]
@@ -35,7 +36,6 @@ mod limits;
 mod logging;
 mod memory;
 mod metrics;
-mod quota;
 mod random;
 mod rooms;
 mod server;

@@ -1,7 +1,11 @@
-use super::header::{Field, Header, Int, LengthCounts, Slot};
-use super::{Description, Format, Kind};
+//! The description of a binary format.
+
+use std::sync::Arc;
+
+use super::header::{Field, Header, Headers, LengthCounts, Role};
+use super::{Format, Int, Kind, Settings};
 use crate::quote::Quoted;
-use crate::{Encoding, Endian, Result, Strings, error};
+use crate::{Endian, Result, Strings, error};
 
 /// The fields of a binary header, in the order in which they lie.
 ///
@@ -47,32 +51,38 @@ pub struct BinaryFormat {
     header: HeaderFields,
     send_header: Option<HeaderFields>,
     length_counts: Option<LengthCounts>,
-    encoding: Encoding,
-    max_packet: usize,
+    length_adjust: i16,
+    settings: Settings,
 }
 
 impl BinaryFormat {
     /// A big-endian format with this header in both directions.
     pub fn new(header: HeaderFields) -> Self {
-        let (encoding, max_packet) = (Encoding::default(), Format::DEFAULT_MAX_PACKET);
-        Self { header, send_header: None, length_counts: None, encoding, max_packet }
+        Self { header, send_header: None, length_counts: None, length_adjust: 0, settings: Settings::new(Kind::Binary) }
     }
 
     /// The byte order of the header and of the bodies.
     pub fn endian(mut self, endian: Endian) -> Self {
-        self.encoding.endian = endian;
+        self.settings.encoding.endian = endian;
         self
     }
 
     /// How the bodies' strings are counted and encoded.
     pub fn strings(mut self, strings: Strings) -> Self {
-        self.encoding.strings = strings;
+        self.settings.encoding.strings = strings;
         self
     }
 
     /// What the length counts. Required if a header has one.
     pub fn length_counts(mut self, counts: LengthCounts) -> Self {
         self.length_counts = Some(counts);
+        self
+    }
+
+    /// What to add to a length to get the size that it counts: 2 if it leaves out a checksum of two bytes at the
+    /// body's end, or -2 if it counts two bytes too many.
+    pub fn length_adjust(mut self, bytes: i16) -> Self {
+        self.length_adjust = bytes;
         self
     }
 
@@ -84,62 +94,58 @@ impl BinaryFormat {
 
     /// The largest length that a packet may declare, or the largest message if it declares none: 1 MiB by default.
     pub fn max_packet(mut self, bytes: usize) -> Self {
-        self.max_packet = bytes;
+        self.settings.max_packet = bytes;
         self
     }
 
     /// The format, or `BAD_OPTION` with the reason why there can be no such.
-    pub fn build(self) -> Result<Format> {
+    pub fn build(mut self) -> Result<Format> {
         let receive = self.lay_out(&self.header)?;
         let send = self.lay_out(self.send_header.as_ref().unwrap_or(&self.header))?;
-        if self.length_counts.is_some() && receive.length.or(send.length).is_none() {
-            return Err(error!(BadOption, "lengthCounts is set, but no field is named \"length\""));
+        if (self.length_counts.is_some() || self.length_adjust != 0) && !receive.has_length() && !send.has_length() {
+            return Err(error!(BadOption, "lengthCounts and lengthAdjust need a field named \"length\""));
         }
-        let mut description = Description::new(Kind::Binary);
-        (description.receive, description.send) = (receive, send);
-        (description.encoding, description.max_packet) = (self.encoding, self.max_packet);
-        description.build()
+        self.settings.is_self_delimiting = send.has_length();
+        Format::new(self.settings, Box::new(Headers { receive, send }))
     }
 
-    fn lay_out(&self, HeaderFields(fields): &HeaderFields) -> Result<Header> {
-        let mut header = Header::default();
-        for (index, (name, int, default)) in fields.iter().enumerate() {
-            let refuse = |why| Err(error!(BadOption, "the header's field {} {}", Quoted(name), why));
-            let slot = Slot { int: *int, endian: self.encoding.endian, offset: header.size };
-            header.size = slot.end();
-            if fields[..index].iter().any(|(earlier, ..)| earlier == name) {
+    fn lay_out(&self, HeaderFields(described): &HeaderFields) -> Result<Arc<Header>> {
+        let (endian, length_adjust) = (self.settings.encoding.endian, self.length_adjust.into());
+        let mut header = Header { fields: Vec::new(), other_names: Vec::new(), endian, length_adjust };
+        let mut length = None;
+        for &(ref name, int, default) in described {
+            let refuse = |why| Err(error!(BadOption, "the header's field {} {why}", Quoted(name)));
+            if header.fields.iter().any(|earlier| earlier.name == *name) {
                 return refuse("is there twice");
             }
-            match (name.as_str(), default) {
+            let role = match (name.as_str(), default) {
                 ("length" | "cmd", Some(_)) => return refuse("can have no default"),
-                ("length", _) => header.length = Some(slot),
-                ("cmd", _) => header.cmd = Some(slot),
-                (_, Some(default)) if !int.holds(*default) => return refuse("has a default that does not fit"),
-                _ => {
-                    header.fields.push(Field { slot, default: default.unwrap_or(0) });
-                    header.names.push(name.clone());
-                }
-            }
-        }
-        if let Some(length) = header.length {
-            header.counted = match self.length_counts {
-                Some(LengthCounts::Packet) => header.size,
-                Some(LengthCounts::Rest) => header.size - length.end(),
-                Some(LengthCounts::Body) => 0,
-                None => return Err(error!(BadOption, "lengthCounts is required: \"packet\", \"rest\" or \"body\"")),
+                ("length", _) => Role::Length,
+                ("cmd", _) => Role::Cmd,
+                (_, Some(default)) if !int.holds(default) => return refuse("has a default that does not fit"),
+                _ => Role::Other,
             };
-            if !length.int.holds(header.counted as i64) {
-                return Err(error!(BadOption, "the length field is too small to count the header"));
+            let is_counted = match self.length_counts {
+                Some(LengthCounts::Packet) => true,
+                Some(LengthCounts::Rest) => length.is_some(),
+                _ => false,
+            };
+            match role {
+                Role::Length => length = Some(int),
+                Role::Cmd => {}
+                Role::Other => header.other_names.push(name.clone()),
             }
+            header.fields.push(Field { name: name.clone(), role, int, default: default.unwrap_or(0), is_counted });
         }
-        if self.max_packet < header.size {
+        if length.is_some() && self.length_counts.is_none() {
+            return Err(error!(BadOption, "lengthCounts is required: \"packet\", \"rest\" or \"body\""));
+        }
+        if length.is_some_and(|int| header.size(true, &|_| 0) - length_adjust > int.max()) {
+            return Err(error!(BadOption, "the length field is too small to count the header"));
+        }
+        if header.size(false, &|_| 0) as usize > self.settings.max_packet {
             return Err(error!(BadOption, "maxPacket is smaller than the header"));
         }
-        header.is_short = (header.size, header.counted, self.encoding.endian) == (4, 4, Endian::Big)
-            && matches!(
-                (header.length, header.cmd),
-                (Some(Slot { int: Int::U16, offset: 0, .. }), Some(Slot { int: Int::U16, .. }))
-            );
-        Ok(header)
+        Ok(Arc::new(header))
     }
 }

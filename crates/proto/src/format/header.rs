@@ -1,45 +1,11 @@
-//! The fixed-size header of a binary packet.
+//! The header of a binary packet.
 
-use byteorder::{BigEndian, ByteOrder, LittleEndian};
+use std::sync::Arc;
 
-use super::deframer::Split;
-use crate::packet::Span;
+use super::{Decoder, Frames, Framing, Input, Int, Settings, check_sent_size};
+use crate::parts::PacketRef;
 use crate::quote::{Hex, Quoted};
-use crate::{Cmd, Endian, Error, PacketParts, Result, error};
-
-/// The type of a header's field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each is named after its type")]
-pub enum Int {
-    U8,
-    U16,
-    U24,
-    U32,
-    I8,
-    I16,
-    I32,
-}
-
-impl Int {
-    const NAMES: [&str; 7] = ["u8", "u16", "u24", "u32", "i8", "i16", "i32"];
-
-    fn size(self) -> usize {
-        [1, 2, 3, 4, 1, 2, 4][self as usize]
-    }
-
-    fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32)
-    }
-
-    pub(super) fn max(self) -> i64 {
-        (1 << (8 * self.size() - usize::from(self.is_signed()))) - 1
-    }
-
-    pub(super) fn holds(self, value: i64) -> bool {
-        value <= self.max() && value >= if self.is_signed() { !self.max() } else { 0 }
-    }
-}
+use crate::{Endian, Error, PacketParts, Result, error};
 
 /// What a header's length field counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,171 +19,263 @@ pub enum LengthCounts {
     Body,
 }
 
-/// Where a number lies in a header.
+/// The commands and the sizes of body that a header is sure to carry.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
-    pub(super) int: Int,
-    pub(super) endian: Endian,
-    pub(super) offset: usize,
+#[expect(missing_docs, reason = "each bound is named, and included")]
+pub struct SendLimits {
+    pub min_cmd: i64,
+    pub max_cmd: i64,
+    pub min_body: usize,
+    pub max_body: usize,
+    /// The size of the header, at most.
+    pub header_size: usize,
 }
 
-impl Slot {
-    pub(super) fn end(self) -> usize {
-        self.offset + self.int.size()
-    }
-
-    pub(super) fn read(self, header: &[u8]) -> i64 {
-        let (bytes, size) = (&header[self.offset..], self.int.size());
-        let unsigned = match self.endian {
-            Endian::Big => BigEndian::read_uint(bytes, size),
-            Endian::Little => LittleEndian::read_uint(bytes, size),
-        } as i64;
-        if unsigned > self.int.max() { unsigned - (1 << (8 * size)) } else { unsigned }
-    }
-
-    fn write(self, name: &str, value: i64, header: &mut [u8]) -> Result<()> {
-        if !self.int.holds(value) {
-            return Err(error!(
-                OutOfRange,
-                "{} {} does not fit the header's {}",
-                name,
-                value,
-                Int::NAMES[self.int as usize]
-            ));
-        }
-        // Byte by byte, since in wasm a copy of unknown length is a call into the engine.
-        let size = self.end() - self.offset;
-        for place in 0..size {
-            let at = if self.endian == Endian::Big { size - 1 - place } else { place };
-            header[self.offset + at] = (value >> (8 * place)) as u8;
-        }
-        Ok(())
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Length,
+    Cmd,
+    Other,
 }
 
-/// A field other than the length and the command.
-#[derive(Clone, Copy, Debug)]
 pub(super) struct Field {
-    pub(super) slot: Slot,
+    pub(super) name: String,
+    pub(super) role: Role,
+    pub(super) int: Int,
     pub(super) default: i64,
+    /// Whether the length includes this field's bytes.
+    pub(super) is_counted: bool,
 }
 
-#[derive(Clone, Debug, Default)]
 pub(super) struct Header {
-    pub(super) size: usize,
-    pub(super) length: Option<Slot>,
-    /// How many of the header's own bytes the length includes.
-    pub(super) counted: usize,
-    pub(super) cmd: Option<Slot>,
     pub(super) fields: Vec<Field>,
-    /// The name of each of `fields`.
-    pub(super) names: Vec<String>,
-    /// Whether it lies as the default format's does, for which there is a shortcut.
-    pub(super) is_short: bool,
+    /// The names of the fields other than the length and the command.
+    pub(super) other_names: Vec<String>,
+    pub(super) endian: Endian,
+    /// What is added to a received length before it is used.
+    pub(super) length_adjust: i64,
+}
+
+/// The framing of a binary format.
+pub struct Headers {
+    pub(super) receive: Arc<Header>,
+    pub(super) send: Arc<Header>,
+}
+
+impl Headers {
+    pub(super) fn mirrored(&self) -> Self {
+        Self { receive: Arc::clone(&self.send), send: Arc::clone(&self.receive) }
+    }
+}
+
+impl Framing for Headers {
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::new(HeaderDecoder { is_short: self.receive.is_short(), header: Arc::clone(&self.receive) })
+    }
+
+    fn encode(&self, settings: &Settings, packet: PacketRef<'_>, out: &mut Vec<u8>) -> Result<Frames> {
+        self.send.encode(settings.max_packet, packet, out).map(|()| Frames::Binary)
+    }
+
+    fn field_names(&self) -> &[String] {
+        &self.receive.other_names
+    }
+
+    fn headers(&self) -> Option<&Headers> {
+        Some(self)
+    }
 }
 
 impl Header {
-    pub(super) fn max_body(&self, max_packet: usize) -> usize {
-        match self.length {
-            Some(slot) => slot.int.max().min(max_packet as i64) as usize - self.counted,
-            None => max_packet - self.size,
+    fn with_role(&self, role: Role) -> Option<Int> {
+        self.fields.iter().find(|field| field.role == role).map(|field| field.int)
+    }
+
+    pub(super) fn has_length(&self) -> bool {
+        self.with_role(Role::Length).is_some()
+    }
+
+    pub(super) fn int_of(&self, name: &str) -> Option<Int> {
+        self.fields.iter().find(|field| field.role == Role::Other && field.name == name).map(|field| field.int)
+    }
+
+    pub(super) fn holds_cmd(&self, cmd: i64) -> bool {
+        self.with_role(Role::Cmd).map_or(cmd == 0, |int| int.holds(cmd))
+    }
+
+    pub(super) fn fill(&self, packet: &mut PacketParts) {
+        for field in self.fields.iter().filter(|field| field.role == Role::Other) {
+            packet.set_field(&field.name, packet.field(&field.name).unwrap_or(field.default));
         }
     }
 
-    pub(super) fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.get(self.names.iter().position(|field| field == name)?)
+    /// The bytes of the chosen fields, if each holds what `value` gives.
+    pub(super) fn size(&self, only_counted: bool, value: &dyn Fn(&Field) -> i64) -> i64 {
+        let fields = self.fields.iter().filter(|field| field.is_counted || !only_counted);
+        fields.map(|field| field.int.size(value(field)) as i64).sum()
     }
 
-    pub(super) fn frame(&self, packet: &PacketParts) -> Result<Vec<u8>> {
-        let mut framed = Vec::with_capacity(self.size + packet.body.len());
-        framed.resize(self.size, 0);
-        match (self.cmd, packet.cmd.number()) {
-            (Some(slot), Some(number)) => slot.write("command", number, &mut framed)?,
-            (None, Some(0)) => {}
-            _ => return Err(error!(OutOfRange, "the header has no place for command {}", packet.cmd)),
+    pub(super) fn limits(&self, max_packet: usize) -> SendLimits {
+        let (longest, max_packet) = (&|field: &Field| field.int.max(), max_packet as i64);
+        let (min_body, max_body) = match self.with_role(Role::Length) {
+            Some(int) => {
+                (self.length_adjust, int.max().min(max_packet) + self.length_adjust - self.size(true, longest))
+            }
+            None => (0, max_packet - self.size(false, longest)),
+        };
+        let cmd = self.with_role(Role::Cmd);
+        SendLimits {
+            min_cmd: cmd.map_or(0, Int::min),
+            max_cmd: cmd.map_or(0, Int::max),
+            min_body: min_body.max(0) as usize,
+            max_body: max_body.max(0) as usize,
+            header_size: self.size(false, longest) as usize,
         }
-        if let Some(slot) = self.length {
-            slot.write("length", (self.counted + packet.body.len()) as i64, &mut framed)?;
-        }
-        for (name, field) in self.names.iter().zip(&self.fields) {
-            field.slot.write(name, packet.field(name).unwrap_or(field.default), &mut framed)?;
-        }
-        if let Some((name, _)) = packet.header.iter().find(|(name, _)| self.field(name).is_none()) {
+    }
+
+    fn encode(&self, max_packet: usize, packet: PacketRef<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let PacketRef { cmd, header, body } = packet;
+        let number = cmd.number().filter(|number| *number == 0 || self.with_role(Role::Cmd).is_some());
+        let number = number.ok_or_else(|| error!(OutOfRange, "the header has no place for command {cmd}"))?;
+        if let Some((name, _)) = header.iter().find(|(name, _)| self.int_of(name).is_none()) {
             return Err(error!(BadArgument, "the header has no field {} to set", Quoted(name)));
         }
-        framed.extend_from_slice(&packet.body);
-        Ok(framed)
-    }
-
-    pub(super) fn split(&self, split: &mut Split<'_>) -> Result<()> {
-        let (bytes, max_packet) = (split.bytes, split.format.max_packet);
-        let Some(length) = self.length else {
-            split.check_size(bytes.len())?;
-            if bytes.len() < self.size {
-                return Err(error!(BadLength, "a message of {} bytes is shorter than the header", bytes.len()));
-            }
-            self.take(split, bytes.len());
-            return Ok(());
+        let value = |field: &Field, length| match field.role {
+            Role::Length => length,
+            Role::Cmd => number,
+            Role::Other => packet.field(&field.name).unwrap_or(field.default),
         };
-        if self.is_short && max_packet >= usize::from(u16::MAX) {
-            split.taken = split_short(bytes, split.batch.spans_mut());
+
+        let counted = |length| self.size(true, &|field| value(field, length)) + body.len() as i64 - self.length_adjust;
+        let (mut length, length_int) = (counted(0), self.with_role(Role::Length));
+        if length_int == Some(Int::Varint) {
+            // A varint that counts itself can grow by being counted.
+            length = counted(counted(length));
         }
-        while let Some(head) = bytes.get(split.taken..split.taken + self.size) {
-            let declared = length.read(head);
-            if declared < self.counted as i64 || declared > max_packet as i64 {
-                return Err(self.length_error(declared, head, max_packet));
+        let room = match length_int {
+            Some(int) => int.max().min(max_packet as i64) - length,
+            None => max_packet as i64 - body.len() as i64 - self.size(false, &|field| value(field, 0)),
+        };
+        check_sent_size(cmd, body.len(), (body.len() as i64 + room).max(0) as usize)?;
+
+        out.reserve(body.len() + self.fields.len() * size_of::<i64>());
+        for field in &self.fields {
+            let value = value(field, length);
+            if !field.int.holds(value) || (field.role == Role::Length && value < 0) {
+                let name = if field.role == Role::Cmd { "command" } else { &field.name };
+                return Err(error!(OutOfRange, "{name} {value} does not fit the header's {}", field.int.name()));
             }
-            let size = self.size + declared as usize - self.counted;
-            if size > bytes.len() - split.taken {
-                break;
-            }
-            self.take(split, split.taken + size);
+            field.int.write(self.endian, value, out);
         }
+        out.extend_from_slice(body);
         Ok(())
     }
 
-    fn take(&self, split: &mut Split<'_>, end: usize) {
-        let head = &split.bytes[split.taken..];
-        split.batch.push(Cmd::from(self.cmd.map_or(0, |slot| slot.read(head))), split.taken + self.size..end);
-        for field in &self.fields {
-            split.batch.push_field(field.slot.read(head));
-        }
-        split.taken = end;
-    }
-
-    /// The usual cause is a wrong description, so it shows the bytes.
-    fn length_error(&self, length: i64, header: &[u8], max_packet: usize) -> Error {
-        let (hex, hint) = (Hex(header), "check the format's endian and lengthCounts");
-        if length < self.counted as i64 {
-            error!(BadLength, "the header {} declares an impossible length, {}: {}", hex, length, hint)
-        } else {
-            error!(
-                PacketTooLarge,
-                "the header {} declares {} bytes, over maxPacket {}: {}", hex, length, max_packet, hint
-            )
-        }
+    fn is_short(&self) -> bool {
+        let is_u16 = |field: &Field, role| field.role == role && field.int == Int::U16 && field.is_counted;
+        matches!(&self.fields[..], [length, cmd] if is_u16(length, Role::Length) && is_u16(cmd, Role::Cmd))
+            && (self.endian, self.length_adjust) == (Endian::Big, 0)
     }
 }
 
-/// A shortcut through the whole, valid packets of the default header; the general loop does the rest.
-///
-/// The npm package is compiled for size, which inlines nothing, so the inner loop makes no call.
-#[inline(never)]
-fn split_short(bytes: &[u8], spans: &mut Vec<Span>) -> usize {
-    let (mut taken, mut count) = (0, 0);
-    while count == spans.len() {
-        spans.resize(spans.capacity().max(count * 2 + 1), Span::default());
-        let room = &mut spans[..];
-        while count < room.len() && taken + 3 < bytes.len() {
-            let end = taken + (usize::from(bytes[taken]) << 8 | usize::from(bytes[taken + 1]));
-            if end < taken + 4 || end > bytes.len() {
-                break;
-            }
-            let key = i64::from(bytes[taken + 2]) << 8 | i64::from(bytes[taken + 3]);
-            room[count] = Span { key, start: taken as u32 + 4, end: end as u32 };
-            (taken, count) = (end, count + 1);
+struct HeaderDecoder {
+    header: Arc<Header>,
+    /// Whether it is the default format's header.
+    is_short: bool,
+}
+
+impl Decoder for HeaderDecoder {
+    fn decode(&mut self, input: &mut Input<'_>) -> Result<()> {
+        if input.is_text {
+            input.skip(input.rest(), "it is text, and the format is binary");
+            return Ok(());
         }
+        if self.is_short {
+            take_short_packets(input);
+            if input.rest().is_empty() {
+                return Ok(());
+            }
+        }
+        while self.take_packet(input)? {}
+        Ok(())
     }
-    spans.truncate(count);
-    taken
+
+    fn is_text_apart(&self) -> bool {
+        true
+    }
+}
+
+impl HeaderDecoder {
+    /// Returns whether another packet may follow.
+    fn take_packet(&self, input: &mut Input<'_>) -> Result<bool> {
+        let (header, bytes) = (&*self.header, input.rest());
+        let (mut start, mut counted, mut cmd, mut length) = (0, 0, 0, None);
+        for field in &header.fields {
+            let Some((value, size)) = field.int.read(header.endian, &bytes[start..])? else {
+                let too_short = || error!(BadLength, "a message of {} bytes is shorter than the header", bytes.len());
+                return if header.has_length() { Ok(false) } else { Err(too_short()) };
+            };
+            match field.role {
+                Role::Length => length = Some(value),
+                Role::Cmd => cmd = value,
+                Role::Other => {}
+            }
+            start += size;
+            counted += if field.is_counted { size as i64 } else { 0 };
+        }
+
+        let end = match length {
+            None => input.check_size(bytes.len()).map(|()| bytes.len())?,
+            Some(length) => {
+                let body = length.saturating_add(header.length_adjust - counted);
+                if length < 0 || body < 0 || length > input.max_packet as i64 {
+                    return Err(length_error(length, &bytes[..start], input.max_packet));
+                }
+                start + body as usize
+            }
+        };
+        if end > bytes.len() {
+            return Ok(false);
+        }
+        input.push_numbered(cmd, start..end);
+        if !header.other_names.is_empty() {
+            self.push_other_fields(input)?;
+        }
+        input.take(end);
+        Ok(length.is_some())
+    }
+
+    fn push_other_fields(&self, input: &mut Input<'_>) -> Result<()> {
+        let mut bytes = input.rest();
+        for field in &self.header.fields {
+            let (value, size) = field.int.read(self.header.endian, bytes)?.unwrap_or_default();
+            if field.role == Role::Other {
+                input.push_field(value);
+            }
+            bytes = &bytes[size..];
+        }
+        Ok(())
+    }
+}
+
+/// The default header, read without a look at its description. It leaves what is amiss to the general loop.
+fn take_short_packets(input: &mut Input<'_>) {
+    while let bytes @ &[length_high, length_low, cmd_high, cmd_low, ..] = input.rest() {
+        let length = usize::from(length_high) << 8 | usize::from(length_low);
+        if length < 4 || length > bytes.len() || length > input.max_packet {
+            break;
+        }
+        input.push_numbered(i64::from(cmd_high) << 8 | i64::from(cmd_low), 4..length);
+        input.take(length);
+    }
+}
+
+/// The usual cause is a wrong description, so it shows the bytes.
+fn length_error(length: i64, header: &[u8], max_packet: usize) -> Error {
+    let (hex, hint) = (Hex(header), "check the format's endian and lengthCounts");
+    if length > max_packet as i64 {
+        error!(PacketTooLarge, "the header {hex} declares {length} bytes, over maxPacket {max_packet}: {hint}")
+    } else {
+        error!(BadLength, "the header {hex} declares an impossible length, {length}: {hint}")
+    }
 }

@@ -1,114 +1,176 @@
-//! Just enough of JSON to find where an object ends and what one of its members holds. The game's own parser
-//! does the rest.
+//! Finds where each JSON object of a stream ends.
+//!
+//! Only the structure is checked. An object with a misspelt value still has a sure end, and the game's own parser
+//! refuses it; one with a broken structure has none.
 
-/// A position in JSON text, with the nesting there.
-#[derive(Debug, Default)]
-pub(super) struct Scan {
-    pub(super) at: usize,
-    pub(super) depth: usize,
-    /// Nothing but white space has followed the outermost brace yet.
-    pub(super) opening: bool,
-    pub(super) in_string: bool,
-    escaped: bool,
-    /// The last byte that was no white space.
-    pub(super) last: u8,
-    /// How far into the open value a `{` last began a message or a line; 0 if none has.
-    pub(super) restart: usize,
+use super::json_value::{command, member};
+use super::{Decoder, Input};
+use crate::quote::Quoted;
+use crate::{Result, error};
+
+pub(super) struct JsonDecoder {
+    key: String,
+    delimiter: Vec<u8>,
+    /// The delimiter's last byte, if that is a control character: no JSON on one line holds it.
+    line_end: Option<u8>,
+    /// How much of the open value has been scanned, so that one in many pieces takes linear time.
+    scanned: usize,
+    structure: Structure,
+    /// While the rest of a broken line is passed over, how long that line is so far.
+    discarded: Option<usize>,
 }
 
-impl Scan {
-    pub(super) fn at(at: usize) -> Self {
-        Self { at, ..Self::default() }
-    }
-
-    pub(super) fn step(&mut self, byte: u8) {
-        self.at += 1;
-        if byte > b' ' {
-            self.last = byte;
-        }
-        match byte {
-            _ if self.escaped => self.escaped = false,
-            b'"' => self.in_string = !self.in_string,
-            _ if self.in_string => self.escaped = byte == b'\\',
-            b'{' | b'[' => self.depth += 1,
-            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
-            _ => {}
+impl JsonDecoder {
+    pub(super) fn new(key: &str, delimiter: &[u8]) -> Self {
+        Self {
+            key: key.to_owned(),
+            delimiter: delimiter.to_vec(),
+            line_end: delimiter.last().copied().filter(|byte| *byte < b' '),
+            scanned: 0,
+            structure: Structure::default(),
+            discarded: None,
         }
     }
-}
 
-/// The text of the value of `object`'s own member `name`: the last of that name, as `JSON.parse` has it.
-pub(super) fn member<'a>(object: &'a [u8], name: &str) -> Option<&'a [u8]> {
-    let mut scan = Scan::default();
-    let (mut start, mut wanted, mut found) = (1, false, None);
-    for (at, &byte) in object.iter().enumerate() {
-        if scan.depth == 1 && !scan.in_string && matches!(byte, b':' | b',' | b'}') {
-            let part = object.get(start..at)?.trim_ascii();
-            if wanted {
-                found = Some(part);
+    fn take_broken_line(&mut self, input: &mut Input<'_>) -> Result<()> {
+        let Some(discarded) = self.discarded else { return Ok(()) };
+        let end = input.rest().iter().position(|byte| Some(*byte) == self.line_end);
+        let size = end.unwrap_or(input.rest().len());
+        self.discarded = (end.is_none() && !input.is_text).then_some(discarded + size);
+        input.take(size);
+        input.check_size(discarded + size)
+    }
+
+    /// Takes what lies before the next value.
+    fn take_stray_text(&self, input: &mut Input<'_>) {
+        let rest = input.rest();
+        let stray = &rest[..rest.iter().position(|byte| matches!(byte, b'{' | b'[')).unwrap_or(rest.len())];
+        // White space, the NUL that ends a C string, a byte order mark, or the delimiter.
+        let is_padding = |byte: &u8| b" \t\r\n\0\xef\xbb\xbf".contains(byte) || self.delimiter.contains(byte);
+        if let Some(start) = stray.iter().position(|byte| !is_padding(byte)) {
+            input.skip(&stray[start..], "it is no JSON object");
+        }
+        input.take(stray.len());
+    }
+
+    fn take_object(&self, input: &mut Input<'_>, size: usize) {
+        let object = &input.rest()[..size];
+        match member(object, &self.key).filter(|_| object[0] == b'{').and_then(command) {
+            Some(cmd) => input.push(cmd, 0..size),
+            None => {
+                input.skip(object, &format!("it is no object with an integer or a string as {}", Quoted(&self.key)))
             }
-            wanted = byte == b':' && is_string(part, name);
-            start = at + 1;
         }
-        scan.step(byte);
+        input.take(size);
     }
-    found
+
+    /// The open value cannot go on as the byte after its first `size` does.
+    fn take_broken(&mut self, input: &mut Input<'_>, size: usize) -> Result<()> {
+        let broken = &input.rest()[..size];
+        // Without a brace it is only text with a bracket, such as the colour code `ESC[32m`.
+        if broken.contains(&b'{') {
+            if self.line_end.is_none() {
+                let broken = Quoted::bytes(broken);
+                return Err(error!(BadMessage, "{broken} is broken JSON, and no delimiter marks the next object"));
+            }
+            self.discarded = Some(size);
+        }
+        input.skip(broken, "it is no JSON object");
+        input.take(size);
+        Ok(())
+    }
 }
 
-fn is_string(value: &[u8], text: &str) -> bool {
-    match value {
-        _ if holds(value, b'\\') => string(value).is_some_and(|string| string == text),
-        [b'"', inner @ .., b'"'] => inner == text.as_bytes(),
-        _ => false,
-    }
-}
-
-/// The value as a whole number that JavaScript holds exactly. Some writers spell 1 as `1.0`.
-pub(super) fn integer(value: &[u8]) -> Option<i64> {
-    const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
-    let value = value.strip_suffix(b".0").unwrap_or(value);
-    let (sign, digits) = value.strip_prefix(b"-").map_or((1, value), |digits| (-1, digits));
-    let mut number = 0;
-    for digit in digits {
-        number = number * 10 + i64::from(char::from(*digit).to_digit(10)?);
-        if number > MAX_SAFE_INTEGER {
-            return None;
+impl Decoder for JsonDecoder {
+    fn decode(&mut self, input: &mut Input<'_>) -> Result<()> {
+        loop {
+            if self.scanned == 0 {
+                self.take_broken_line(input)?;
+                self.take_stray_text(input);
+            }
+            let rest = input.rest();
+            let mut outcome = Outcome::Open;
+            while outcome == Outcome::Open && self.scanned < rest.len() {
+                let byte = rest[self.scanned];
+                outcome = if Some(byte) == self.line_end { Outcome::Broken } else { self.structure.step(byte) };
+                self.scanned += usize::from(outcome != Outcome::Broken);
+            }
+            input.check_size(self.scanned)?;
+            if outcome == Outcome::Open {
+                return Ok(());
+            }
+            let size = std::mem::take(&mut self.scanned);
+            self.structure.reset();
+            match outcome {
+                Outcome::Closed => self.take_object(input, size),
+                _ => self.take_broken(input, size)?,
+            }
         }
     }
-    (!digits.is_empty()).then_some(sign * number)
 }
 
-/// The value as a string. PHP escapes `/`, and Python all that is not ASCII, so a command may well be escaped.
-pub(super) fn string(value: &[u8]) -> Option<String> {
-    let [b'"', inner @ .., b'"'] = value else { return None };
-    let mut chars = str::from_utf8(inner).ok()?.chars();
-    let mut text = String::new();
-    let mut high_surrogate = None;
-    while let Some(char) = chars.next() {
-        let mut code = match if char == '\\' { Err(chars.next()?) } else { Ok(char) } {
-            Err('u') => (0..4).try_fold(0, |code, _| Some(code * 16 + chars.next()?.to_digit(16)?))?,
-            Err('b') => 8,
-            Err('t') => 9,
-            Err('n') => 10,
-            Err('f') => 12,
-            Err('r') => 13,
-            Ok(char) | Err(char) => char.into(),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Open,
+    Closed,
+    Broken,
+}
+
+/// What the last byte was part of.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Place {
+    #[default]
+    BeforeValue,
+    BeforeKey,
+    /// A number, or a word such as `true`.
+    InWord,
+    InString,
+    InEscape,
+    AfterValue,
+}
+
+#[derive(Default)]
+struct Structure {
+    /// The bracket that closes each open object or array, the innermost last.
+    closers: Vec<u8>,
+    place: Place,
+}
+
+impl Structure {
+    fn reset(&mut self) {
+        self.closers.clear();
+        self.place = Place::BeforeValue;
+    }
+
+    fn step(&mut self, byte: u8) -> Outcome {
+        use Place::*;
+        let in_object = |closers: &[u8]| closers.last() == Some(&b'}');
+        self.place = match (self.place, byte) {
+            (InString, b'\\') => InEscape,
+            (InString, b'"') => AfterValue,
+            (InString | InEscape, _) => InString,
+
+            (InWord, b' ' | b'\t' | b'\r' | b'\n') => AfterValue,
+            (place, b' ' | b'\t' | b'\r' | b'\n') => place,
+            (_, b',') if in_object(&self.closers) => BeforeKey,
+            (_, b',') => BeforeValue,
+            (InWord | AfterValue, b':') if in_object(&self.closers) => BeforeValue,
+            (_, b'}' | b']') if self.closers.last() == Some(&byte) => {
+                self.closers.pop();
+                AfterValue
+            }
+            (BeforeValue, b'{') => {
+                self.closers.push(b'}');
+                BeforeKey
+            }
+            (BeforeValue, b'[') => {
+                self.closers.push(b']');
+                BeforeValue
+            }
+            (BeforeValue | BeforeKey, b'"') => InString,
+            (AfterValue, _) | (_, b'{' | b'[' | b'}' | b']' | b':' | b'"') => return Outcome::Broken,
+            (BeforeValue | BeforeKey | InWord, _) => InWord,
         };
-        match (high_surrogate.take(), code) {
-            (None, 0xd800..0xdc00) => {
-                high_surrogate = Some(code);
-                continue;
-            }
-            (Some(high), 0xdc00..0xe000) => code = 0x10000 + ((high - 0xd800) << 10) + (code - 0xdc00),
-            (Some(_), _) => return None,
-            (None, _) => {}
-        }
-        text.push(char::from_u32(code)?);
+        if self.closers.is_empty() { Outcome::Closed } else { Outcome::Open }
     }
-    high_surrogate.is_none().then_some(text)
-}
-
-/// `contains`, less the tuned search that it would add to the download.
-pub(super) fn holds(bytes: &[u8], byte: u8) -> bool {
-    bytes.iter().copied().any(|held| held == byte)
 }

@@ -1,45 +1,51 @@
 //! Lines of words, routed by the first.
 
-use super::deframer::Split;
-use super::{Description, Format, Frames, Kind};
-use crate::{PacketParts, Result, error};
+use super::{Decoder, Delimited, Format, Frames, Framing, Input, Kind, Settings, check_sent_size};
+use crate::parts::PacketRef;
+use crate::{Result, error};
 
 /// Describes a format of words between ASCII white space, such as `POS id 1 2 3`. A packet's body is all that
 /// follows the first word.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct TextFormat(Description);
+pub struct TextFormat {
+    settings: Settings,
+    delimiter: String,
+}
 
 impl TextFormat {
     /// The description of [`Format::text`].
     pub fn new() -> Self {
-        Self(Description::new(Kind::Text))
+        Self { settings: Settings::new(Kind::Text), delimiter: String::new() }
     }
 
-    /// What ends each packet, which a TCP server needs. By default nothing does, and a message is a packet.
+    /// What ends each packet, which a TCP server needs. Without one, a packet ends with its line or its message.
     pub fn delimiter(mut self, delimiter: impl Into<String>) -> Self {
-        self.0.delimiter = delimiter.into();
+        self.delimiter = delimiter.into();
         self
     }
 
     /// The kind of message to send: binary by default.
     pub fn frames(mut self, frames: Frames) -> Self {
-        self.0.frames = frames;
+        self.settings.frames = frames;
         self
     }
 
     /// The size of the largest line: 1 MiB by default.
     pub fn max_packet(mut self, bytes: usize) -> Self {
-        self.0.max_packet = bytes;
+        self.settings.max_packet = bytes;
         self
     }
 
     /// The format, or `BAD_OPTION` with the reason why there can be no such.
-    pub fn build(self) -> Result<Format> {
-        if self.0.delimiter == " " {
+    pub fn build(mut self) -> Result<Format> {
+        if self.delimiter == " " {
             return Err(error!(BadOption, "a space separates words, so it cannot be the delimiter"));
         }
-        self.0.build()
+        let has_delimiter = !self.delimiter.is_empty();
+        self.settings.is_self_delimiting = has_delimiter;
+        let lines = Delimited::new(if has_delimiter { &self.delimiter } else { "\n" });
+        Format::new(self.settings, Box::new(Text { lines, has_delimiter }))
     }
 }
 
@@ -49,52 +55,60 @@ impl Default for TextFormat {
     }
 }
 
-/// Where `delimiter` first occurs; an empty one never does.
-pub(super) fn find(bytes: &[u8], delimiter: &[u8]) -> Option<usize> {
-    let first = delimiter.first()?;
-    (0..bytes.len()).find(|&at| bytes[at] == *first && bytes[at..].starts_with(delimiter))
+#[derive(Clone)]
+struct Text {
+    lines: Delimited,
+    has_delimiter: bool,
 }
 
-pub(super) fn split(split: &mut Split<'_>) -> Result<()> {
-    let (bytes, delimiter) = (split.bytes, split.format.delimiter.as_bytes());
-    if delimiter.is_empty() {
-        return take_line(split, bytes.len(), 0);
+impl Framing for Text {
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::new(self.clone())
     }
-    while let Some(offset) = find(&bytes[split.scan.at..], delimiter) {
-        take_line(split, split.scan.at + offset, delimiter.len())?;
-        split.scan.at = split.taken;
+
+    fn encode(&self, settings: &Settings, packet: PacketRef<'_>, out: &mut Vec<u8>) -> Result<Frames> {
+        let PacketRef { cmd, header, body } = packet;
+        let word = cmd.word().map_or_else(|| cmd.to_string(), str::to_owned);
+        if word.is_empty() || word.bytes().any(|byte| byte.is_ascii_whitespace()) {
+            return Err(error!(BadArgument, "command {cmd} is not one word"));
+        }
+        if !header.is_empty() {
+            return Err(error!(BadArgument, "the text format has no header"));
+        }
+        let start = out.len();
+        out.extend_from_slice(word.as_bytes());
+        if !body.is_empty() {
+            out.push(b' ');
+            out.extend_from_slice(body);
+        }
+        check_sent_size(cmd, out.len() - start, settings.max_packet)?;
+        if self.has_delimiter {
+            return self.lines.end_frame(start, settings.frames, out);
+        }
+        // The peer would take what follows a line's end for another packet.
+        if body.trim_ascii_end().contains(&b'\n') {
+            return Err(error!(BadArgument, "the packet holds the end of a line"));
+        }
+        Delimited::new("").end_frame(start, settings.frames, out)
     }
-    // The last bytes may be the start of a delimiter.
-    split.scan.at = split.taken.max(bytes.len().saturating_sub(delimiter.len() - 1));
-    split.check_size(split.scan.at - split.taken)
 }
 
-fn take_line(split: &mut Split<'_>, end: usize, delimiter_size: usize) -> Result<()> {
-    let line = &split.bytes[split.taken..end];
-    split.check_size(line.len())?;
-    // .NET's writers start a stream with a byte order mark.
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
-    let (word, body) = line.split_at(line.iter().position(u8::is_ascii_whitespace).unwrap_or(line.len()));
-    match str::from_utf8(word) {
-        Ok("") => {}
-        Ok(word) => split.batch.push(word.into(), end - body.trim_ascii_start().len()..end),
-        Err(_) => split.skip(split.taken..end, "it is not UTF-8"),
+impl Decoder for Text {
+    fn decode(&mut self, input: &mut Input<'_>) -> Result<()> {
+        // With no delimiter there is no stream, and any message ends its last packet.
+        input.is_text |= !self.has_delimiter;
+        while let Some((size, end)) = self.lines.next_frame(input)? {
+            let frame = &input.rest()[..size];
+            // .NET's writers start a stream with a byte order mark.
+            let line = frame.strip_prefix("\u{feff}".as_bytes()).unwrap_or(frame).trim_ascii_start();
+            let (word, body) = line.split_at(line.iter().position(u8::is_ascii_whitespace).unwrap_or(line.len()));
+            match str::from_utf8(word) {
+                Ok("") => {}
+                Ok(word) => input.push(word.into(), size - body.trim_ascii_start().len()..size),
+                Err(_) => input.skip(frame, "it is not UTF-8"),
+            }
+            input.take(end);
+        }
+        Ok(())
     }
-    split.taken = end + delimiter_size;
-    Ok(())
-}
-
-pub(super) fn frame(PacketParts { cmd, header, body }: &PacketParts) -> Result<Vec<u8>> {
-    let mut line = cmd.word().map_or_else(|| cmd.to_string(), str::to_owned).into_bytes();
-    if line.is_empty() || line.iter().any(u8::is_ascii_whitespace) {
-        return Err(error!(BadArgument, "command {} is not one word", cmd));
-    }
-    if !header.is_empty() {
-        return Err(error!(BadArgument, "the text format has no header"));
-    }
-    if !body.is_empty() {
-        line.push(b' ');
-        line.extend_from_slice(body);
-    }
-    Ok(line)
 }

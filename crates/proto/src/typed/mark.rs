@@ -81,10 +81,8 @@ attributes! {
     /// `#[serde(with = "count_u32")]` counts a sequence, a map or bytes with a `u32`, not a `u16`.
     count_u32 = COUNT_U32;
     /// `#[serde(with = "count_varint")]` counts a sequence, a map or bytes with a varint, not a `u16`.
-    #[allow(unreachable_pub, dead_code, reason = "until the crate's root exports it")]
     count_varint = COUNT_VARINT;
     /// `#[serde(with = "varint")]` makes a `u32` or `u64` a varint, and an `i32` or `i64` a zigzag varint.
-    #[allow(unreachable_pub, dead_code, reason = "until the crate's root exports it")]
     varint = VARINT;
 }
 

@@ -7,7 +7,6 @@ mod mark;
 mod place;
 mod ser;
 
-#[allow(unreachable_pub, unused_imports, reason = "until the crate's root exports them all")]
 pub use mark::{count_u8, count_u32, count_varint, varint};
 use serde::{Deserialize, Serialize};
 

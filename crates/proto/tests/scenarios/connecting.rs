@@ -3,7 +3,7 @@
 use tickwire_proto::ErrorCode::{Aborted, BadOption, ConnectFailed, ConnectTimeout, Destroyed};
 use tickwire_proto::State;
 
-use crate::harness::{Game, Harness, Socket};
+use crate::harness::{Game, Harness, Socket, closed};
 
 #[test]
 fn an_attempt_times_out_after_eight_seconds_and_closes_once() {
@@ -69,8 +69,8 @@ fn a_refusal_fails_at_once_and_the_next_attempt_gets_its_full_time() {
 #[test]
 fn a_socket_that_cannot_be_made_fails_from_a_timer_with_its_cause() {
     let mut client = Harness::new();
+    client.next_socket_cannot_be_made("a malformed address");
     let attempt = client.connect();
-    client.socket_cannot_be_made("a malformed address");
     assert_eq!(client.game(), []);
     client.advance(0.0);
     assert_eq!(client.outcome(attempt), Some(Err(ConnectFailed)));
@@ -104,5 +104,33 @@ fn a_timeout_that_is_not_above_zero_is_refused() {
     for timeout in [0.0, -1.0, f64::NAN] {
         let refusal = Harness::try_with(|config| config.connect_timeout = timeout).err();
         assert_eq!(refusal.map(|error| error.code()), Some(BadOption), "{timeout}");
+    }
+}
+
+#[test]
+fn a_failure_names_the_address_but_not_its_query() {
+    for times_out in [false, true] {
+        let mut client = Harness::new();
+        let attempt = client.connect();
+        if times_out {
+            client.advance(8000.0)
+        } else {
+            client.socket_closes(1006, "")
+        }
+        let message = client.rejection(attempt).to_string();
+        assert!(message.contains("ws://game.invalid/play ") && !message.contains("secret"), "{message}");
+    }
+}
+
+#[test]
+fn a_resuming_client_says_no_hello_to_a_server_that_selected_another_protocol() {
+    for protocol in ["", "mygame.v1"] {
+        let mut client = Harness::with(|config| config.resume = true);
+        let attempt = client.connect();
+        client.socket_opens_with(protocol);
+        assert_eq!(
+            (client.outcome(attempt), client.socket()),
+            (Some(Err(ConnectFailed)), vec![Socket::Opened, closed()])
+        );
     }
 }

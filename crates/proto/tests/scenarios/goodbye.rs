@@ -63,9 +63,9 @@ fn leaving_the_page_says_it_and_coming_back_reconnects_at_once() {
 }
 
 #[test]
-fn without_one_leaving_the_page_only_flushes() {
+fn without_one_leaving_the_page_flushes_and_closes() {
     let mut client = Harness::with(|config| config.flush = Some(Flush::Manual)).opened();
     client.send(1, &[]).unwrap();
     client.page_is_left();
-    assert_eq!((client.socket(), client.state()), (vec![sent(&[1])], State::Open));
+    assert_eq!((client.socket(), client.state()), (vec![sent(&[1]), closed()], State::Closed));
 }

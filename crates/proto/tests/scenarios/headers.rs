@@ -9,7 +9,7 @@ use crate::streams::{Read, assert_survives_single_bytes, for_seeds, pick, read, 
 /// A type with its size, its least value and its greatest.
 type IntFacts = (Int, usize, i64, i64);
 
-const INTS: [IntFacts; 7] = [
+const INTS: [IntFacts; 9] = [
     (Int::U8, 1, 0, 0xff),
     (Int::U16, 2, 0, 0xffff),
     (Int::U24, 3, 0, 0xff_ffff),
@@ -17,6 +17,8 @@ const INTS: [IntFacts; 7] = [
     (Int::I8, 1, -0x80, 0x7f),
     (Int::I16, 2, -0x8000, 0x7fff),
     (Int::I32, 4, -0x8000_0000, 0x7fff_ffff),
+    (Int::U64, 8, i64::MIN, i64::MAX),
+    (Int::I64, 8, i64::MIN, i64::MAX),
 ];
 
 /// A header, and a framer for it that shares no code with the real one.
@@ -128,7 +130,7 @@ fn an_impossible_description_names_its_cause() {
     let cases = [
         (BinaryFormat::new(with("length")), "lengthCounts is required"),
         (BinaryFormat::new(with("cmd")).send_header(with("length")), "lengthCounts is required"),
-        (BinaryFormat::new(with("cmd")).length_counts(LengthCounts::Body), "no field is named"),
+        (BinaryFormat::new(with("cmd")).length_counts(LengthCounts::Body), "need a field named"),
         (BinaryFormat::new(with("seq").field("seq", Int::U8)), "twice"),
         (BinaryFormat::new(with("seq").field_with_default("cmd", Int::U8, 1)), "no default"),
         (BinaryFormat::new(with("cmd").field_with_default("magic", Int::U8, 256)), "does not fit"),
@@ -139,4 +141,54 @@ fn an_impossible_description_names_its_cause() {
         let error = description.build().unwrap_err();
         assert!(error.code() == ErrorCode::BadOption && error.message().contains(cause), "{error}");
     }
+}
+
+/// Checks that `packet` is `wire` both ways, twice in a row and however that is cut.
+fn assert_wire(format: BinaryFormat, packet: PacketParts, wire: &str) {
+    let (format, wire) = (format.build().unwrap(), hex::decode(wire.replace(' ', "")).unwrap());
+    assert_eq!(format.frame(&packet).unwrap(), wire);
+    for_seeds(20, |rng| assert_eq!(read_any_way(rng, &format, &wire.repeat(2)), Read::clean(vec![packet.clone(); 2])));
+}
+
+fn varint_length(counts: LengthCounts) -> BinaryFormat {
+    BinaryFormat::new(HeaderFields::new().field("length", Int::Varint)).length_counts(counts)
+}
+
+#[test]
+fn a_varint_length_takes_the_bytes_that_it_needs() {
+    assert_wire(varint_length(LengthCounts::Body), PacketParts::new(0, b"\x0a\x02hi".into()), "04 0a026869");
+    let cases =
+        [(LengthCounts::Body, 128, "8001"), (LengthCounts::Packet, 126, "7f"), (LengthCounts::Packet, 127, "8101")];
+    for (counts, size, length) in cases {
+        assert_wire(
+            varint_length(counts),
+            PacketParts::new(0, vec![0; size]),
+            &format!("{length}{}", "00".repeat(size)),
+        );
+    }
+    let format = varint_length(LengthCounts::Body).build().unwrap();
+    let faults = [&[0xff; 5][..], &[0xff, 0xff, 0xff, 0xff, 0x0f]].map(|bytes| read(&format, [bytes]).fault);
+    assert_eq!(faults, [Some(ErrorCode::BadLength), Some(ErrorCode::PacketTooLarge)]);
+}
+
+#[test]
+fn a_length_can_leave_out_a_checksum_or_count_from_itself() {
+    let magic = |int, value| HeaderFields::new().field_with_default("magic", int, value);
+    let with_magic = |mut packet: PacketParts, value| {
+        packet.set_field("magic", value);
+        packet
+    };
+    let checked = BinaryFormat::new(magic(Int::U8, 0xa2).field("cmd", Int::U8).field("length", Int::U8));
+    let checked = checked.length_counts(LengthCounts::Body).length_adjust(2);
+    assert_wire(
+        checked.clone(),
+        with_magic(PacketParts::new(0x10, vec![1, 2, 0xbe, 0xef]), 0xa2),
+        "a2 10 02 0102 beef",
+    );
+    let too_short = checked.build().unwrap().frame(&PacketParts::new(1, vec![1]));
+    assert_eq!(too_short.unwrap_err().code(), ErrorCode::OutOfRange);
+
+    let inclusive = BinaryFormat::new(magic(Int::U16, 0xcafe).field("length", Int::U16).field("cmd", Int::U16));
+    let inclusive = inclusive.length_counts(LengthCounts::Rest).length_adjust(-2);
+    assert_wire(inclusive, with_magic(PacketParts::new(7, b"hi".into()), 0xcafe), "cafe 0006 0007 6869");
 }

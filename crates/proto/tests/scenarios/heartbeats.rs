@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_proto::ErrorCode::{BadOption, HeartbeatTimeout};
-use tickwire_proto::internal::Pulse;
+use tickwire_proto::internal::HeartbeatConfig;
 use tickwire_proto::{Dispatch, Flush, State};
 
 use crate::harness::{BEAT, Game, Harness, closed, sent};
@@ -27,7 +27,7 @@ fn there_is_none_unless_asked_for() {
 #[test]
 fn by_default_it_beats_every_two_seconds_and_silence_ends_nothing() {
     let mut client = Harness::new().opened();
-    client.set_heartbeat(Some(Pulse::new(BEAT.into()))).unwrap();
+    client.set_heartbeat(Some(HeartbeatConfig::new(BEAT.into()))).unwrap();
     client.advance(1999.0);
     assert_eq!(client.socket(), []);
     client.advance(1.0);
@@ -40,8 +40,14 @@ fn by_default_it_beats_every_two_seconds_and_silence_ends_nothing() {
 fn it_can_be_changed_and_stopped_while_open_and_a_bad_change_keeps_the_old_one() {
     let mut client = watchful().beating(100.0, 5000.0);
     for bad in [0.0, -1.0, f64::NAN] {
-        assert_eq!(client.set_heartbeat(Some(Pulse { interval: bad, ..Pulse::new(BEAT.into()) })), Err(BadOption));
-        assert_eq!(client.set_heartbeat(Some(Pulse { timeout: bad, ..Pulse::new(BEAT.into()) })), Err(BadOption));
+        assert_eq!(
+            client.set_heartbeat(Some(HeartbeatConfig { interval: bad, ..HeartbeatConfig::new(BEAT.into()) })),
+            Err(BadOption)
+        );
+        assert_eq!(
+            client.set_heartbeat(Some(HeartbeatConfig { timeout: Some(bad), ..HeartbeatConfig::new(BEAT.into()) })),
+            Err(BadOption)
+        );
     }
     client.advance(300.0);
     assert_eq!(client.socket().len(), 3);
@@ -189,4 +195,18 @@ fn the_round_trip_is_timed_again_after_a_full_socket_held_beats_back() {
         client.advance(100.0);
     }
     assert_eq!(round_trip(&client), Some(20));
+}
+
+#[test]
+fn once_the_server_has_answered_three_silent_intervals_end_the_connection_unless_that_is_turned_off() {
+    for (timeout, ending) in [(None, vec![Game::Close(Some(HeartbeatTimeout))]), (Some(f64::INFINITY), vec![])] {
+        let mut client = Harness::new().opened();
+        client.set_heartbeat(Some(HeartbeatConfig { timeout, ..HeartbeatConfig::new(BEAT.into()) })).unwrap();
+        client.advance(60_000.0);
+        client.receive(&crate::wire::empty_packets(&[BEAT]));
+        client.advance(5999.0);
+        assert_eq!(client.game(), []);
+        client.advance(1.0);
+        assert_eq!(client.game(), ending);
+    }
 }

@@ -74,20 +74,21 @@ fn objects_are_found_and_routed_among_stray_text_however_they_are_cut() {
     });
 }
 
+fn lines() -> Format {
+    JsonFormat::new().delimiter("\n").build().unwrap()
+}
+
 #[test]
-fn a_value_that_can_never_close_does_not_swallow_the_objects_after_it() {
-    let lines = JsonFormat::new().delimiter("\n").build().unwrap();
+fn a_broken_line_and_a_bracket_in_stray_text_cost_no_other_object() {
     let broken = [
-        (Format::json(), "{\"pid\":1,\"text\":\"cut off\n"),
-        (Format::json(), "{\"pid\":1,\"text\":\"cut off\\\n"),
-        (Format::json(), "{\"pid\":1,\"a\":[{\"cut off\0"),
+        (lines(), "{\"pid\":1,\"text\":\"cut off\n"),
+        (lines(), "{\"pid\":1,\"text\":\"cut off\\\n"),
+        (lines(), "{\"pid\":1,\"a\":[1,\n"),
+        (lines(), "{\"pid\":1,\"a\":[1,2\r\n"),
+        (lines(), "{\"pid\":1,\"say\":\"a\"b\",\"from\":{\"pid\":9}}\n"),
+        (lines(), "{\n"),
         (Format::json(), "\u{1b}[32mready "),
         (Format::json(), "[12:00 up "),
-        (Format::json(), "{\"pid\":1,\"n\":8\n"),
-        (Format::json(), "{\"pid\":1,\"a\":[1,2\r\n"),
-        (Format::json(), "{\"pid\"\0"),
-        (lines.clone(), "{\"pid\":1,\"a\":[1,\n"),
-        (lines, "{\n"),
     ];
     for_seeds(1500, |rng| {
         let ((format, stray), (cmd, object)) = (pick(rng, &broken), routed_object(rng));
@@ -98,39 +99,45 @@ fn a_value_that_can_never_close_does_not_swallow_the_objects_after_it() {
     });
 }
 
-/// The commands in these messages, and whether anything was reported.
-fn commands(messages: &[&str]) -> (Vec<i64>, bool) {
-    let read = read(&Format::json(), messages.iter().map(|message| message.as_bytes()));
-    (read.packets.iter().filter_map(|packet| packet.cmd.number()).collect(), read.skipped)
+/// The commands in these messages, and what ended the stream.
+fn commands(format: &Format, messages: &[&str]) -> (Vec<i64>, Option<ErrorCode>) {
+    let read = read(format, messages);
+    (read.packets.iter().filter_map(|packet| packet.cmd.number()).collect(), read.fault)
 }
 
 #[test]
-fn an_object_cut_off_at_any_byte_is_reported_and_costs_at_most_the_next_one() {
+fn with_no_delimiter_an_object_cut_off_at_any_byte_ends_the_stream() {
     let whole = r#"{"pid":1,"text":"a \"b\"","list":[1,{"x":true}],"n":-2.5}"#;
-    for is_indented in [false, true] {
-        let after = [2, 3, 4].map(|pid| json!({ "pid": pid, "who": { "pid": 9 }, "all": [{ "pid": 9 }] }));
-        let after = after.map(|object| if is_indented { format!("{object:#}") } else { format!("{object}") });
-        for end in 1..whole.len() {
-            let start = &whole[..end];
-            let expected = if start.ends_with([':', ',', '[']) { vec![3, 4] } else { vec![2, 3, 4] };
-            assert_eq!(commands(&[start, &after[0], &after[1], &after[2]]), (expected, true), "{start}");
+    let next = json!({ "pid": 2, "who": { "pid": 9 }, "all": [{ "pid": 9 }] });
+    // A delimiter that a string could hold marks no boundary.
+    for format in [Format::json(), JsonFormat::new().delimiter("|").build().unwrap()] {
+        for next in [format!("{next}"), format!("{next:#}")] {
+            for end in 1..whole.len() {
+                let messages = [r#"{"pid":0}"#, &whole[..end], &next, &next];
+                assert_eq!(commands(&format, &messages), (vec![0], Some(ErrorCode::BadMessage)), "{messages:?}");
+            }
         }
     }
 }
 
 #[test]
-fn an_object_nested_in_a_broken_one_is_no_packet() {
-    for broken in [
-        r#"{"pid":1,"say":"a "b" c","from":{"pid":9}}"#,
-        r#"{"pid":1,"say":"a"b","from":{"pid":9}}"#,
-        "{\"pid\":1,\"say\":\"a\nb\",\"from\":{\"pid\":9}}",
-        r#"{"pid":1,"list":[{"pid":9}{"pid":9},{"pid":9}]}"#,
-        r#"[false,{"pid":9}]"#,
-    ] {
-        let (cmds, _) = commands(&[broken, r#"{"pid":3}"#]);
-        // The game's parser refuses an object that only has its brackets right.
-        assert!(cmds == [3] || cmds == [1, 3], "{broken} gave {cmds:?}");
-    }
+fn an_object_nested_in_a_broken_one_is_no_packet_however_it_is_cut() {
+    for_seeds(500, |rng| {
+        let broken = [
+            r#"{"pid":1,"say":"a "b" c","from":{"pid":9}}"#,
+            r#"{"pid":1,"say":"a"b","from":{"pid":9}}"#,
+            "{\"pid\":1,\"say\":\"a\nb\",\"from\":\n{\"pid\":9}}",
+            r#"{"pid":1,"list":[{"pid":9}{"pid":9},{"pid":9}]}"#,
+            r#"{'pid':1,'from':{"pid":9}}"#,
+            r#"[false,{"pid":9}]"#,
+        ];
+        let stream = format!(r#"{}{{"pid":3}}"#, pick(rng, &broken));
+        let Read { packets, fault, .. } = read(&Format::json(), cut(rng, stream.as_bytes()));
+        let cmds: Vec<_> = packets.iter().filter_map(|packet| packet.cmd.number()).collect();
+        // The game's parser refuses an object that only has its structure right.
+        let is_right = if fault.is_some() { cmds.is_empty() } else { cmds == [3] || cmds == [1, 3] };
+        assert!(is_right, "{stream} gave {cmds:?} and {fault:?}");
+    });
 }
 
 #[test]
@@ -153,26 +160,25 @@ fn garbage(rng: &mut Rng) -> String {
     jumble(rng, &pieces, 30)
 }
 
-/// A `{` that begins a message is where reading goes on after a broken object, so no cut falls before one.
 #[test]
-fn garbage_reads_the_same_however_else_it_is_cut() {
+fn garbage_reads_the_same_however_it_is_cut() {
     for_seeds(5000, |rng| {
-        let format = JsonFormat::new().max_packet(pick(rng, &[12, 1000])).build().unwrap();
-        let garbage = garbage(rng);
-        let parts = garbage.as_bytes().chunk_by(|_, next| *next == b'{');
-        let (whole, in_parts) = (read(&format, [&garbage]), read(&format, parts));
+        let format = JsonFormat::new().delimiter(pick(rng, &["", "\n"])).max_packet(pick(rng, &[12, 1000]));
+        let (format, garbage) = (format.build().unwrap(), garbage(rng));
+        let (whole, in_parts) = (read(&format, [&garbage]), read(&format, cut(rng, garbage.as_bytes())));
         assert_eq!((whole.packets, whole.fault), (in_parts.packets, in_parts.fault), "{garbage}");
     });
 }
 
 #[test]
-fn garbage_swallows_at_most_the_next_message_however_it_is_cut() {
+fn garbage_loses_no_later_object_in_silence() {
     for_seeds(5000, |rng| {
-        let garbage = garbage(rng);
-        let mut messages = cut(rng, garbage.as_bytes()).into_iter().map(|part| part.to_vec()).collect::<Vec<_>>();
-        messages.extend([br#"{"pid":2}"#.to_vec(), br#"{"pid":3}"#.to_vec()]);
-        let read = read(&Format::json(), messages);
-        assert_eq!((read.packets.last().map(|packet| &packet.cmd), read.fault), (Some(&3.into()), None), "{garbage}");
+        let (garbage, next) = (garbage(rng), r#"{"pid":2}"#);
+        let (cmds, fault) = commands(&lines(), &[&garbage, "\n", next]);
+        assert_eq!((cmds.last(), fault), (Some(&2), None), "{garbage}");
+        let read = read(&Format::json(), [&garbage, next, next]);
+        let count = read.packets.iter().filter(|packet| packet.cmd == 2.into()).count();
+        assert!(count == 2 || read.fault.is_some(), "{garbage}");
     });
 }
 

@@ -3,6 +3,7 @@
 mod backpressure;
 mod batching;
 mod closing;
+mod codecs;
 mod connecting;
 mod cursors;
 mod deframing;

@@ -8,7 +8,7 @@ use tickwire_proto::ErrorCode::{
 use tickwire_proto::State;
 use tickwire_proto::internal::{Backoff, Millis};
 
-use crate::harness::{BEAT, Game, Harness, Socket, called, closed, sent};
+use crate::harness::{Game, Harness, Socket, called, closed, sent};
 use crate::requests::by_command;
 use crate::streams::for_seeds;
 use crate::wire::packet;
@@ -197,22 +197,24 @@ fn going_online_or_a_restored_page_ends_a_wait_and_starts_no_second_attempt() {
 }
 
 #[test]
-fn a_restored_page_replaces_a_socket_that_it_cannot_probe() {
+fn a_page_that_is_away_holds_no_socket_and_connects_when_it_is_back() {
     let mut client = open();
+    client.page_is_left();
+    client.advance(600_000.0);
     client.goes_online();
-    assert_eq!(client.socket(), []);
+    assert_eq!((client.socket(), client.state()), (vec![closed()], State::Reconnecting));
     client.page_is_restored();
-    client.advance(0.0);
-    assert_eq!(client.game(), [Game::Reconnecting(1, 0.0, Some(ConnectionLost))]);
-    assert_eq!(client.socket(), [closed(), Socket::Opened]);
+    assert_eq!(client.socket(), [Socket::Opened]);
 }
 
 #[test]
-fn a_restored_page_probes_where_silence_has_a_limit() {
-    let mut client = open().beating(2000.0, 5000.0);
-    client.freeze(600_000.0);
+fn a_game_that_connects_again_as_its_page_is_left_waits_for_its_return() {
+    let mut client = Harness::new().opened();
+    client.page_is_left();
+    assert_eq!(client.game(), [Game::Close(Some(ConnectionLost))]);
+    client.connect();
+    client.advance(600_000.0);
+    assert_eq!((client.socket(), client.state()), (vec![closed()], State::Connecting));
     client.page_is_restored();
-    assert_eq!(client.socket(), [sent(&[BEAT])]);
-    client.advance(5000.0);
-    assert_eq!(client.game(), [Game::Reconnecting(1, 250.0, Some(HeartbeatTimeout))]);
+    assert_eq!(client.socket(), [Socket::Opened]);
 }

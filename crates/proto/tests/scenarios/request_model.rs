@@ -21,6 +21,8 @@ enum Stage {
     Sent,
     /// Given up on and not numbered, so it keeps its place in the line until its deadline.
     Aborted,
+    /// Past that deadline, it keeps its place for as long as the session lasts.
+    Overdue,
     Answered,
 }
 
@@ -72,9 +74,7 @@ impl Model {
             (64..72, _) => {
                 let millis = f64::from(rng.u8(..40));
                 client.advance(millis);
-                self.now += millis;
-                let now = self.now;
-                self.reject_all(ErrorCode::RequestTimeout, |it| it.stage != Stage::Answered && it.deadline <= now);
+                self.advance(self.now + millis);
             }
             (72..78, _) if self.held => {
                 client.release();
@@ -96,12 +96,41 @@ impl Model {
         }
     }
 
+    fn advance(&mut self, end: Millis) {
+        let is_waiting = |request: &Request| !matches!(request.stage, Stage::Answered | Stage::Overdue);
+        loop {
+            let deadlines = self.requests.values().filter(|it| is_waiting(it)).map(|it| it.deadline);
+            let Some(now) = deadlines.reduce(f64::min).filter(|now| *now <= end) else { break };
+            self.give_up(ErrorCode::RequestTimeout, |it| is_waiting(it) && it.deadline <= now);
+            for cmd in [1, 2] {
+                if self.is_overdue(cmd) {
+                    self.give_up(ErrorCode::ReplyOverdue, |it| is_waiting(it) && it.cmd == cmd);
+                }
+            }
+        }
+        self.now = end;
+    }
+
+    fn is_overdue(&self, cmd: u16) -> bool {
+        self.requests.values().any(|request| request.cmd == cmd && request.stage == Stage::Overdue)
+    }
+
+    /// Those that have left and have no number become overdue.
+    fn give_up(&mut self, code: ErrorCode, chosen: impl Fn(&Request) -> bool) {
+        let has_left = |it: &Request| chosen(it) && it.cmd != NUMBERED && it.stage != Stage::Unsent;
+        let overdue: Vec<_> =
+            self.requests.iter().filter(|(_, it)| has_left(it)).map(|(own, it)| (*own, *it)).collect();
+        self.reject_all(code, &chosen);
+        self.requests.extend(overdue.into_iter().map(|(own, it)| (own, Request { stage: Stage::Overdue, ..it })));
+    }
+
     fn request(&mut self, rng: &mut Rng, client: &mut Harness, state: State) {
         let (cmd, timeout) = (pick(rng, &[1, 2, NUMBERED, NUMBERED]), pick(rng, &[20.0, 50.0, 200.0]));
         let expects = if cmd == NUMBERED { by_seq() } else { by_command(&[]) };
         let body = (client.last_ticket() + 1).to_be_bytes();
         let ticket = client.request(cmd, &body, Expectation { timeout: Some(timeout), ..expects });
         let refusal = match state {
+            _ if self.is_overdue(cmd) => Some(ErrorCode::ReplyOverdue),
             _ if self.requests.len() == LIMIT => Some(ErrorCode::TooManyRequests),
             State::Closed => Some(ErrorCode::NotConnected),
             _ => None,
@@ -120,14 +149,14 @@ impl Model {
             request.cmd == cmd && request.stage != Stage::Answered && (cmd != NUMBERED || **own == ticket)
         });
         let answered = answered.map(|(&own, request)| (own, std::mem::replace(&mut request.stage, Stage::Answered)));
-        if let Some((own, Stage::Aborted)) = answered {
+        if let Some((own, Stage::Aborted | Stage::Overdue)) = answered {
             self.requests.remove(&own);
         }
         self.inbox.push_back((answered.map(|(own, _)| own), ticket));
     }
 
     fn abort(&mut self, ticket: Ticket) {
-        let Some(request) = self.requests.get_mut(&ticket) else { return };
+        let Some(request) = self.requests.get_mut(&ticket).filter(|it| it.stage != Stage::Overdue) else { return };
         self.outcomes.insert(ticket, Some(Err(ErrorCode::Aborted)));
         if request.cmd != NUMBERED && matches!(request.stage, Stage::Sent | Stage::Aborted) {
             request.stage = Stage::Aborted;
@@ -202,5 +231,5 @@ fn every_request_is_settled_once_and_as_the_model_says() {
         }
         wraps += usize::from(highest_seq == 127);
     });
-    assert!(endings.len() == 7 && wraps > 10, "the games were too tame: {wraps} wraps, {endings:?}");
+    assert!(endings.len() == 8 && wraps > 10, "the games were too tame: {wraps} wraps, {endings:?}");
 }

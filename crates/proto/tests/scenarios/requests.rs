@@ -1,6 +1,6 @@
 //! Requests and their replies, case by case.
 
-use tickwire_proto::internal::Expectation;
+use tickwire_proto::internal::{Expectation, Ticket};
 use tickwire_proto::{ErrorCode, Format};
 
 use crate::harness::{Game, Harness, Socket, called};
@@ -132,4 +132,53 @@ fn json_carries_the_number_as_a_member_and_a_ret_code_rejects() {
     let failure = client.rejection(second);
     assert_eq!((failure.code(), failure.server_code()), (ErrorCode::RequestFailed, Some(-3)));
     assert_eq!(client.outcome(first), Some(Ok(())));
+}
+
+/// Three requests of command 1 that have left. The first has just timed out.
+fn with_one_overdue() -> (Harness, [Ticket; 3]) {
+    let mut client = Harness::new().opened();
+    let tickets =
+        [100.0, 5000.0, 5000.0].map(|it| client.request(1, &[], Expectation { timeout: Some(it), ..by_command(&[]) }));
+    client.advance(100.0);
+    (client, tickets)
+}
+
+fn outcome_of_another(client: &mut Harness, cmd: u16) -> Option<Result<(), ErrorCode>> {
+    let ticket = client.request(cmd, &[], by_command(&[]));
+    client.outcome(ticket)
+}
+
+#[test]
+fn once_a_reply_is_overdue_its_command_is_refused_until_all_replies_have_come() {
+    let (mut client, tickets) = with_one_overdue();
+    let outcomes = [ErrorCode::RequestTimeout, ErrorCode::ReplyOverdue, ErrorCode::ReplyOverdue];
+    assert_eq!(tickets.map(|ticket| client.outcome(ticket)), outcomes.map(|code| Some(Err(code))));
+    assert!(client.rejection(tickets[1]).message().contains("seq"));
+    for late in 1..=3 {
+        assert_eq!(outcome_of_another(&mut client, 1), Some(Err(ErrorCode::ReplyOverdue)));
+        client.receive(&packet(1, &[late]));
+    }
+    let fourth = client.request(1, &[], by_command(&[]));
+    client.receive(&packet(1, &[4]));
+    assert_eq!(client.game(), [Game::Reply(fourth, vec![4])]);
+}
+
+#[test]
+fn a_reply_that_never_comes_blocks_its_command_alone_and_for_that_session() {
+    let (mut client, _) = with_one_overdue();
+    client.receive(&empty_packets(&[1, 1]));
+    client.advance(3_600_000.0);
+    assert_eq!([1, 2].map(|cmd| outcome_of_another(&mut client, cmd)), [Some(Err(ErrorCode::ReplyOverdue)), None]);
+    client.close();
+    assert_eq!(outcome_of_another(&mut client.opened(), 1), None);
+}
+
+#[test]
+fn the_doubt_spreads_through_replies_that_requests_share() {
+    let mut client = Harness::new().opened();
+    client.request(1, &[], Expectation { timeout: Some(1.0), ..by_command(&[11]) });
+    let tickets = [&[12][..], &[11, 12], &[13]].map(|replies| client.request(2, &[], by_command(replies)));
+    client.advance(1.0);
+    let refused = Some(Err(ErrorCode::ReplyOverdue));
+    assert_eq!(tickets.map(|ticket| client.outcome(ticket)), [refused, refused, None]);
 }

@@ -47,7 +47,7 @@ impl Read {
 }
 
 pub(crate) fn read(format: &Format, messages: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Read {
-    let (mut deframer, mut read) = (Deframer::new(format.clone()), Read::default());
+    let (mut deframer, mut read) = (Deframer::new(format.for_session()), Read::default());
     for message in messages {
         let deframed = deframer.push(Message::Binary(message.as_ref().to_vec()));
         read.packets.extend(deframed.batch.into_packets().map(|packet| packet.to_parts()));

@@ -1,5 +1,6 @@
 //! The format of words.
 
+use tickwire_proto::internal::{Deframer, Message};
 use tickwire_proto::{ErrorCode, Format, Frames, PacketParts, TextFormat};
 
 use crate::harness::{Harness, Socket};
@@ -49,9 +50,19 @@ fn a_long_line_in_single_bytes_takes_linear_work() {
 }
 
 #[test]
-fn without_a_delimiter_a_message_is_a_packet_and_a_blank_one_is_nothing() {
-    let expected = vec![PacketParts::new("POS", b"1\n2".into()), PacketParts::new("7", Vec::new())];
-    assert_eq!(read(&Format::text(), ["\u{feff} POS  1\n2", "", " \n", "7"]), Read::clean(expected));
+fn without_a_delimiter_a_line_or_a_message_ends_a_packet_and_a_blank_one_is_nothing() {
+    let expected = [("POS", "a 1"), ("POS", "b 2"), ("7", "")].map(|(cmd, body)| PacketParts::new(cmd, body.into()));
+    assert_eq!(read(&Format::text(), ["\u{feff} POS  a 1\nPOS b 2", "", " \n", "7"]), Read::clean(expected.into()));
+    let two_lines = Format::text().frame(&PacketParts::new("SAY", b"hi\nKICK ada".into()));
+    assert_eq!(two_lines.unwrap_err().code(), ErrorCode::BadArgument);
+}
+
+#[test]
+fn with_a_delimiter_the_end_of_a_text_message_ends_a_packet_too() {
+    let (texts, format) = (["POS a 1\nPOS b 2", "POS c 3"], delimited("\n"));
+    let mut deframer = Deframer::new(format.clone());
+    let packets = texts.map(|text| deframer.push(Message::Text(text.into())).batch.len());
+    assert_eq!((packets, read(&format, texts).packets.len()), ([2, 1], 1));
 }
 
 #[test]

@@ -4,7 +4,7 @@ mod address;
 mod directory;
 mod driver;
 mod event;
-mod event_queue;
+mod inbox;
 mod kind;
 mod listing;
 mod mailbox;
@@ -13,11 +13,9 @@ mod relay;
 mod seat;
 mod seated;
 
-#[cfg(any(feature = "redis", test))]
 pub(crate) use address::Address;
-#[cfg(feature = "redis")]
-pub(crate) use directory::Report;
-pub(crate) use directory::{Booking, Directory, Summary};
+pub(crate) use directory::{Booking, Directory, Report, Summary};
+use event as host;
 pub use kind::RoomKind;
 pub use mailbox::Mailbox;
 pub use relay::Relay;

@@ -1,16 +1,20 @@
-//! The only code of these tests that drives a `Connection`: a driver with a virtual clock, which writes down
-//! what the socket and the game would see.
+//! Runs the driver that ships in a virtual world, and writes down what the socket and the game see.
 
-mod driver;
+mod game;
 mod world;
 
+use std::cell::{RefCell, RefMut};
 use std::collections::HashMap;
 use std::mem::take;
+use std::rc::Rc;
 
+use game::Recorder;
 use tickwire_proto::internal::{
-    Attempt, Backoff, Config, Connection, Direction, Expectation, HandlerId, Marks, Millis, Pulse, ReceiverId, Ticket,
+    Attempt, Backoff, Budget, Config, Direction, Driver, Expectation, HandlerId, HeartbeatConfig, Marks, Millis,
+    ReceiverId, Router, Ticket,
 };
 use tickwire_proto::{Close, Cmd, Error, ErrorCode, PacketParts, Result, State, Stats};
+use world::World;
 
 /// The command of the heartbeat and of its answers.
 pub(crate) const BEAT: u16 = 90;
@@ -72,27 +76,27 @@ pub(crate) struct Hooks {
 }
 
 pub(crate) struct Harness {
+    /// The game has them while the driver runs.
     pub(crate) hooks: Hooks,
-    /// The socket's `bufferedAmount` while the network takes nothing.
-    stalled: Option<usize>,
-    has_socket: bool,
-    /// What JavaScript would read in place.
-    last_message: Vec<u8>,
     /// The sum over all close events.
     pub(crate) unsent: usize,
-    connection: Connection,
-    now: Millis,
+    driver: Rc<Driver<Recorder>>,
+}
+
+/// What the game keeps.
+#[derive(Default)]
+struct Record {
+    hooks: Hooks,
+    unsent: usize,
     last_ticket: Ticket,
-    dispatching: bool,
-    socket_closing: bool,
     reactions: HashMap<HandlerId, Reaction>,
     outcomes: HashMap<Ticket, Result<()>>,
     make_transform: Option<Box<dyn Fn() -> Result<Transform>>>,
     transform: Option<Transform>,
-    socket: Vec<Socket>,
-    game: Vec<Game>,
+    seen: Vec<Game>,
     warnings: Vec<ErrorCode>,
     last_close: Option<Close>,
+    is_interrupted: bool,
 }
 
 /// Setting up.
@@ -100,27 +104,26 @@ impl Harness {
     pub(crate) fn try_with(configure: impl FnOnce(&mut Config)) -> Result<Self> {
         let mut config = Config::default();
         configure(&mut config);
-        Ok(Self {
-            hooks: Hooks::default(),
-            stalled: None,
-            has_socket: false,
-            last_message: Vec::new(),
-            unsent: 0,
-            connection: Connection::new(config)?,
-            // Not 0, so that a duration mistaken for a time shows.
-            now: 1_000_000.0,
-            last_ticket: 0,
-            dispatching: false,
-            socket_closing: false,
-            reactions: HashMap::new(),
-            outcomes: HashMap::new(),
-            make_transform: None,
-            transform: None,
-            socket: Vec::new(),
-            game: Vec::new(),
-            warnings: Vec::new(),
-            last_close: None,
-        })
+        let driver = Driver::new(config, Recorder(RefCell::default()), World::new)?;
+        Ok(Self { hooks: Hooks::default(), unsent: 0, driver })
+    }
+
+    fn record(&self) -> RefMut<'_, Record> {
+        self.driver.game.0.borrow_mut()
+    }
+
+    fn drive<T>(&mut self, call: impl FnOnce(&Driver<Recorder>) -> T) -> T {
+        self.driver.platform.random.set(self.hooks.random);
+        self.record().hooks = take(&mut self.hooks);
+        let result = call(&self.driver);
+        let mut record = self.driver.game.0.borrow_mut();
+        (self.hooks, self.unsent) = (take(&mut record.hooks), record.unsent);
+        result
+    }
+
+    fn new_ticket(&mut self) -> Ticket {
+        self.record().last_ticket += 1;
+        self.last_ticket()
     }
 
     pub(crate) fn with(configure: impl FnOnce(&mut Config)) -> Self {
@@ -136,7 +139,8 @@ impl Harness {
     }
 
     pub(crate) fn through(self, make: impl Fn() -> Result<Transform> + 'static) -> Self {
-        Self { make_transform: Some(Box::new(make)), ..self }
+        self.record().make_transform = Some(Box::new(make));
+        self
     }
 
     /// Reconnects with the default backoff, unless `configure` sets another.
@@ -148,7 +152,7 @@ impl Harness {
     }
 
     pub(crate) fn beating(mut self, interval: Millis, timeout: Millis) -> Self {
-        self.set_heartbeat(Some(Pulse { interval, timeout, ..Pulse::new(BEAT.into()) })).unwrap();
+        self.set_heartbeat(Some(HeartbeatConfig { reply: BEAT.into(), interval, timeout: Some(timeout) })).unwrap();
         self
     }
 
@@ -157,8 +161,8 @@ impl Harness {
         self.connect();
         self.socket_opens();
         self.pump(usize::MAX);
-        self.socket.clear();
-        self.game.clear();
+        self.socket();
+        self.game();
         self
     }
 
@@ -170,36 +174,35 @@ impl Harness {
 
     /// Gives a command a handler, as the format spells it.
     pub(crate) fn handling_routed(mut self, cmd: u16) -> Self {
-        let routed = self.connection.routable(cmd.into()).unwrap();
-        self.connection.registry().handle(routed, cmd.into(), None).unwrap();
+        let routed = self.driver.routable(cmd.into()).unwrap();
+        self.drive(|driver| driver.route(|router| router.handle(routed, cmd.into(), None))).unwrap();
         self
     }
 
     /// Runs `reaction` inside the next call of the handler.
     pub(crate) fn inside(&mut self, id: HandlerId, reaction: impl FnOnce(&mut Self) + 'static) {
-        self.reactions.insert(id, Box::new(reaction));
+        self.record().reactions.insert(id, Box::new(reaction));
     }
 }
 
 /// What the game does.
 impl Harness {
     pub(crate) fn connect(&mut self) -> Ticket {
-        self.last_ticket += 1;
-        let ticket = self.last_ticket;
-        self.update(|connection| connection.connect(ticket));
+        let ticket = self.new_ticket();
+        self.drive(|driver| driver.connect(ticket));
         ticket
     }
 
     pub(crate) fn close(&mut self) {
-        self.update(|connection| connection.close(None, "")).unwrap();
+        self.drive(|driver| driver.close(None, "")).unwrap();
     }
 
     pub(crate) fn close_with(&mut self, code: u16, reason: &str) -> Result<(), ErrorCode> {
-        self.update(|connection| connection.close(Some(code), reason)).map_err(|error| error.code())
+        self.drive(|driver| driver.close(Some(code), reason)).map_err(|error| error.code())
     }
 
     pub(crate) fn destroy(&mut self) {
-        self.update(Connection::destroy);
+        self.drive(Driver::destroy);
     }
 
     pub(crate) fn send(&mut self, cmd: impl Into<Cmd>, body: &[u8]) -> Result<bool, ErrorCode> {
@@ -208,135 +211,109 @@ impl Harness {
 
     pub(crate) fn send_marked(&mut self, cmd: impl Into<Cmd>, body: &[u8], marks: Marks) -> Result<bool, ErrorCode> {
         let packet = PacketParts::new(cmd, body.to_vec());
-        self.update(|connection| connection.send(packet, marks)).map_err(|error| error.code())
+        self.drive(|driver| driver.send(packet.borrowed(), marks)).map_err(|error| error.code())
     }
 
     pub(crate) fn flush(&mut self) {
-        self.update(Connection::flush);
+        self.drive(Driver::flush);
     }
 
-    pub(crate) fn set_heartbeat(&mut self, pulse: Option<Pulse>) -> Result<(), ErrorCode> {
-        self.update(|connection| connection.set_heartbeat(pulse)).map_err(|error| error.code())
+    pub(crate) fn set_heartbeat(&mut self, heartbeat: Option<HeartbeatConfig>) -> Result<(), ErrorCode> {
+        self.drive(|driver| driver.set_heartbeat(heartbeat)).map_err(|error| error.code())
     }
 
     pub(crate) fn url_answers(&mut self, attempt: Attempt, url: Result<String>) {
-        self.update(|connection| connection.handle_url(attempt, url));
+        self.drive(|driver| driver.url_found(attempt, url));
     }
 
     pub(crate) fn login_ends(&mut self, attempt: Attempt, outcome: Result<()>) {
-        self.update(|connection| connection.handle_login(attempt, outcome));
+        self.drive(|driver| driver.logged_in(attempt, outcome));
     }
 
-    /// The game's code has returned.
-    pub(crate) fn microtask(&mut self) {
-        self.update(Connection::handle_microtask);
+    /// Dispatches up to `packets`, and returns how many that was.
+    pub(crate) fn pump(&mut self, packets: usize) -> usize {
+        self.drive(|driver| driver.dispatch(Budget { packets, millis: None }))
     }
 
     pub(crate) fn request(&mut self, cmd: impl Into<Cmd>, body: &[u8], expects: Expectation) -> Ticket {
-        self.last_ticket += 1;
-        let (ticket, packet) = (self.last_ticket, PacketParts::new(cmd, body.to_vec()));
-        self.update(|connection| connection.request(ticket, packet, expects));
+        let (ticket, packet) = (self.new_ticket(), PacketParts::new(cmd, body.to_vec()));
+        self.drive(|driver| driver.request(ticket, packet, expects));
         ticket
     }
 
     pub(crate) fn abort(&mut self, ticket: Ticket) {
-        self.update(|connection| connection.abort_request(ticket));
-    }
-
-    /// The code that awaited a reply has run.
-    pub(crate) fn next_task(&mut self) {
-        self.update(Connection::resume_dispatch);
+        self.drive(|driver| driver.abort_request(ticket));
     }
 
     pub(crate) fn hold(&mut self) {
-        self.update(Connection::hold);
+        self.drive(|driver| driver.change_router(&Router::hold));
     }
 
     pub(crate) fn release(&mut self) {
-        self.update(Connection::release);
+        self.drive(|driver| driver.change_router(&Router::release));
     }
 
     pub(crate) fn handle(&mut self, cmd: u16, id: HandlerId, receiver: Option<ReceiverId>) {
-        self.update(|connection| connection.change_registry(|registry| registry.handle(cmd.into(), id, receiver)));
+        self.drive(|driver| driver.route(|router| router.handle(cmd.into(), id, receiver)));
     }
 
     pub(crate) fn unhandle(&mut self, cmd: u16, receiver: Option<ReceiverId>) -> Option<HandlerId> {
-        self.update(|connection| connection.change_registry(|registry| registry.unhandle(&cmd.into(), receiver)))
+        self.drive(|driver| driver.route(|router| router.unhandle(&cmd.into(), receiver)))
     }
 
     pub(crate) fn observe(&mut self, cmd: u16, id: HandlerId) {
-        self.update(|connection| connection.registry().observe(cmd.into(), id));
+        self.drive(|driver| driver.change_router(&|router| router.observe(cmd.into(), id)));
     }
 
     pub(crate) fn unobserve(&mut self, id: HandlerId) {
-        self.update(|connection| connection.registry().unobserve(id));
+        self.drive(|driver| driver.change_router(&|router| router.unobserve(id)));
     }
 
     pub(crate) fn add_receiver(&mut self, id: ReceiverId, handlers: &[(u16, HandlerId)]) {
         let handlers = handlers.iter().map(|&(cmd, handler)| (cmd.into(), handler)).collect();
-        self.update(|connection| connection.add_receiver(id, "module", handlers));
+        self.drive(|driver| driver.add_receiver(id, "module", handlers));
     }
 
     pub(crate) fn remove_receiver(&mut self, id: ReceiverId) {
-        self.update(|connection| connection.remove_receiver(id, "module"));
+        self.drive(|driver| driver.remove_receiver(id, "module"));
     }
 }
 
 /// What was seen. Each list starts again once it is read.
 impl Harness {
     pub(crate) fn socket(&mut self) -> Vec<Socket> {
-        take(&mut self.socket)
+        self.driver.platform.seen.take()
     }
 
     pub(crate) fn game(&mut self) -> Vec<Game> {
-        take(&mut self.game)
+        take(&mut self.record().seen)
     }
 
     pub(crate) fn warnings(&mut self) -> Vec<ErrorCode> {
-        take(&mut self.warnings)
+        take(&mut self.record().warnings)
     }
 
     pub(crate) fn outcome(&self, ticket: Ticket) -> Option<Result<(), ErrorCode>> {
-        self.outcomes.get(&ticket).map(|outcome| outcome.as_ref().copied().map_err(Error::code))
+        self.record().outcomes.get(&ticket).map(|outcome| outcome.as_ref().copied().map_err(Error::code))
     }
 
-    pub(crate) fn rejection(&self, ticket: Ticket) -> &Error {
-        self.outcomes[&ticket].as_ref().unwrap_err()
+    pub(crate) fn rejection(&self, ticket: Ticket) -> Error {
+        self.record().outcomes[&ticket].clone().unwrap_err()
     }
 
     pub(crate) fn last_ticket(&self) -> Ticket {
-        self.last_ticket
+        self.record().last_ticket
     }
 
-    pub(crate) fn last_close(&self) -> &Close {
-        self.last_close.as_ref().expect("a close event")
+    pub(crate) fn last_close(&self) -> Close {
+        self.record().last_close.clone().expect("a close event")
     }
 
     pub(crate) fn state(&self) -> State {
-        self.connection.state()
+        self.driver.state()
     }
 
     pub(crate) fn stats(&self) -> Stats {
-        self.connection.stats()
-    }
-
-    pub(crate) fn wants_microtask(&self) -> bool {
-        self.connection.wants_microtask()
-    }
-
-    pub(crate) fn has_socket(&self) -> bool {
-        self.has_socket
-    }
-
-    pub(crate) fn now(&self) -> Millis {
-        self.now
-    }
-
-    pub(crate) fn deadline(&self) -> Option<Millis> {
-        self.connection.deadline()
-    }
-
-    pub(crate) fn has_timer(&self) -> bool {
-        self.connection.deadline().is_some()
+        self.driver.stats()
     }
 }

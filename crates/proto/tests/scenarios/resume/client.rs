@@ -5,7 +5,7 @@ use tickwire_proto::internal::{Config, Expectation, Frame, Marks, Welcome};
 use tickwire_proto::{Dispatch, ErrorCode, Flush, State};
 
 use super::{WELCOME, control, welcome};
-use crate::harness::{Game, Harness, Socket, called, closed};
+use crate::harness::{BEAT, Game, Harness, Socket, called, closed};
 use crate::wire::{empty_packets, packet};
 
 fn greeting(configure: impl FnOnce(&mut Config)) -> Harness {
@@ -296,4 +296,30 @@ fn running_out_of_attempts_is_a_failed_resume() {
     client.advance(500.0);
     client.socket_closes(1006, "");
     assert_eq!(client.game().last(), Some(&Game::Close(Some(ErrorCode::ResumeFailed))));
+}
+
+#[test]
+fn a_resume_keeps_the_heartbeats_time_and_sends_one_that_is_due_at_once() {
+    let beat = || Socket::Sent(data(0, &[BEAT]));
+    for (cut_at, wait) in [(300.0, 300.0), (900.0, 0.0)] {
+        let mut client = welcomed(|_| {}).beating(1000.0, 1100.0);
+        client.advance(cut_at);
+        client.socket_closes(1006, "");
+        client.freeze(400.0);
+        redial(&mut client);
+        client.receive(&welcome(0));
+        if wait > 0.0 {
+            client.advance(wait - 1.0);
+            assert_eq!(client.socket(), []);
+            client.advance(1.0);
+        }
+        assert_eq!((client.socket(), client.state()), (vec![beat()], State::Open));
+    }
+}
+
+#[test]
+fn leaving_the_page_ends_the_session_with_a_close_that_frees_the_seat() {
+    let mut client = welcomed(|_| {});
+    client.page_is_left();
+    assert_eq!((client.socket(), client.game()), (vec![closed()], vec![Game::Close(Some(ErrorCode::ResumeFailed))]));
 }

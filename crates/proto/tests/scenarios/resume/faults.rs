@@ -239,7 +239,11 @@ impl Schedule {
 
         let Network { client, server, refusals, .. } = &mut self.network;
         assert_eq!((client.hooks.logins, client.warnings()), (1, Vec::new()));
-        assert!(server.received.is_sorted_by(|a, b| a < b), "repeated or reordered: {:?}", server.received);
+        // A `latest` packet takes an older one's place, so those are in order only among themselves.
+        for is_latest in [false, true] {
+            let numbers = server.received.iter().filter(|n| matches!(self.sent[**n], Sent::Latest) == is_latest);
+            assert!(numbers.is_sorted_by(|a, b| a < b), "repeated or reordered: {:?}", server.received);
+        }
         let (takeovers, refusals) = (server.takeovers, *refusals);
         self.note("resume while the server believes in the old socket", takeovers > 0);
         self.note("refused connect", refusals > 0);

@@ -23,7 +23,6 @@
 //! }
 //! ```
 
-mod address;
 mod admission;
 mod clock;
 #[cfg(feature = "redis")]
@@ -36,6 +35,7 @@ mod limits;
 mod logging;
 mod memory;
 mod metrics;
+mod quota;
 mod random;
 mod rooms;
 mod server;
@@ -58,8 +58,8 @@ pub use rooms::*;
 pub use server::Server;
 pub use signal::shutdown_signal;
 pub use tickwire_proto::{
-    BinaryFormat, Cmd, Encoding, Endian, Error, ErrorCode, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts,
-    Packet, Reader, Result, Strings, TextFormat, Writer,
+    BinaryFormat, BytesMut, Cmd, Codec, CodecError, CodecFormat, Encoding, Endian, Error, ErrorCode, Format, Frames,
+    HeaderFields, Int, JsonFormat, LengthCounts, Packet, PacketParts, Reader, Result, Strings, TextFormat, Writer,
 };
 #[cfg(feature = "serde")]
-pub use tickwire_proto::{TypedMessage, count_u8, count_u32};
+pub use tickwire_proto::{TypedMessage, count_u8, count_u32, count_varint, varint};

@@ -15,7 +15,8 @@ pub struct Limits {
     /// All that the server holds of players' messages, both ways. Beyond it, those who hold the most are closed with
     /// `SERVER_FULL`. Default: 512 MiB.
     pub max_memory: usize,
-    /// Rooms on the server. A join that needs one more is refused with `SERVER_FULL`. Default: 10,000.
+    /// Rooms on the server. A join that needs one more ends one whose players are all absent, or is refused with
+    /// `SERVER_FULL`. Default: 10,000.
     pub max_rooms: usize,
     /// The UTF-8 size of a room's name; `BAD_ROOM` beyond it. Default: 128.
     pub max_room_name: usize,
@@ -25,7 +26,8 @@ pub struct Limits {
     /// Packets a second from one player, who can save up five seconds' worth, and is slowed down beyond it. The
     /// gateway counts messages. Default: 20,000.
     pub max_packet_rate: usize,
-    /// Bytes a second from one player to a room, likewise, but with no savings at the start. Default: 2 MiB.
+    /// Bytes a second from one player to a room, likewise, but with no savings at the start. A [`Relay`](crate::Relay) has a
+    /// lower ceiling, and a [kind](crate::RoomKind::max_byte_rate) can set its own. Default: 2 MiB.
     pub max_byte_rate: usize,
     /// What a room has sent and one player has yet to read; `TOO_SLOW` beyond it. Default: 16 MiB.
     pub max_queued: usize,

@@ -1,16 +1,18 @@
 //! Takes a visitor through every check, to a session.
 
-#[cfg(feature = "redis")]
-use std::net::SocketAddr;
-use std::sync::Arc;
+use std::{future, sync::Arc};
 
 use tickwire_proto::{Error, ErrorCode};
+use tokio::{
+    net::TcpStream,
+    time::{Instant, timeout_at},
+};
 use tokio_util::sync::CancellationToken;
 use tracing::debug;
 
 use super::{Hook, Origins, Proxies, Visitor};
 #[cfg(feature = "redis")]
-use crate::cluster::{Cluster, Joiner, Placed, Route};
+use crate::cluster::{Cluster, Joiner, Route};
 use crate::{
     gateway::{self, Gateway},
     random,
@@ -61,31 +63,10 @@ impl Gate {
         if let Some(cluster) = &self.cluster {
             let joiner = Joiner { peer: source, kind, name: name.as_deref(), identity: identity.as_deref(), resumes };
             // Boxed, so that a lone server's joins are no larger for it.
-            let placing = Box::pin(cluster.place(&self.directory, joiner, self.sessions.limits.handshake_timeout));
-            return match placing.await? {
-                Placed::Here(booking) => self.seat(slot, booking, identity, resumes).map(Destination::NewSession),
-                Placed::Elsewhere(owner) => {
-                    self.sessions.confirm(&mut slot)?;
-                    Ok(Destination::Node(cluster.route(owner, Some(slot))))
-                }
-            };
+            return Box::pin(self.place(cluster, slot, joiner)).await;
         }
-        let booking = self.directory.book(kind, name.as_deref())?;
+        let booking = self.with_space_for_a_room(|| future::ready(self.directory.book(kind, name.as_deref()))).await?;
         self.seat(slot, booking, identity, resumes).map(Destination::NewSession)
-    }
-
-    /// The same for a player whom another node has asked the hook about.
-    #[cfg(feature = "redis")]
-    pub(crate) async fn admit_forwarded(
-        &self,
-        cluster: &Cluster,
-        source: SocketAddr,
-        (kind, name): (&str, &str),
-        identity: Option<String>,
-        resumes: bool,
-    ) -> Result<Session, Error> {
-        let slot = self.sessions.reserve(source.ip())?;
-        self.seat(slot, cluster.book_forwarded(&self.directory, kind, name).await?, identity, resumes)
     }
 
     /// Finds the node of a returning player, whose token stands in for the hook, the slot and the seat.
@@ -96,7 +77,7 @@ impl Gate {
             && let Some(home) = cluster.home_of(&token)
         {
             let owner = cluster.send_home(&home, visitor.source, token, ack).await?;
-            return Ok(Destination::Node(cluster.route(owner, self.sessions.free_slot(visitor.address()))));
+            return Ok(Destination::Node(cluster.route(owner, self.sessions.spare_slot(visitor.address()))));
         }
         Ok(Destination::OldSession { token, ack })
     }
@@ -131,7 +112,24 @@ impl Gate {
         }
     }
 
-    fn seat(
+    /// Tries to book, and while there are too many rooms has one give way whose players are all absent.
+    pub(super) async fn with_space_for_a_room<T, F>(&self, book: impl Fn() -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let deadline = Instant::now() + self.sessions.limits.handshake_timeout;
+        loop {
+            let refusal = match book().await {
+                Err(refusal) if refusal.code() == ErrorCode::ServerFull => refusal,
+                outcome => return outcome,
+            };
+            let party = self.directory.check_space().err().and_then(|_| self.sessions.evict_absent_party());
+            let Some(party) = party else { return Err(refusal) };
+            timeout_at(deadline, party.gone.cancelled()).await.map_err(|_| refusal)?;
+        }
+    }
+
+    pub(super) fn seat(
         &self,
         mut slot: Slot,
         booking: Booking,
@@ -141,17 +139,18 @@ impl Gate {
         self.sessions.confirm(&mut slot)?;
         debug!(player = booking.player.get(), "seated");
         let limits = &self.sessions.limits;
-        let rates = Rates { packets: limits.max_packet_rate, bytes: limits.max_byte_rate };
-        let terms = Terms { format: Some(&booking.kind.format), rates, token: self.new_token(resumes)? };
+        let rates = Rates { packets: limits.max_packet_rate, bytes: booking.kind.byte_rate(limits) };
+        let terms =
+            Terms { room: Some((&booking.kind.format, booking.party.clone())), rates, token: self.new_token(resumes)? };
         let (session, channel) = Session::open(&self.sessions, slot, terms);
         self.sessions.tasks.spawn(rooms::play(channel, booking, identity));
         Ok(session)
     }
 
-    fn open_gateway(&self, slot: Slot, upstream: tokio::net::TcpStream, resumes: bool) -> Result<Session, Error> {
+    fn open_gateway(&self, slot: Slot, upstream: TcpStream, resumes: bool) -> Result<Session, Error> {
         let limits = &self.sessions.limits;
         let rates = Rates { packets: limits.max_packet_rate, bytes: usize::MAX };
-        let terms = Terms { format: None, rates, token: self.new_token(resumes)? };
+        let terms = Terms { room: None, rates, token: self.new_token(resumes)? };
         let (session, channel) = Session::open(&self.sessions, slot, terms);
         self.sessions.tasks.spawn(gateway::run(channel, upstream, limits.idle_timeout, limits.close_timeout));
         Ok(session)

@@ -1,5 +1,7 @@
 //! Who may come in, and where they go.
 
+#[cfg(feature = "redis")]
+mod clustered;
 mod gate;
 mod origin;
 mod proxy;

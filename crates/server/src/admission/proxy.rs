@@ -11,7 +11,7 @@ use ipnet::IpNet;
 use tickwire_proto::{Error, ErrorCode};
 use tracing::warn;
 
-use crate::address::is_private;
+use crate::quota::is_private;
 
 const FORWARDED_FOR: &str = "x-forwarded-for";
 

@@ -30,7 +30,7 @@ use route::Metrics;
 pub(crate) use route::Route;
 use seal::{Purpose, Seal};
 use store::Store;
-pub(crate) use ticket::{Ticket, Wish};
+pub(crate) use ticket::{Intent, Ticket};
 
 /// Below this, a player could guess the secret from their own resume token.
 const SAFE_SECRET_BYTES: usize = 24;
@@ -133,7 +133,7 @@ impl Cluster {
         token: Vec<u8>,
         ack: u32,
     ) -> Result<Wire, Error> {
-        let request = Ticket { peer, wish: Wish::Resume { token, ack } }.request(&self.seal, home)?;
+        let request = Ticket { peer, intent: Intent::Resume { token, ack } }.request(&self.seal, home)?;
         dial(home, request).await.map_err(|failure| match failure {
             // Nothing listens there, so the session is gone. Any other failure may pass, and the client tries again.
             Failure::Unreachable(io::ErrorKind::ConnectionRefused) => {

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use tracing::debug;
 
 use super::{
-    Cluster, Ticket, Wish, dial, out_of_reach,
+    Cluster, Intent, Ticket, dial, out_of_reach,
     store::{Claim, Found, Search},
 };
 use crate::{
@@ -19,6 +19,7 @@ use crate::{
 const MATCH_ATTEMPTS: usize = 32;
 
 /// An admitted player who wants a seat.
+#[derive(Clone, Copy)]
 pub(crate) struct Joiner<'a> {
     pub(crate) peer: SocketAddr,
     pub(crate) kind: &'a str,
@@ -103,9 +104,9 @@ impl Cluster {
         if claim.node == self.store.node {
             return directory.book_claimed(kind, &claim.name).map(Placed::Here);
         }
-        let wish =
-            Wish::Join { kind: kind.into(), name: claim.name.clone(), identity: identity.map(Into::into), resumes };
-        let request = Ticket { peer, wish }.request(&self.seal, &claim.address)?;
+        let intent =
+            Intent::Join { kind: kind.into(), name: claim.name.clone(), identity: identity.map(Into::into), resumes };
+        let request = Ticket { peer, intent }.request(&self.seal, &claim.address)?;
         Ok(Placed::Elsewhere(dial(&claim.address, request).await?))
     }
 }

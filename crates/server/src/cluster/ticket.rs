@@ -24,12 +24,13 @@ const REFUSAL: &str = "tickwire-refusal";
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ticket {
     pub(crate) peer: SocketAddr,
-    pub(crate) wish: Wish,
+    #[serde(rename = "wish")]
+    pub(crate) intent: Intent,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Wish {
+pub(crate) enum Intent {
     Join { kind: String, name: String, identity: Option<String>, resumes: bool },
     Resume { token: Vec<u8>, ack: u32 },
 }
@@ -85,10 +86,11 @@ mod tests {
 
     #[test]
     fn reads_the_tickets_of_the_first_release() {
-        let read =
-            |wish| serde_json::from_str::<Ticket>(&format!(r#"{{"peer":"10.0.0.9:5","wish":{wish}}}"#)).unwrap().wish;
-        let join = Wish::Join { kind: "k".into(), name: "n".into(), identity: Some("ada".into()), resumes: true };
+        let read = |intent| {
+            serde_json::from_str::<Ticket>(&format!(r#"{{"peer":"10.0.0.9:5","wish":{intent}}}"#)).unwrap().intent
+        };
+        let join = Intent::Join { kind: "k".into(), name: "n".into(), identity: Some("ada".into()), resumes: true };
         assert!(read(r#"{"join":{"kind":"k","name":"n","identity":"ada","resumes":true}}"#) == join);
-        assert!(read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Wish::Resume { token: vec![1, 2], ack: 7 });
+        assert!(read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Intent::Resume { token: vec![1, 2], ack: 7 });
     }
 }

@@ -13,7 +13,7 @@ use tokio::{
     time::{Sleep, sleep},
 };
 
-use crate::address::Share;
+use crate::quota::Share;
 
 /// Its writes fail once the peer has taken nothing for `patience`. hyper has no such timeout for a download.
 pub(super) struct Connection<S> {

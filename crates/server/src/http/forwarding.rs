@@ -14,7 +14,7 @@ use tracing::{Instrument, info_span, warn};
 use crate::{
     admission::Gate,
     cluster::{
-        Ticket, Wish,
+        Intent, Ticket,
         ticket::{acceptance, refusal},
     },
     session,
@@ -27,7 +27,7 @@ pub(super) async fn receive(
     mut request: Request,
 ) -> Response {
     let cluster = gate.cluster.as_deref();
-    let Some((cluster, Ticket { peer, wish })) =
+    let Some((cluster, Ticket { peer, intent })) =
         cluster.and_then(|cluster| Some((cluster, cluster.read_ticket(request.headers())?)))
     else {
         warn!(%node, "refused a request that was not sealed with this cluster's secret");
@@ -36,8 +36,8 @@ pub(super) async fn receive(
     let span = info_span!("connection", %peer, through = %node);
     let (upgrade, sessions) = (hyper::upgrade::on(&mut request), gate.sessions.clone());
     let socket = async { upgrade.await.map(|upgraded| WebSocket::new(TokioIo::new(upgraded))) };
-    match wish {
-        Wish::Join { kind, name, identity, resumes } => {
+    match intent {
+        Intent::Join { kind, name, identity, resumes } => {
             let admitting = gate.admit_forwarded(cluster, peer, (&kind, &name), identity, resumes);
             match gate.unless_shutting_down(admitting).instrument(span.clone()).await {
                 Ok(session) => {
@@ -47,7 +47,7 @@ pub(super) async fn receive(
                 Err(error) => return refusal(&error),
             }
         }
-        Wish::Resume { token, ack } => {
+        Intent::Resume { token, ack } => {
             let resuming = async move { socket.await.map(|socket| sessions.resume(&token, ack, socket)) };
             gate.sessions.tasks.spawn(resuming.instrument(span));
         }

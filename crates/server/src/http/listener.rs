@@ -26,8 +26,8 @@ use tracing::{debug, warn};
 
 use super::connection::Connection;
 use crate::{
-    address::{Quota, Share},
     admission::Gate,
+    quota::{Quota, Share},
 };
 
 /// Connections that the kernel completes ahead of the server, if it allows so many. After an outage, all come at once.

@@ -16,9 +16,8 @@ use tokio::{
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, error_span};
 
-pub(super) use super::seat::Seat;
-use super::{address::Address, event::Event, inbox::Inbox, kind::RoomKind, listing::Listing};
-use crate::Limits;
+use super::{address::Address, event::Event, event_queue::EventQueue, kind::RoomKind, listing::Listing, seat::Seat};
+use crate::{Limits, session::Party};
 
 /// How long a new room, and so its players, wait for the last one of its name to close.
 const NAME_WAIT: Duration = Duration::from_secs(10);
@@ -52,6 +51,7 @@ struct Name {
 struct NameGuard {
     directory: Arc<Directory>,
     address: Arc<Address>,
+    party: Arc<Party>,
 }
 
 /// One line of the list of rooms.
@@ -63,6 +63,7 @@ pub(crate) struct Summary {
 }
 
 /// What the cluster is told of a room.
+#[cfg_attr(not(feature = "redis"), allow(dead_code))]
 pub(crate) struct Report {
     pub(crate) address: Arc<Address>,
     pub(crate) players: usize,
@@ -77,6 +78,7 @@ pub(crate) struct Booking {
     pub(crate) seat: Seat,
     pub(crate) kind: Arc<RoomKind>,
     pub(crate) events: mpsc::Sender<Event>,
+    pub(crate) party: Arc<Party>,
 }
 
 impl Directory {
@@ -131,6 +133,7 @@ impl Directory {
     }
 
     /// The same in a room that the cluster has picked or named.
+    #[cfg_attr(not(feature = "redis"), allow(dead_code))]
     pub(crate) fn book_claimed(self: &Arc<Self>, kind: &str, name: &str) -> Result<Booking, Error> {
         self.book_at(&mut self.rooms.lock(), Address::new(kind, name.to_owned()))
     }
@@ -156,11 +159,13 @@ impl Directory {
     }
 
     /// Completes when [`take_changes`](Self::take_changes) may have something new.
+    #[cfg_attr(not(feature = "redis"), allow(dead_code))]
     pub(crate) async fn changed(&self) {
         self.changed.notified().await;
     }
 
     /// The rooms that have changed or gone since the last call, and if asked all others too.
+    #[cfg_attr(not(feature = "redis"), allow(dead_code))]
     pub(crate) fn take_changes(&self, with_unchanged: bool) -> Vec<Report> {
         let mut rooms = self.rooms.lock();
         let mut addresses = rooms.changes.as_mut().map(std::mem::take).unwrap_or_default();
@@ -177,6 +182,7 @@ impl Directory {
     }
 
     /// Ends a room whose name another node now owns.
+    #[cfg_attr(not(feature = "redis"), allow(dead_code))]
     pub(crate) fn evict(&self, address: &Address) {
         if let Some(events) = self.rooms.lock().listings.get(address).map(|room| room.events.clone()) {
             self.tasks.spawn(async move { events.send(Event::Evict).await.ok() });
@@ -208,27 +214,40 @@ impl Directory {
             rooms.check_space(&self.limits)?;
         }
         let listing = rooms.listings.entry(address.clone()).or_insert_with(|| {
-            let (listing, inbox) = Listing::new(kind.seats);
-            self.start(rooms.names.entry(address.clone()).or_default(), kind.clone(), address.clone(), inbox);
+            let (listing, queue) = Listing::new(kind.seats);
+            self.start(
+                rooms.names.entry(address.clone()).or_default(),
+                kind.clone(),
+                address.clone(),
+                listing.party.clone(),
+                queue,
+            );
             listing
         });
         let (player, directory) = (listing.take_seat()?, self.clone());
         let seat = Seat::new(move || directory.free_seat(&address));
-        Ok(Booking { player, seat, kind, events: listing.events.clone() })
+        Ok(Booking { player, seat, kind, events: listing.events.clone(), party: listing.party.clone() })
     }
 
-    fn start(self: &Arc<Self>, name: &mut Name, kind: Arc<RoomKind>, address: Arc<Address>, inbox: Inbox) {
+    fn start(
+        self: &Arc<Self>,
+        name: &mut Name,
+        kind: Arc<RoomKind>,
+        address: Arc<Address>,
+        party: Arc<Party>,
+        queue: EventQueue,
+    ) {
         name.rooms += 1;
         let (turn, directory) = (name.turn.clone(), self.clone());
         let span = error_span!(parent: None, "room", kind = ?address.kind, name = ?address.name);
         let life = async move {
             // Made in the task, since a stopping runtime drops this future at once, under the directory's lock.
-            let guard = NameGuard { directory, address };
+            let guard = NameGuard { directory, address, party };
             let Ok(_turn) = timeout(NAME_WAIT, turn.lock()).await else {
                 let message = format!("the last room of this name is still closing after {NAME_WAIT:?}");
-                return inbox.refuse(Error::new(ErrorCode::RoomFailed, message)).await;
+                return queue.refuse(Error::new(ErrorCode::RoomFailed, message)).await;
             };
-            kind.run(&guard.address.name, inbox).await;
+            kind.run(&guard.address.name, queue).await;
         };
         self.tasks.spawn(life.instrument(span));
     }
@@ -275,5 +294,6 @@ impl Drop for NameGuard {
                 rooms.names.remove(&self.address);
             }
         }
+        self.party.gone.cancel();
     }
 }

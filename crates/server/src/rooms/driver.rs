@@ -14,7 +14,7 @@ use tokio::{
 };
 use tracing::{Instrument, error, info, warn};
 
-use super::{event::Event, inbox::Inbox, mailbox::Letters};
+use super::{event::Event, event_queue::EventQueue, mailbox::Letters};
 use crate::{clock, random, session::Ending};
 
 /// How long a room's `open`, and its `close`, may take.
@@ -26,21 +26,21 @@ const TASK_GRACE: Duration = Duration::from_secs(5);
 pub(super) async fn run<R: Room<M>, M: Send + 'static>(
     room: R,
     settings: Settings,
-    mut inbox: Inbox,
+    mut queue: EventQueue,
     letters: Option<Letters<M>>,
 ) {
     let seed = match random::bytes() {
         Ok(seed) => seed,
-        Err(error) => return inbox.refuse(failed(error)).await,
+        Err(error) => return queue.refuse(failed(error)).await,
     };
     let (started, start_time) = (Instant::now(), Duration::from_secs_f64(clock::now() / 1000.0));
     let core = RoomCore::new(room, settings, seed, start_time);
     let mut driver = Driver { core, tasks: JoinSet::new(), started, start_time };
-    let outcome = AssertUnwindSafe(driver.live(&mut inbox, letters)).catch_unwind().await;
+    let outcome = AssertUnwindSafe(driver.live(&mut queue, letters)).catch_unwind().await;
     if let Err(refusal) = outcome.unwrap_or_else(|_| Err(failed("it panicked"))) {
         driver.core.fail();
         // The core now ignores the results, but a task may be halfway through a write.
-        let _ = tokio::join!(inbox.refuse(refusal), driver.finish_tasks());
+        let _ = tokio::join!(queue.refuse(refusal), driver.finish_tasks());
     }
 }
 
@@ -54,22 +54,22 @@ struct Driver<R, M> {
 }
 
 impl<R: Room<M>, M: Send + 'static> Driver<R, M> {
-    async fn live(&mut self, inbox: &mut Inbox, letters: Option<Letters<M>>) -> Result<(), Error> {
+    async fn live(&mut self, queue: &mut EventQueue, letters: Option<Letters<M>>) -> Result<(), Error> {
         let opening = timeout(HOOK_TIMEOUT, self.core.open()).await.map_err(|_| too_long("open"))?;
         opening.inspect_err(|error| info!(cause = ?error.to_string(), "the room did not open"))?;
         self.core.start(self.now());
-        self.play(inbox, letters).await?;
+        self.play(queue, letters).await?;
         self.handle(CoreEvent::Close(room_failed()))?;
         self.finish_tasks().await?;
         timeout(HOOK_TIMEOUT, self.core.close()).await.map_err(|_| too_long("close"))?.map_err(failed)
     }
 
     /// Returns when the last seat has been given up.
-    async fn play(&mut self, inbox: &mut Inbox, mut letters: Option<Letters<M>>) -> Result<(), Error> {
+    async fn play(&mut self, queue: &mut EventQueue, mut letters: Option<Letters<M>>) -> Result<(), Error> {
         let mut alarm = pin!(sleep_until(self.started));
         loop {
             self.start_tasks();
-            if inbox.is_empty() {
+            if queue.is_empty() {
                 self.core.idle();
             }
             let deadline = self.deadline();
@@ -77,7 +77,7 @@ impl<R: Room<M>, M: Send + 'static> Driver<R, M> {
                 alarm.as_mut().reset(deadline);
             }
             tokio::select! {
-                event = inbox.next() => match event {
+                event = queue.next() => match event {
                     Some(event) => self.pass_on(event)?,
                     None => return Ok(()),
                 },
@@ -94,7 +94,7 @@ impl<R: Room<M>, M: Send + 'static> Driver<R, M> {
     fn pass_on(&mut self, event: Event) -> Result<(), Error> {
         self.handle(match event {
             Event::Join { id, player, identity } => CoreEvent::Join { player: id, identity, session: player },
-            Event::Packets(id, packets) => CoreEvent::Packets(id, packets),
+            Event::Packets(id, packets, _receipt) => return self.handle(CoreEvent::Packets(id, packets)),
             Event::Away(id) => CoreEvent::Away(id),
             Event::Back(id) => CoreEvent::Back(id),
             Event::Leave(id, Ending::Normal) => CoreEvent::Leave(id, None),

@@ -5,7 +5,7 @@ use tickwire_proto::{Error, Packet};
 use tickwire_room::{PlayerId, internal::Session};
 
 use super::player::Player;
-use crate::session::Ending;
+use crate::session::{Ending, Receipt};
 
 /// What a player's session, or the directory, tells a room.
 pub(crate) enum Event {
@@ -14,12 +14,11 @@ pub(crate) enum Event {
         player: Box<Player>,
         identity: Option<String>,
     },
-    Packets(PlayerId, Vec<Packet>),
+    /// The last run of a message carries its receipt.
+    Packets(PlayerId, Vec<Packet>, Option<Receipt>),
     /// The session has no socket, and awaits a resume. A repeat is ignored.
-    #[cfg_attr(not(test), allow(dead_code))]
     Away(PlayerId),
     /// The session has a socket again. It is ignored unless the player was away.
-    #[cfg_attr(not(test), allow(dead_code))]
     Back(PlayerId),
     Leave(PlayerId, Ending),
     /// Another node of the cluster owns this room's name.

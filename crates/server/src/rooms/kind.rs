@@ -1,15 +1,16 @@
 //! How the rooms of one kind are made and run.
 
-use std::{fmt, time::Duration};
+use std::{any::TypeId, fmt, time::Duration};
 
 use futures_util::future::BoxFuture;
 use tickwire_proto::Format;
 use tickwire_room::{Room, internal::Settings};
 
-use super::{address::Address, driver, inbox::Inbox, mailbox::Mailbox};
+use super::{address::Address, driver, event_queue::EventQueue, mailbox::Mailbox, relay::Relay};
+use crate::Limits;
 
 /// Makes the room of a name, and returns its whole life.
-type Runner = Box<dyn Fn(&str, Settings, Inbox) -> BoxFuture<'static, ()> + Send + Sync>;
+type Runner = Box<dyn Fn(&str, Settings, EventQueue) -> BoxFuture<'static, ()> + Send + Sync>;
 
 /// A way to make rooms, and the settings that they share.
 #[must_use]
@@ -20,6 +21,8 @@ pub struct RoomKind {
     tick_interval: Option<Duration>,
     broadcast_window: Duration,
     is_public: bool,
+    max_byte_rate: Option<usize>,
+    is_relay: bool,
 }
 
 impl RoomKind {
@@ -94,14 +97,32 @@ impl RoomKind {
         self
     }
 
+    /// Sets how many bytes a second one player may send to these rooms, in place of [`Limits::max_byte_rate`] and
+    /// [`Relay::MAX_BYTE_RATE`].
+    ///
+    /// # Panics
+    ///
+    /// If `rate` is zero.
+    #[track_caller]
+    pub fn max_byte_rate(mut self, rate: usize) -> Self {
+        assert!(rate > 0, "max_byte_rate must be above zero");
+        self.max_byte_rate = Some(rate);
+        self
+    }
+
+    pub(crate) fn byte_rate(&self, limits: &Limits) -> usize {
+        let ceiling = if self.is_relay { Relay::MAX_BYTE_RATE } else { usize::MAX };
+        self.max_byte_rate.unwrap_or(limits.max_byte_rate.min(ceiling))
+    }
+
     /// Whether strangers may find the room at `address`.
     pub(super) fn shows(&self, address: &Address) -> bool {
         self.is_public || address.is_match()
     }
 
-    pub(super) async fn run(&self, name: &str, inbox: Inbox) {
+    pub(super) async fn run(&self, name: &str, queue: EventQueue) {
         let Self { tick_interval, broadcast_window, .. } = *self;
-        (self.runner)(name, Settings { format: self.format.clone(), tick_interval, broadcast_window }, inbox).await;
+        (self.runner)(name, Settings { format: self.format.clone(), tick_interval, broadcast_window }, queue).await;
     }
 
     fn build<R: Room<M>, M: Send + 'static>(
@@ -109,15 +130,17 @@ impl RoomKind {
         mailbox: Option<Mailbox<M>>,
     ) -> Self {
         Self {
-            runner: Box::new(move |name, settings, inbox| {
+            runner: Box::new(move |name, settings, queue| {
                 let letters = mailbox.as_ref().map(|mailbox| mailbox.subscribe(name));
-                Box::pin(driver::run(create(name), settings, inbox, letters))
+                Box::pin(driver::run(create(name), settings, queue, letters))
             }),
             format: Format::short(),
             seats: Self::DEFAULT_SEATS,
             tick_interval: None,
             broadcast_window: Self::DEFAULT_BROADCAST_WINDOW,
             is_public: false,
+            max_byte_rate: None,
+            is_relay: TypeId::of::<R>() == TypeId::of::<Relay>(),
         }
     }
 }

@@ -4,7 +4,7 @@ mod address;
 mod directory;
 mod driver;
 mod event;
-mod inbox;
+mod event_queue;
 mod kind;
 mod listing;
 mod mailbox;
@@ -13,9 +13,11 @@ mod relay;
 mod seat;
 mod seated;
 
+#[cfg(any(feature = "redis", test))]
 pub(crate) use address::Address;
-pub(crate) use directory::{Booking, Directory, Report, Summary};
-use event as host;
+#[cfg(feature = "redis")]
+pub(crate) use directory::Report;
+pub(crate) use directory::{Booking, Directory, Summary};
 pub use kind::RoomKind;
 pub use mailbox::Mailbox;
 pub use relay::Relay;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tickwire_proto::{Error, ErrorCode};
 
-use super::directory::Seat;
+use super::seat::Seat;
 use crate::session::{Ending, Outbox};
 
 /// Dropping it, by any path including a room's panic, frees the seat and ends the connection.

@@ -23,6 +23,12 @@ const LEFT: u16 = 0xFF02;
 #[non_exhaustive]
 pub struct Relay;
 
+impl Relay {
+    /// The most bytes a second that one player can have relayed, unless [their kind](crate::RoomKind::max_byte_rate)
+    /// sets another rate. A link of 1 Mbit/s keeps up with it.
+    pub const MAX_BYTE_RATE: usize = 96 << 10;
+}
+
 impl Room for Relay {
     fn join(&mut self, cx: &mut Context, player: PlayerId) -> Result<(), Error> {
         let others: Vec<_> = cx.players().filter(|&id| id != player).collect();

@@ -116,7 +116,7 @@ impl Node {
 
     async fn join(&self) -> Guest {
         let Booking { player: id, seat, events, .. } = self.directory.book("test", Some("a")).unwrap();
-        let guest = Guest { id, events, outbox: Arc::new(Outbox::new(1000)) };
+        let guest = Guest { id, events, outbox: Arc::new(Outbox::detached(1000)) };
         let player = Box::new(Player::new(seat, guest.outbox.clone()));
         guest.tell(Event::Join { id, player, identity: None }).await;
         guest

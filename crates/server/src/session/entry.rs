@@ -1,6 +1,6 @@
 //! A session's entry among all the others, from its admission to its end.
 
-use std::{iter, sync::Arc, time::Duration};
+use std::{iter, mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use tickwire_proto::{
@@ -33,33 +33,38 @@ pub(crate) struct Session {
     is_gateway: bool,
     key: Key,
     absence: Option<Key>,
+    is_present: bool,
 }
 
 impl Session {
     /// Makes both sides.
     pub(crate) fn open(sessions: &Arc<Sessions>, slot: Slot, terms: Terms) -> (Self, Channel) {
         let (account, wakers) = (sessions.budget.open_account(), Arc::<Wakers>::default());
-        let gathers = terms.format.is_some_and(Format::is_self_delimiting);
-        let outbox = Arc::new(Outbox::open(sessions.limits.max_queued, gathers, account.charge(), wakers.clone()));
+        let gathers = terms.format().is_some_and(Format::is_self_delimiting);
+        let outbox = Arc::new(Outbox::new(sessions.limits.max_queued, gathers, account.charge(), wakers.clone()));
         let inbox = Arc::new(Inbox::new(account.charge(), wakers.clone()));
         let channel = Channel::new(outbox.clone(), inbox.clone(), account.charge(), terms.rates);
         let (subscriber, slot) = (slot.subscriber, Mutex::new(Some(slot)));
-        let handle = Arc::new(Handle { subscriber, account, inbox, outbox, wakers, slot, signals: Mutex::default() });
+        let party = terms.room.as_ref().map(|(_, party)| party.clone());
+        let handle =
+            Arc::new(Handle { subscriber, party, account, inbox, outbox, wakers, slot, signals: Mutex::default() });
         let mut table = sessions.table.lock();
         if table.is_shutting_down {
             handle.shut_down();
         }
         sessions.metrics.admitted.inc();
-        let session = Self {
+        let mut session = Self {
             key: table.insert(&handle, terms.token.as_ref()),
             sessions: sessions.clone(),
             handle,
-            frames: terms.format.map_or(Frames::Binary, Format::frames),
+            frames: terms.format().map_or(Frames::Binary, Format::frames),
             max_message: terms.max_message(&sessions.limits),
-            is_gateway: terms.format.is_none(),
+            is_gateway: terms.format().is_none(),
             token: terms.token,
             absence: None,
+            is_present: false,
         };
+        session.set_present(true);
         (session, channel)
     }
 
@@ -91,6 +96,7 @@ impl Session {
     }
 
     pub(super) fn went_away(&mut self) {
+        self.set_present(false);
         self.absence = Some(self.sessions.table.lock().begin_absence(&self.handle));
         self.handle.inbox.set_away(true);
         self.sessions.limit_absent();
@@ -98,6 +104,7 @@ impl Session {
 
     pub(super) fn resumed(&mut self) {
         self.end_absence();
+        self.set_present(true);
         self.handle.inbox.set_away(false);
         self.sessions.metrics.resumes.inc();
     }
@@ -111,6 +118,12 @@ impl Session {
         }
     }
 
+    fn set_present(&mut self, is_present: bool) {
+        if mem::replace(&mut self.is_present, is_present) != is_present {
+            self.handle.party.iter().for_each(|party| party.count(is_present));
+        }
+    }
+
     fn end_absence(&mut self) {
         if let Some(key) = self.absence.take() {
             self.sessions.table.lock().end_absence(self.handle.subscriber, key);
@@ -121,6 +134,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.stop_serving();
+        self.set_present(false);
         self.handle.inbox.hang_up(Ending::Normal, Instant::now(), iter::empty());
         self.handle.free_slot();
         self.sessions.table.lock().remove(self.key, self.token.as_ref());

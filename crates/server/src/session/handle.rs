@@ -6,11 +6,12 @@ use parking_lot::Mutex;
 use tickwire_proto::Error;
 use tokio::time::Instant;
 
-use super::{Wakers, inbox::Inbox, outbox::Outbox, shutting_down, slots::Slot};
-use crate::{address::Subscriber, memory::Account, transport::Transport};
+use super::{Wakers, inbox::Inbox, outbox::Outbox, party::Party, shutting_down, slots::Slot};
+use crate::{memory::Account, quota::Subscriber, transport::Transport};
 
 pub(super) struct Handle {
     pub(super) subscriber: Subscriber,
+    pub(super) party: Option<Arc<Party>>,
     pub(super) account: Arc<Account>,
     pub(super) inbox: Arc<Inbox>,
     pub(super) outbox: Arc<Outbox>,

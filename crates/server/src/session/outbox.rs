@@ -52,7 +52,7 @@ pub(super) enum Next {
 }
 
 impl Outbox {
-    pub(super) fn open(limit: usize, gathers: bool, charge: Charge, wakers: Arc<Wakers>) -> Self {
+    pub(super) fn new(limit: usize, gathers: bool, charge: Charge, wakers: Arc<Wakers>) -> Self {
         let state = State {
             messages: VecDeque::new(),
             messages_cost: 0,
@@ -67,8 +67,8 @@ impl Outbox {
 
     /// One that belongs to no session.
     #[cfg(test)]
-    pub(crate) fn new(limit: usize) -> Self {
-        Self::open(limit, true, crate::memory::Budget::new(usize::MAX).open_account().charge(), Arc::default())
+    pub(crate) fn detached(limit: usize) -> Self {
+        Self::new(limit, true, crate::memory::Budget::new(usize::MAX).open_account().charge(), Arc::default())
     }
 
     /// Queues a packet that waits for a [`release`](Self::release), unless enough waits to fill a write.
@@ -217,7 +217,7 @@ mod tests {
 
     fn outbox(limit: usize, gathers: bool) -> (Outbox, Arc<Budget>) {
         let budget = Budget::new(usize::MAX);
-        (Outbox::open(limit, gathers, budget.open_account().charge(), Arc::default()), budget)
+        (Outbox::new(limit, gathers, budget.open_account().charge(), Arc::default()), budget)
     }
 
     /// The sizes of the messages that packets of these sizes leave as.

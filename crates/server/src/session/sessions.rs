@@ -11,6 +11,7 @@ use tracing::{Instrument, debug, info};
 use super::{
     channel::Rates,
     handle::{Arrival, Handle},
+    party::Party,
     slots::{Slot, Slots},
     table::{Table, Token},
 };
@@ -42,16 +43,20 @@ pub(crate) struct Sessions {
 /// What a new session is to be.
 pub(crate) struct Terms<'a> {
     /// `None` at the gateway, whose messages leave as binary ones, one for one.
-    pub(crate) format: Option<&'a Format>,
+    pub(crate) room: Option<(&'a Format, Arc<Party>)>,
     pub(crate) rates: Rates,
     /// `None` for a plain session.
     pub(crate) token: Option<Token>,
 }
 
 impl Terms<'_> {
+    pub(super) fn format(&self) -> Option<&Format> {
+        self.room.as_ref().map(|(format, _)| *format)
+    }
+
     pub(super) fn max_message(&self, limits: &Limits) -> usize {
         match limits.max_message {
-            Limits::FROM_FORMAT => self.format.map_or(GATEWAY_MAX_MESSAGE, largest_message),
+            Limits::FROM_FORMAT => self.format().map_or(GATEWAY_MAX_MESSAGE, largest_message),
             chosen => chosen,
         }
     }
@@ -84,9 +89,16 @@ impl Sessions {
         Ok(())
     }
 
+    /// Ends the sessions of a room whose players are all absent, if there is one.
+    pub(crate) fn evict_absent_party(&self) -> Option<Arc<Party>> {
+        let members = self.table.lock().pop_absent_party();
+        members.iter().for_each(|member| member.evict(gave_way()));
+        members.first()?.party.clone()
+    }
+
     /// A slot, if one is free as it is.
     #[cfg(feature = "redis")]
-    pub(crate) fn free_slot(&self, address: IpAddr) -> Option<Slot> {
+    pub(crate) fn spare_slot(&self, address: IpAddr) -> Option<Slot> {
         let mut slot = self.slots.reserve(address, 0).ok()?;
         slot.try_confirm().then_some(slot)
     }

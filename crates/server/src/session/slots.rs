@@ -5,7 +5,7 @@ use std::{net::IpAddr, sync::Arc};
 use parking_lot::Mutex;
 use tickwire_proto::{Error, ErrorCode};
 
-use crate::address::{Quota, Share, Subscriber};
+use crate::quota::{Quota, Share, Subscriber};
 
 pub(super) struct Slots {
     limit: usize,

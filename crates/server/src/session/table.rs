@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::handle::Handle;
-use crate::address::Subscriber;
+use crate::quota::Subscriber;
 
 /// Whoever has it is the player, so it goes into no log.
 pub(crate) type Token = Arc<[u8]>;
@@ -77,5 +77,23 @@ impl Table {
             self.absent.iter().filter_map(|(owner, theirs)| Some((theirs.len(), *theirs.keys().next()?, owner)));
         let (_, key, &subscriber) = oldest.max_by_key(|&(count, key, _)| (count, Reverse(key)))?;
         self.end_absence(subscriber, key)
+    }
+
+    /// Takes out all sessions of one room in which nobody is present, chosen in the same order.
+    pub(super) fn pop_absent_party(&mut self) -> Vec<Arc<Handle>> {
+        let absences = || self.absent.values().flat_map(|theirs| theirs.iter().map(|absence| (theirs.len(), absence)));
+        // A session that has left its room may still wait to be told so.
+        let holds_room = |handle: &Handle| handle.outbox.ending().is_none();
+        let chosen = absences()
+            .filter(|(_, (_, handle))| {
+                handle.party.as_ref().is_some_and(|party| party.is_absent()) && holds_room(handle)
+            })
+            .max_by_key(|&(count, (key, _))| (count, Reverse(key)));
+        let Some(party) = chosen.and_then(|(_, (_, handle))| handle.party.as_ref()) else { return Vec::new() };
+        let members: Vec<_> = absences()
+            .filter(|(_, (_, handle))| handle.party.as_ref().is_some_and(|theirs| Arc::ptr_eq(theirs, party)))
+            .map(|(_, (&key, handle))| (handle.subscriber, key))
+            .collect();
+        members.into_iter().filter_map(|(subscriber, key)| self.end_absence(subscriber, key)).collect()
     }
 }

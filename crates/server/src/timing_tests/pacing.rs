@@ -5,6 +5,7 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
+use tokio::time::sleep_until;
 use tokio_tungstenite::tungstenite::protocol::CloseFrame;
 
 use super::*;
@@ -30,7 +31,7 @@ async fn count_bytes(server: &Dialler) -> Arc<AtomicUsize> {
     count
 }
 
-/// The news of a join, and that of a leave.
+/// The news of the sender's joining.
 const NEWS_BYTES: usize = 8;
 
 #[tokio::test(start_paused = true)]
@@ -74,4 +75,48 @@ async fn pings_are_paced_and_those_of_a_player_who_does_not_read_share_a_pong() 
     sleep(Duration::from_secs(1)).await;
     let answers = socket.take_until(sleep(Duration::from_secs(1))).count().await;
     assert!((2..1000).contains(&answers), "{answers}");
+}
+
+/// Whether a reader with 1 Mbit/s lasts for four minutes beside a sender who rejoins after each `per_visit` messages.
+async fn slow_reader_survives(kind: RoomKind, message: Message, per_visit: usize) -> bool {
+    // A queue that the excess of a fifth over the link's rate fills in that time.
+    let server = start(Server::new().room("test", kind).limits(Limits { max_queued: 2 << 20, ..Limits::default() }));
+    let mut reader = server.join_kind("test").await;
+    let flooding = async {
+        loop {
+            let (mut sink, stream) = server.join_kind("test").await.split();
+            let sending = async {
+                for _ in 0..per_visit {
+                    sink.send(message.clone()).await.unwrap();
+                }
+                sink.close().await.unwrap();
+            };
+            tokio::join!(sending, stream.count());
+        }
+    };
+    let reading = async {
+        let mut due = Instant::now();
+        while let Some(Ok(message)) = reader.next().await
+            && !message.is_close()
+        {
+            due = due.max(Instant::now()) + Duration::from_micros(8 * message.len() as u64);
+            sleep_until(due).await;
+        }
+    };
+    tokio::select! {
+        () = flooding => unreachable!(),
+        () = reading => false,
+        () = sleep(Duration::from_secs(240)) => true,
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_one_sender_outruns_a_reader_with_one_megabit() {
+    let relay = || RoomKind::new(|_| Relay::default());
+    for (message, per_visit) in
+        [(packets(4, 60_000), usize::MAX), (packets(4, 60_000), 1), (packets(1000, 8), usize::MAX)]
+    {
+        assert!(slow_reader_survives(relay(), message.clone(), per_visit).await);
+        assert!(!slow_reader_survives(relay().max_byte_rate(150_000), message, per_visit).await);
+    }
 }

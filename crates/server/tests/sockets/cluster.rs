@@ -19,7 +19,7 @@ use tokio::{
 
 use crate::{
     lobby::{check_that_named_rooms_stay_private, list, public_relay},
-    resume::{Resumer, hello, metric},
+    resume::{Resumer, hello},
     support::*,
 };
 
@@ -53,7 +53,7 @@ impl Redis {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let cluster = Cluster::connect(&self.url, advertise.unwrap_or(&address.to_string()), secret).await.unwrap();
-        tokio::spawn(server.cluster(cluster).serve(listener));
+        tokio::spawn(with_admin(server, address).await.cluster(cluster).serve(listener));
         address
     }
 

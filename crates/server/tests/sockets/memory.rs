@@ -39,7 +39,7 @@ async fn the_largest_holder_is_dropped_first_and_not_who_came_last() {
 
 #[tokio::test]
 async fn the_queues_of_players_who_do_not_read_count_together() {
-    let server = relay().limits(limits(|limits| (limits.max_memory, limits.max_byte_rate) = (3 << 20, 1 << 30)));
+    let server = relay().limits(limits(|limits| limits.max_memory = 3 << 20));
     let address = serve(server).await;
     let (mut sender, mut reader) = Peer::pair(address).await;
     let _deaf = [Peer::join(address, "test/pair").await, Peer::join(address, "test/pair").await];

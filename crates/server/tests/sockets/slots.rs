@@ -53,3 +53,15 @@ async fn in_a_full_server_the_longest_absent_of_the_address_with_the_most_gives_
         newer.resume().await;
     }
 }
+
+#[tokio::test]
+async fn among_too_many_rooms_one_whose_players_are_all_absent_gives_way() {
+    let server = behind_proxy(|limits| limits.max_rooms = 3).await;
+    let [mut accompanied, mut loner, alone] = absent(server, [CROWD, LONER, CROWD]).await;
+    let _companion = Peer::join(server, "test/0").await;
+    let _newcomer = Peer::join(server, "test/new").await;
+    alone.expect_failure().await;
+    accompanied.resume().await;
+    loner.resume().await;
+    Peer::connect(server, "test/more").await.expect_close(4009, "SERVER_FULL").await;
+}

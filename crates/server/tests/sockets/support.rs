@@ -70,8 +70,9 @@ pub(crate) async fn start_relay() -> SocketAddr {
     serve(relay()).await
 }
 
+/// Its byte rate holds no test up.
 pub(crate) fn relay() -> Server {
-    Server::new().room("test", RoomKind::new(|_| Relay::default()))
+    Server::new().room("test", RoomKind::new(|_| Relay::default()).max_byte_rate(1 << 30))
 }
 
 pub(crate) fn limits(change: impl FnOnce(&mut Limits)) -> Limits {

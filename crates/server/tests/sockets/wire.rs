@@ -97,7 +97,7 @@ async fn a_ping_is_answered() {
 
 #[tokio::test]
 async fn a_player_who_stops_reading_is_dropped_and_the_rest_play_on() {
-    let address = serve(relay().limits(limits(|limits| limits.max_byte_rate = 1 << 30))).await;
+    let address = start_relay().await;
     let (mut sender, mut reader) = Peer::pair(address).await;
     let mut stalled = Peer::join(address, "test/pair").await;
     reader.expect(JOINED, &ids(&[3])).await;

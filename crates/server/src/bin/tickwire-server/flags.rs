@@ -3,7 +3,7 @@
 use std::{num::NonZeroU16, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, ValueEnum, builder::RangedU64ValueParser};
-use tickwire_server::{Limits, Origin, ProxyProtocol, RoomKind, TrustedProxy};
+use tickwire_server::{Limits, Origin, ProxyProtocol, Relay, RoomKind, TrustedProxy};
 use tracing::level_filters::LevelFilter;
 
 /// A WebSocket server for browser games
@@ -52,8 +52,8 @@ pub(crate) struct Serve {
     max_room_name: usize,
 
     /// Bytes a second from one player, who can save up five seconds' worth; slowed down beyond it
-    #[arg(long, value_name = "BYTES", value_parser = positive(), default_value_t = 96 << 10)]
-    max_byte_rate: usize,
+    #[arg(long, value_name = "BYTES", value_parser = positive(), default_value_t = Relay::MAX_BYTE_RATE)]
+    pub(crate) max_byte_rate: usize,
 
     /// Data waiting for one player; TOO_SLOW beyond it
     #[arg(long, value_name = "BYTES", value_parser = positive(), default_value_t = Limits::default().max_queued)]
@@ -165,7 +165,6 @@ impl Serve {
         let mut limits = self.common.limits();
         limits.max_rooms = self.max_rooms;
         limits.max_room_name = self.max_room_name;
-        limits.max_byte_rate = self.max_byte_rate;
         limits.max_queued = self.max_queued;
         limits
     }

@@ -60,6 +60,7 @@ fn backend(command: &Command) -> Server {
             let kind = RoomKind::new(|_| Relay::default())
                 .seats(flags.seats)
                 .public(flags.public_rooms)
+                .max_byte_rate(flags.max_byte_rate)
                 .broadcast_window(window);
             Server::new().room("relay", kind).limits(flags.limits())
         }

@@ -90,7 +90,7 @@ async fn an_overflow_of_the_queue_or_of_all_memory_fails_the_resume() {
         let (mut player, mut other) = Resumer::pair(address).await;
         player.cut().await;
         // One at a time, so that the absent player is the one who holds the most.
-        while metrics(address).await.contains("tickwire_connections 2") {
+        for _ in 0..60 {
             other.send(1, &[0; 2000]).await;
             sleep(Duration::from_millis(2)).await;
         }

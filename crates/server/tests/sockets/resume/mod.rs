@@ -8,7 +8,6 @@ use std::{net::SocketAddr, time::Duration};
 
 use tokio_tungstenite::tungstenite::{Message, protocol::CloseFrame};
 
-pub(crate) use crate::support::metric;
 use crate::support::*;
 
 const BINARY: u8 = 0;

@@ -9,13 +9,13 @@ use super::event::Event;
 /// Runs of packets, joins and leaves waiting for a room. At the limit, its players' sockets are not read.
 const MAX_EVENTS: usize = 256;
 
-pub(super) struct Inbox {
+pub(super) struct EventQueue {
     events: mpsc::Receiver<Event>,
     vacated: CancellationToken,
 }
 
-impl Inbox {
-    /// The inbox ends when `vacated` is cancelled, however long sessions keep their senders.
+impl EventQueue {
+    /// The queue ends when `vacated` is cancelled, however long sessions keep their senders.
     pub(super) fn new(vacated: CancellationToken) -> (mpsc::Sender<Event>, Self) {
         let (sender, events) = mpsc::channel(MAX_EVENTS);
         (sender, Self { events, vacated })

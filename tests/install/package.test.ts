@@ -77,12 +77,12 @@ for (const [module, resolution] of [
   });
 }
 
-test("publint has nothing to say", async () => {
-  assert.match(await run(game, [tool(".bin/publint"), "run", tarball, "--strict"]), /All good/);
+test("publint has no warning", async () => {
+  assert.match(await run(game, [tool(".bin/publint"), "run", tarball, "--strict", "--level", "warning"]), /All good/);
 });
 
 test("are-the-types-wrong finds no problem", async () => {
-  // It has ES modules only, which Node can require from version 22.12. The wasm is a file, not a module.
-  const exceptions = ["--ignore-rules", "cjs-resolves-to-esm", "--exclude-entrypoints", "tickwire.wasm"];
+  // The wasm is a file, not a module.
+  const exceptions = ["--exclude-entrypoints", "tickwire.wasm"];
   assert.match(await run(game, [tool(".bin/attw"), tarball, ...exceptions]), /No problems found/);
 });

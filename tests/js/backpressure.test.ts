@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { singly, timedClient } from "../support/timed-client.ts";
+import { batch, singly, timedClient } from "../support/timed-client.ts";
 
 /** A client whose socket is full until `drain`, which returns what then left. */
 async function blockedClient(t, options = {}) {
@@ -36,10 +36,25 @@ test("the largest packet fits the smallest outbox", async (t) => {
   assert.deepEqual([client.send(1, new Uint8Array(65_531)), client.send(1)], [true, false]);
 });
 
-test("latest removes the waiting packet of its key, and joins at the tail", async (t) => {
+test("latest takes the place of the waiting packet of its key", async (t) => {
   const { client, drain } = await blockedClient(t);
   ["a", undefined, 0, "0", "a", 0, "", ""].forEach((latest, cmd) => client.send(cmd, undefined, { latest }));
-  assert.deepEqual([drain(), client.stats.drops], [singly(1, 3, 4, 5, 7), 3]);
+  assert.deepEqual([drain(), client.stats.drops], [singly(4, 1, 5, 3, 7), 3]);
+});
+
+test("latest does not starve behind a backlog that never clears", async (t) => {
+  const { client, socket, clock } = await blockedClient(t);
+  const send = socket.send.bind(socket);
+  socket.send = (data) => ((socket.bufferedAmount = 65_536), send(data));
+  for (let i = 0; i < 5; i++) client.send(1);
+  for (let frame = 0; frame < 600; frame++) {
+    client.send(1);
+    client.send(2, undefined, { latest: "move" });
+    socket.bufferedAmount = 0;
+    clock.advance(16);
+  }
+  const moves = socket.sent.filter((sent) => sent === batch(2));
+  assert.ok(client.stats.outbox.packets >= 5 && moves.length >= 20, `${moves.length} moves left`);
 });
 
 test("ttl drops what waited too long, and makes room in a full outbox", async (t) => {

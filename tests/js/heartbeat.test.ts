@@ -13,7 +13,7 @@ test("without a heartbeat, an idle client sends nothing and keeps no timer", asy
   assert.deepEqual([socket.sent, clock.timers.size], [[], 0]);
 });
 
-test("it beats every 2 s with a fresh body, and without a timeout silence ends nothing", async (t) => {
+test("it beats every 2 s with a fresh body, and a server that never answers may stay silent", async (t) => {
   let count = 0;
   const { client, socket, clock } = await timedClient(t, { heartbeat: { cmd: 9, body: (w) => w.writeByte(count) } });
   clock.advance(1999);
@@ -24,6 +24,43 @@ test("it beats every 2 s with a fresh body, and without a timeout silence ends n
   assert.deepEqual(socket.sent, [hex(packet(9, [0])), hex(packet(9, [1]))]);
   clock.advance(596_000);
   assert.deepEqual([client.state, socket.sent.length], ["open", 300]);
+});
+
+test("once the server has answered, three silent intervals end the link, unless the timeout is Infinity", async (t) => {
+  for (const [options, silence] of [
+    [{}, 6000],
+    [{ interval: 500, reply: 10 }, 1500],
+    [{ timeout: Infinity }, Infinity],
+  ]) {
+    await t.test(`${silence} ms`, async (t) => {
+      const { client, socket, clock, closes } = await timedClient(t, { heartbeat: { cmd: 9, ...options } });
+      clock.advance(2040);
+      socket.receive(packet(options.reply ?? 9));
+      clock.advance(Math.min(silence, 600_000) - 1);
+      assert.equal(client.state, "open");
+      clock.advance(1);
+      assert.deepEqual(causes(closes), silence < Infinity ? ["HEARTBEAT_TIMEOUT"] : []);
+    });
+  }
+});
+
+test("other packets are no answer, so they start no default timeout", async (t) => {
+  const { client, socket, clock } = await timedClient(t, { heartbeat: { cmd: 9 } });
+  clock.advance(2040);
+  socket.receive(packet(1));
+  clock.advance(600_000);
+  assert.equal(client.state, "open");
+});
+
+test("the default timeout holds on the next socket, and follows a new interval", async (t) => {
+  const { client, socket, clock, retry, retries } = await timedClient(t, { heartbeat: { cmd: 9 }, reconnect: true });
+  clock.advance(2040);
+  socket.receive(packet(9));
+  socket.end(1006);
+  retry().open();
+  client.setHeartbeat({ interval: 100 });
+  clock.advance(300);
+  assert.deepEqual(causes(retries), ["CONNECTION_LOST", "HEARTBEAT_TIMEOUT"]);
 });
 
 test("a heartbeat may be a typed message, JSON or text", async (t) => {

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { message, Receiver } from "tickwire";
 import { openClient, record } from "../support/fake-socket.ts";
 import { pieces, unhex } from "../support/packets.ts";
+import { causes } from "../support/timed-client.ts";
 
 async function openJson(t, options = {}) {
   const rig = await openClient(t, { format: { type: "json", frames: "text", ...options } });
@@ -30,7 +32,7 @@ test("key, frames and delimiter are options", async (t) => {
 
 test("a body that is no object, or contradicts the command, is refused", async (t) => {
   const { client, socket } = await openJson(t);
-  for (const body of [[1], "hi", 5, null, { pid: 2 }, { id: 1n }]) {
+  for (const body of [[1], "hi", 5, null, { pid: 2 }, { pid: 2n }]) {
     assert.throws(() => client.send(1, body), { code: "BAD_ARGUMENT" });
   }
   assert.deepEqual(socket.sent, []);
@@ -63,7 +65,6 @@ for (const stray of [
   "Hello!",
   'Say "hi',
   "[INFO] ready",
-  "Welcome :-{",
   "[1,2]",
   "[]",
   '{"other":1}',
@@ -127,13 +128,101 @@ test("an unclosed bracket in a stray line does not swallow the objects after it"
   assert.deepEqual([seen, new Set(warnings)], [[{ pid: 1 }], new Set(["BAD_MESSAGE"])]);
 });
 
-test("a broken line is skipped, and the next is read", async (t) => {
-  for (const [line, delimiter] of [
-    ['{"pid":1,"a":"cut', undefined],
-    ['{"pid":1,"a":[', "\n"],
-  ]) {
-    const { socket, seen, warnings } = await openJson(t, { delimiter });
+test("with a delimiter, a broken line is skipped with all that it nests, and the next is read", async (t) => {
+  for (const line of ['{"pid":1,"a":"cut', '{"pid":1,"a":[', "Welcome :-{", '{"pid":1,"a":"b"c","d":{"pid":1}}']) {
+    const { socket, seen, warnings } = await openJson(t, { delimiter: "\n" });
     socket.receiveText(`${line}\n{"pid":-2}\n`);
-    assert.deepEqual([seen, warnings], [[{ pid: -2 }], ["BAD_MESSAGE"]]);
+    assert.deepEqual([seen, warnings], [[{ pid: -2 }], ["BAD_MESSAGE"]], line);
   }
+});
+
+test("without a delimiter, an object that is cut off anywhere ends the connection, and no later one is routed", async (t) => {
+  const whole = '{"pid":1,"say":"a \\"b\\"","list":[1,{"x":true}]}';
+  const next = '{"pid":-2,"from":{"pid":1},"all":[{"pid":1}]}';
+  const cuts = Array.from(whole.slice(1), (_, i) => whole.slice(0, i + 1));
+  for (const broken of [...cuts, "Welcome :-{", '{"pid":1,"a":"cut\n', '{"pid":1,"a":"b"c","d":{"pid":1}}']) {
+    const { socket, seen, closes } = await openJson(t);
+    for (const text of ['{"pid":1}', broken, next, next]) socket.receiveText(text);
+    assert.deepEqual([seen, causes(closes)], [[{ pid: 1 }], ["BAD_MESSAGE"]], broken);
+  }
+});
+
+test("an integer beyond the safe range arrives as a BigInt, wherever it stands", async (t) => {
+  const { client, socket, seen } = await openJson(t);
+  const edges = "[9007199254740991,9007199254740992,-9007199254740991,-9007199254740993,1e21,0.12345678901234567]";
+  socket.receiveText(`{"pid":1,"uid":76561198000000001,"in":{"all":${edges}},"text":"\\"76561198000000001"}`);
+  const all = [2 ** 53 - 1, 2n ** 53n, 1 - 2 ** 53, -(2n ** 53n) - 1n, 1e21, Number("0.12345678901234567")];
+  assert.deepEqual(seen, [{ pid: 1, uid: 76561198000000001n, in: { all }, text: '"76561198000000001' }]);
+
+  const [passed, failed] = [client.request(2), client.request(2)];
+  socket.receiveText('{"pid":2,"uid":18446744073709551615}{"pid":2,"retCode":1,"uid":18446744073709551615}');
+  await assert.rejects(failed, { reply: { pid: 2, retCode: 1, uid: 2n ** 64n - 1n } });
+  assert.equal((await passed).uid, 2n ** 64n - 1n);
+});
+
+test("a BigInt is sent as an integer", async (t) => {
+  const { client, socket } = await openJson(t);
+  client.send(1, { uid: 76561198000000001n, all: [-1n, { n: 2n ** 70n }], text: "5n" });
+  assert.deepEqual(socket.sent, [
+    '{"pid":1,"uid":76561198000000001,"all":[-1,{"n":1180591620717411303424}],"text":"5n"}',
+  ]);
+});
+
+test("what JSON would turn into {} is refused, as the body or inside it", async (t) => {
+  const { client, socket } = await openJson(t);
+  const hollow = [new Map([[1, 2]]), new Set([1]), new Blob(["a"]), Promise.resolve({}), /a/, new Error("a")];
+  for (const value of hollow) {
+    for (const body of [value, { value }, { all: [value] }]) {
+      assert.throws(() => client.send(1, body), { code: "BAD_ARGUMENT" }, String(value));
+      await assert.rejects(client.request(1, body), { code: "BAD_ARGUMENT" });
+    }
+  }
+  assert.deepEqual(socket.sent, []);
+});
+
+test("a class instance, a Date and toJSON are sent as JSON.stringify has them", async (t) => {
+  const { client, socket } = await openJson(t);
+  class Item {
+    id = 1;
+  }
+  const bag = Object.assign(new Map([[1, 2]]), { toJSON: () => [[1, 2]] });
+  client.send(1, new Item());
+  client.send(1, { at: new Date(0), bag, none: undefined, bare: Object.create(null) });
+  assert.deepEqual(socket.sent, [
+    '{"pid":1,"id":1}',
+    '{"pid":1,"at":"1970-01-01T00:00:00.000Z","bag":[[1,2]],"bare":{}}',
+  ]);
+});
+
+for (const type of ["json", "text"]) {
+  test(`a message with binary fields is refused wherever a ${type} client could misread it`, async (t) => {
+    const Hp = message("Hp", 1, { hp: "u8" });
+    const { client, socket } = await openClient(t, { format: type });
+    const added = new Receiver();
+    client.addReceiver(added);
+    for (const call of [
+      () => client.handle(Hp, assert.fail),
+      () => client.observe(Hp, assert.fail),
+      () => added.handle(Hp, assert.fail),
+      () => client.addReceiver(new Receiver().handle(Hp, assert.fail)),
+      () => client.send(Hp, { hp: 5 }),
+      () => client.request(Hp, { hp: 5 }),
+      () => client.request(1, undefined, { reply: Hp }),
+      () => client.setHeartbeat({ cmd: Hp, body: { hp: 5 } }),
+    ]) {
+      await assert.rejects(async () => await call(), { code: "BAD_ARGUMENT", message: /Hp/ }, String(call));
+    }
+    assert.deepEqual([socket.sent, client.receivers], [[], [added]]);
+  });
+}
+
+test("a message with its own encode and decode works on a JSON client", async (t) => {
+  const Hp = message("Hp", 3, {
+    encode: (hp) => Buffer.from(JSON.stringify({ hp })),
+    decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()).hp,
+  });
+  const { client, socket } = await openJson(t);
+  const reply = client.request(Hp, 4, { reply: Hp });
+  socket.receiveText('{"pid":3,"hp":5}');
+  assert.deepEqual([socket.sent, await reply], [['{"pid":3,"hp":4}'], 5]);
 });

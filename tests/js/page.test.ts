@@ -22,20 +22,43 @@ test("online and a restored page try at once, but only between attempts", async 
   }
 });
 
-test("a restored page replaces a socket that it cannot probe", async (t) => {
-  const { sockets, clock, retries } = await timedClient(t, { reconnect });
+for (const [kind, options] of Object.entries({ plain: {}, "with a heartbeat": { heartbeat: { cmd: 9 } } })) {
+  test(`a page that is left frees its seat, and dials only when it is back: ${kind}`, async (t) => {
+    const { client, socket, sockets, clock, retries } = await timedClient(t, {
+      reconnect,
+      flush: "manual",
+      ...options,
+    });
+    client.send(1);
+    fire("pagehide");
+    assert.deepEqual([socket.sent, socket.closes, socket.attached], [singly(1), [[1000, ""]], false]);
+    clock.advance(600_000);
+    fire("online");
+    void client.connect();
+    assert.deepEqual([causes(retries), sockets.length], [["CONNECTION_LOST"], 1]);
+    fire("pageshow");
+    sockets[1].open();
+    assert.equal(client.state, "open");
+  });
+}
+
+test("without reconnect, leaving the page closes the client, and a connect() from its close waits for the page", async (t) => {
+  const { client, socket, sockets, clock, closes } = await timedClient(t);
+  client.on("close", () => void client.connect());
+  fire("pagehide");
+  clock.advance(600_000);
+  assert.deepEqual([socket.closes, causes(closes), sockets.length], [[[1000, ""]], ["CONNECTION_LOST"], 1]);
   fire("pageshow");
-  clock.advance(1);
-  assert.deepEqual([causes(retries), retries[0].delay, sockets.length], [["CONNECTION_LOST"], 0, 2]);
+  sockets[1].open();
+  assert.equal(client.state, "open");
 });
 
-test("a restored page probes a socket if the heartbeat has a timeout", async (t) => {
-  const { socket, clock, retries } = await timedClient(t, { reconnect, heartbeat: { cmd: 9, timeout: 3000 } });
-  clock.block(60_000);
-  fire("pageshow");
-  assert.deepEqual([socket.sent, retries], [singly(9), []]);
-  clock.advance(3000);
-  assert.deepEqual(causes(retries), ["HEARTBEAT_TIMEOUT"]);
+test("leaving the page ends an attempt that is under way", async (t) => {
+  const { socket, retry } = await timedClient(t, { reconnect });
+  socket.end(1006);
+  const attempt = retry();
+  fire("pagehide");
+  assert.deepEqual([attempt.closes.length, attempt.attached], [1, false]);
 });
 
 test("a page that said goodbye and comes back connects again, however often", async (t) => {

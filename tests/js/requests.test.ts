@@ -5,6 +5,7 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import { message, Receiver } from "tickwire";
 import { closedClient, openClient, record } from "../support/fake-socket.ts";
 import { packet, unhex } from "../support/packets.ts";
+import { timedClient } from "../support/timed-client.ts";
 
 /** `[cmd][seq][body]`, a byte each. */
 const NUMBERED = {
@@ -88,9 +89,11 @@ test("a late numbered reply answers no other request, even after wrap-around", a
   assert.deepEqual(warnings, []);
 });
 
-test("without a number, an aborted request still takes its reply, and one that timed out does not", async (t) => {
+test("without a number, one that timed out or was aborted still takes its reply", async (t) => {
   const { client, socket } = await openClient(t);
   await assert.rejects(client.request(1, undefined, { timeout: 1 }), { code: "REQUEST_TIMEOUT" });
+  await assert.rejects(client.request(1), { code: "REPLY_OVERDUE" });
+  socket.receive(packet(1, [0]));
   await assert.rejects(client.request(1, undefined, { signal: AbortSignal.abort() }), { code: "ABORTED" });
   const controller = new AbortController();
   const aborted = client.request(1, undefined, { signal: controller.signal });
@@ -212,7 +215,7 @@ test("a very long or endless timeout does not fire at once", async (t) => {
   const { client, socket } = await openClient(t);
   const replies = [2 ** 40, Infinity].map((timeout) => client.request(1, undefined, { timeout }));
   await assert.rejects(client.request(2, undefined, { timeout: 5 }), { code: "REQUEST_TIMEOUT" });
-  await assert.rejects(client.request(2, undefined, { timeout: 5 }), { code: "REQUEST_TIMEOUT" });
+  await assert.rejects(client.request(3, undefined, { timeout: 5 }), { code: "REQUEST_TIMEOUT" });
   socket.receive(packet(1, [1]), packet(1, [2]));
   assert.deepEqual((await Promise.all(replies)).map(firstByte), [1, 2]);
 });
@@ -243,3 +246,81 @@ test("a late numbered reply does not answer a request that has no number", async
   socket.receive(Uint8Array.of(1, 0, 2));
   assert.equal(firstByte(await unnumbered), 2);
 });
+
+const outcomeOf = (reply) => reply.then(firstByte, (error) => error.code);
+
+test("once a reply is overdue, no request of its command gets another's, until all that were owed have come", async (t) => {
+  const { client, socket, clock, warnings } = await timedClient(t);
+  const handled = record(client, [1]);
+  const first = outcomeOf(client.request(1));
+  clock.advance(9000);
+  const others = [client.request(1), client.request(5, undefined, { reply: [1, 6] }), client.request(2)].map(outcomeOf);
+  clock.advance(1000);
+  socket.receive(packet(2, [20]));
+  assert.deepEqual(await Promise.all([first, ...others]), ["REQUEST_TIMEOUT", "REPLY_OVERDUE", "REPLY_OVERDUE", 20]);
+  for (const late of [1, 2, 3]) {
+    await assert.rejects(client.request(1), { code: "REPLY_OVERDUE", message: /wait.*connect again.*seq/ });
+    socket.receive(packet(1, [late]));
+  }
+  const next = client.request(1);
+  socket.receive(packet(1, [4]));
+  assert.deepEqual([await outcomeOf(next), socket.sent.length, handled, warnings], [4, 5, [], []]);
+});
+
+test("a reply that never comes blocks its command until the next socket, also if its request was aborted", async (t) => {
+  for (const isAborted of [false, true]) {
+    await t.test(`aborted: ${isAborted}`, async (t) => {
+      const { client, socket, clock, retry } = await timedClient(t, { reconnect: true });
+      const controller = new AbortController();
+      const first = outcomeOf(client.request(1, undefined, { signal: controller.signal }));
+      if (isAborted) controller.abort();
+      clock.advance(3_600_000);
+      const second = outcomeOf(client.request(1));
+      socket.end(1006);
+      const [next, third] = [retry(), outcomeOf(client.request(1))];
+      next.open();
+      next.receive(packet(1, [3]));
+      const expected = [isAborted ? "ABORTED" : "REQUEST_TIMEOUT", "REPLY_OVERDUE", 3];
+      assert.deepEqual(await Promise.all([first, second, third]), expected);
+    });
+  }
+});
+
+test("a later request with a shorter timeout takes no reply from an earlier one", async (t) => {
+  const { client, socket, clock } = await timedClient(t);
+  const outcomes = [client.request(1), client.request(1, undefined, { timeout: 5 })].map(outcomeOf);
+  clock.advance(5);
+  socket.receive(packet(1, [1]), packet(1, [2]));
+  outcomes.push(outcomeOf(client.request(1)));
+  socket.receive(packet(1, [3]));
+  assert.deepEqual(await Promise.all(outcomes), ["REPLY_OVERDUE", "REQUEST_TIMEOUT", 3]);
+});
+
+test("an overdue reply holds up no numbered request", async (t) => {
+  const { client, socket } = await openClient(t, NUMBERED);
+  await assert.rejects(client.request(1, undefined, { timeout: 1 }), { code: "REQUEST_TIMEOUT" });
+  const numbered = client.request(1, undefined, SEQ);
+  socket.receive(Uint8Array.of(1, lastSeq(socket), 7));
+  assert.equal(firstByte(await numbered), 7);
+});
+
+for (const hook of ["shouldReconnect", "transform", "a handler", "a close listener", "the game"]) {
+  test(`abort() after destroy() in ${hook} throws nothing`, async (t) => {
+    const scene = new AbortController();
+    // An abort listener's exception is uncaught, which fails this test.
+    const leave = (name) => void (name === hook && (client.destroy(), scene.abort()));
+    const { client, socket } = await openClient(t, {
+      reconnect: true,
+      shouldReconnect: () => (leave("shouldReconnect"), false),
+      transform: () => ({ incoming: () => leave("transform") }),
+    });
+    client.handle(2, () => leave("a handler")).on("close", () => leave("a close listener"));
+    const pending = outcomeOf(client.request(1, undefined, { signal: scene.signal }));
+    leave("the game");
+    socket.receive(packet(2));
+    socket.end(1006);
+    await nextTask();
+    assert.ok(scene.signal.aborted);
+    assert.match(await pending, /^(DESTROYED|CONNECTION_LOST)$/);
+  });
+}

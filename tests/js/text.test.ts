@@ -53,7 +53,7 @@ test("a word that holds a separator, or is no word, is refused", async (t) => {
 
 test("maxPacket bounds an unfinished line", async (t) => {
   const { socket, seen, closes } = await openText(t, { delimiter: "\r\n", maxPacket: 8 });
-  for (const text of ["POS 1234\r", "\nPOS 1234", "56"]) socket.receiveText(text);
+  for (const text of ["POS 1234\r", "\nPOS 1234", "56"]) socket.receive(Buffer.from(text));
   assert.deepEqual([seen, closes[0].error.code], [[["POS", "1234"]], "PACKET_TOO_LARGE"]);
 });
 
@@ -63,4 +63,29 @@ test("a reply is its words, and says which command it was", async (t) => {
   socket.receiveText("404 no such");
   const reply = await pending;
   assert.deepEqual([reply.cmd, ...reply], ["404", "no", "such"]);
+});
+
+test("the end of a line or of a text message ends a packet, with or without a delimiter", async (t) => {
+  for (const delimiter of [undefined, "\n"]) {
+    for (const end of ["\n", "\r\n"]) {
+      const { socket, seen, warnings } = await openText(t, { delimiter });
+      socket.receiveText(`POS a 1${end}POS b 2`);
+      socket.receiveText("POS c 3");
+      assert.deepEqual([seen.map((words) => words.join(" ")), warnings], [["POS a 1", "POS b 2", "POS c 3"], []]);
+    }
+  }
+});
+
+test("the end of a binary message ends a packet only without a delimiter", async (t) => {
+  for (const [delimiter, expected] of [
+    [undefined, ["POS a 1", "POS b", "100"]],
+    ["\n", ["POS a 1", "POS b100"]],
+  ]) {
+    const { socket, seen } = await openText(t, { delimiter });
+    for (const text of ["POS a 1\nPOS b", "100\n"]) socket.receive(Buffer.from(text));
+    assert.deepEqual(
+      seen.map((words) => words.join(" ")),
+      expected,
+    );
+  }
 });

@@ -1,0 +1,156 @@
+// What a client does to wasm memory, which never shrinks, and what it does when memory or the stack runs out.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { setFlagsFromString } from "node:v8";
+import { settle } from "../support/clock.ts";
+import { FakeSocket } from "../support/fake-socket.ts";
+import { packet } from "../support/packets.ts";
+import { batch, causes } from "../support/timed-client.ts";
+
+const MIB = 1 << 20;
+const PAGE_BYTES = 64 << 10;
+const wasm = readFileSync(new URL(import.meta.resolve("tickwire/tickwire.wasm")));
+let copies = 0;
+
+/** A copy of the package with a wasm of its own, as a new page has, whose memory can grow to `maxMib`. */
+async function newPage(t, maxMib = 1024) {
+  setFlagsFromString(`--wasm-max-mem-pages=${(maxMib * MIB) / PAGE_BYTES}`);
+  const { Client, init } = await import(`${import.meta.resolve("tickwire/slim")}?${++copies}`);
+  let memory;
+  await init(async (imports) => {
+    const { instance } = await WebAssembly.instantiate(wasm, imports);
+    memory = instance.exports.memory;
+    return instance;
+  });
+  function open(options = {}) {
+    const [socket, closes] = [new FakeSocket(), []];
+    const client = new Client({ url: "ws://127.0.0.1:0", socket: () => socket, ...options });
+    t.after(() => client.destroy());
+    client.on("close", (info) => closes.push(info));
+    client.on("warning", () => {});
+    void client.connect();
+    socket.open();
+    return { client, socket, closes };
+  }
+  return { open, mib: () => memory.buffer.byteLength / MIB };
+}
+
+function assertWorks({ client, socket }) {
+  let got;
+  client.handle(5, (r) => (got = r.readByte()));
+  socket.receive(packet(5, [7]));
+  client.send(6);
+  client.flush();
+  assert.deepEqual([client.state, got, socket.sent.at(-1)?.slice(-8)], ["open", 7, batch(6)]);
+}
+
+const repeated = (bytes, count) => Buffer.alloc(bytes.length * count, bytes);
+const fillers = {
+  "empty packets, one to a message": [{}, packet(1)],
+  "small packets, one to a message": [{}, packet(1, new Uint8Array(16))],
+  "messages of many packets": [{}, repeated(packet(1), 1000)],
+  "large packets": [{}, packet(1, new Uint8Array(40_000))],
+  "JSON with words as commands": [{ format: "json" }, Buffer.from('{"pid":"move"}')],
+  text: [{ format: "text" }, Buffer.from("POS 1")],
+  "transformed packets": [{ transform: () => ({ incoming() {} }) }, packet(1)],
+};
+
+for (const [kind, [options, data]] of Object.entries(fillers)) {
+  test(`a full inbox takes at most twice its 16 MiB: ${kind}`, async (t) => {
+    const page = await newPage(t);
+    const { socket, client, closes } = page.open({ dispatch: "manual", ...options });
+    for (let i = 0; i < 600_000 && socket.attached; i++) socket.onmessage({ data });
+    const mib = page.mib();
+    client.pump({ maxPackets: 1 });
+    assert.ok(client.stats.inbox.bytes > 15 * MIB && mib <= 32, `${mib} MiB`);
+    assert.deepEqual([client.state, causes(closes)], ["closed", []]);
+  });
+}
+
+test("messages that grow to 4 MiB reuse the memory of those before", async (t) => {
+  const page = await newPage(t);
+  const { client, socket } = page.open();
+  let count = 0;
+  client.handle(1, () => void count++);
+  for (let size = 1; size <= 64; size++) socket.receive(repeated(packet(1, new Uint8Array(65_000)), size));
+  assert.ok(page.mib() <= 16, `${page.mib()} MiB`);
+  assert.equal(count, (64 * 65) / 2);
+});
+
+test("sends that grow to 4 MiB reuse it too", async (t) => {
+  const page = await newPage(t);
+  const { client, socket } = page.open({ format: { header: [["cmd", "u8"]], maxPacket: 8 * MIB } });
+  socket.send = () => {};
+  for (let size = 1; size <= 64; size++) assert.ok(client.send(1, new Uint8Array(size * 65_000)));
+  assert.ok(page.mib() <= 32, `${page.mib()} MiB`);
+});
+
+const LARGE = { format: { header: [["cmd", "u8"]], maxPacket: 64 * MIB } };
+const repeatedly = (act) => (rig) => {
+  for (let i = 0; i < 600_000 && rig.client.state === "open"; i++) act(rig);
+};
+const exhausters = {
+  "an inbox": [{ dispatch: "manual" }, repeatedly(({ socket }) => socket.onmessage({ data: packet(1) }))],
+  "a binary message": [LARGE, ({ socket }) => socket.receive(new Uint8Array(20 * MIB))],
+  "a text message": [{ format: "text" }, ({ socket }) => socket.receiveText("POS 1\n".repeat(4 * MIB))],
+  "a message's many packets": [{}, ({ socket }) => socket.receive(repeated(packet(1), MIB))],
+  "an unfinished packet": [
+    { format: { header: [["length", "u32"]], lengthCounts: "body", maxPacket: 64 * MIB } },
+    repeatedly(({ socket }) => socket.receive(Buffer.alloc(65_536, 1))),
+  ],
+  "a send": [LARGE, ({ client }) => assert.throws(() => client.send(1, new Uint8Array(20 * MIB)), { code: "CRASHED" })],
+};
+
+for (const [kind, [options, exhaust]] of Object.entries(exhausters)) {
+  test(`memory that runs out for ${kind} closes that client, and no other`, async (t) => {
+    const page = await newPage(t, 8);
+    const [other, rig] = [page.open(), page.open(options)];
+    const pending = rig.client.request(0, undefined, { reply: 0 }).catch((error) => error.code);
+    exhaust(rig);
+    rig.client.pump();
+    await settle();
+    assert.match(causes(rig.closes).join(), /^(INBOX_FULL|CRASHED)$/);
+    assert.match(await pending, /^(CONNECTION_LOST|CRASHED)$/);
+    assert.deepEqual([rig.client.state, rig.socket.closes.length, rig.socket.attached], ["closed", 1, false]);
+    assertWorks(other);
+    assertWorks(page.open());
+  });
+}
+
+test("an outbox for which memory runs out refuses packets, and keeps those that it took", async (t) => {
+  const page = await newPage(t, 8);
+  const { client, socket, closes } = page.open({ flush: "manual", maxOutbox: 64 * MIB });
+  let [accepted, left] = [0, 0];
+  while (accepted < 100_000 && client.send(1, new Uint8Array(996))) accepted++;
+  socket.send = (bytes) => void (left += bytes.length / 1000);
+  client.flush();
+  assert.deepEqual([left, closes], [accepted, []]);
+});
+
+const recursions = {
+  send: ({ client }) => client.send(1),
+  "send with marks": ({ client }) => client.send(1, (w) => w.writeByte(1), { latest: "a", ttl: 100 }),
+  flush: ({ client }) => client.send(1) && client.flush(),
+  stats: ({ client }) => client.stats,
+  "a message": ({ socket }) => socket.onmessage?.({ data: new ArrayBuffer(0) }),
+};
+
+for (const [kind, act] of Object.entries(recursions)) {
+  test(`a stack overflow in ${kind} leaves a client that works, or one that says that it is closed`, async (t) => {
+    const page = await newPage(t);
+    const other = page.open();
+    // Each padding makes the stack end in another function.
+    for (let padding = 0; padding < 24; padding++) {
+      const rig = page.open({ flush: padding % 2 ? "microtask" : "immediate" });
+      const recurse = () => (act(rig), recurse(), 0);
+      assert.throws(() => recurse(...new Array(padding >> 1)));
+      await settle();
+      if (rig.closes.length === 0) assertWorks(rig);
+      else
+        assert.deepEqual([causes(rig.closes), rig.client.state, rig.socket.attached], [["CRASHED"], "closed", false]);
+      rig.client.destroy();
+    }
+    assertWorks(other);
+  });
+}

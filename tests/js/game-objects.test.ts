@@ -169,3 +169,29 @@ test("an async function of another realm is refused where none may be", async (t
   client.send(1);
   assert.deepEqual([socket.sent, closes[0]?.error.code], [[], "TRANSFORM_FAILED"]);
 });
+
+test("a view whose buffer is gone, as when an engine's memory has grown, is BAD_ARGUMENT", async (t) => {
+  for (const flush of ["immediate", "manual"]) {
+    const { client, socket } = await openClient(t, { flush });
+    const view = new Uint8Array(4);
+    view.buffer.transfer();
+    client.send(1);
+    assert.throws(() => client.send(2, view), { code: "BAD_ARGUMENT" });
+    await assert.rejects(client.request(2, view), { code: "BAD_ARGUMENT" });
+    client.flush();
+    assert.deepEqual([client.state, socket.sent], ["open", singly(1)]);
+  }
+});
+
+test("a console that throws, as some test setups have it, does not cost the client", async (t) => {
+  for (const method of ["warn", "error"]) t.mock.method(console, method, () => assert.fail("the console was used"));
+  const socket = new FakeSocket();
+  const client = new Client({ url, socket: () => socket }).handle(1, () => assert.fail("boom"));
+  t.after(() => client.destroy());
+  const seen = record(client, [3], (r) => r.cmd);
+  void client.connect();
+  socket.open();
+  socket.receive(packet(1), packet(2), packet(3));
+  await settle();
+  assert.deepEqual([client.state, seen], ["open", [3]]);
+});

@@ -136,6 +136,15 @@ test("with a delimiter, a broken line is skipped with all that it nests, and the
   }
 });
 
+test("with a delimiter, what an indented object nests is no packet", async (t) => {
+  const { socket, seen } = await openJson(t, { delimiter: "\n" });
+  socket.receiveText('{\n  "pid": 1,\n  "from": { "pid": -2 }\n}\n');
+  assert.deepEqual(
+    seen.filter(({ pid }) => pid === -2),
+    [],
+  );
+});
+
 test("without a delimiter, an object that is cut off anywhere ends the connection, and no later one is routed", async (t) => {
   const whole = '{"pid":1,"say":"a \\"b\\"","list":[1,{"x":true}]}';
   const next = '{"pid":-2,"from":{"pid":1},"all":[{"pid":1}]}';
@@ -171,6 +180,7 @@ test("a BigInt is sent as an integer", async (t) => {
 test("what JSON would turn into {} is refused, as the body or inside it", async (t) => {
   const { client, socket } = await openJson(t);
   const hollow = [new Map([[1, 2]]), new Set([1]), new Blob(["a"]), Promise.resolve({}), /a/, new Error("a")];
+  hollow.push(Object.assign(new Map([[1, 2]]), { name: "a subclass's field" }));
   for (const value of hollow) {
     for (const body of [value, { value }, { all: [value] }]) {
       assert.throws(() => client.send(1, body), { code: "BAD_ARGUMENT" }, String(value));

@@ -53,7 +53,7 @@ const fillers = {
   "large packets": [{}, packet(1, new Uint8Array(40_000))],
   "JSON with words as commands": [{ format: "json" }, Buffer.from('{"pid":"move"}')],
   text: [{ format: "text" }, Buffer.from("POS 1")],
-  "transformed packets": [{ transform: () => ({ incoming() {} }) }, packet(1)],
+  "transformed packets": [{ transform: () => ({ incoming() {} }) }, packet(1, new Uint8Array(200))],
 };
 
 for (const [kind, [options, data]] of Object.entries(fillers)) {
@@ -91,7 +91,7 @@ const repeatedly = (act) => (rig) => {
   for (let i = 0; i < 600_000 && rig.client.state === "open"; i++) act(rig);
 };
 const exhausters = {
-  "an inbox": [{ dispatch: "manual" }, repeatedly(({ socket }) => socket.onmessage({ data: packet(1) }))],
+  "an inbox": [{ dispatch: "manual" }, repeatedly(({ socket }) => socket.receive(packet(1, new Uint8Array(200))))],
   "a binary message": [LARGE, ({ socket }) => socket.receive(new Uint8Array(20 * MIB))],
   "a text message": [{ format: "text" }, ({ socket }) => socket.receiveText("POS 1\n".repeat(4 * MIB))],
   "a message's many packets": [{}, ({ socket }) => socket.receive(repeated(packet(1), MIB))],
@@ -128,29 +128,54 @@ test("an outbox for which memory runs out refuses packets, and keeps those that 
   assert.deepEqual([left, closes], [accepted, []]);
 });
 
-const recursions = {
+const calls = {
   send: ({ client }) => client.send(1),
-  "send with marks": ({ client }) => client.send(1, (w) => w.writeByte(1), { latest: "a", ttl: 100 }),
+  "a staged send": ({ client }) => client.send(1, (w) => w.writeByte(1), { latest: "a" }) && client.send(2),
   flush: ({ client }) => client.send(1) && client.flush(),
   stats: ({ client }) => client.stats,
-  "a message": ({ socket }) => socket.onmessage?.({ data: new ArrayBuffer(0) }),
+  "a message": ({ socket }) => socket.onmessage({ data: packet(5, [0]) }),
 };
 
-for (const [kind, act] of Object.entries(recursions)) {
+/** Calls `act` with room on the stack for about `frames` small calls. Returns whether it came through. */
+function nearStackEnd(frames, act) {
+  let isDone = false;
+  function dive() {
+    let room = 0;
+    try {
+      room = dive() + 1;
+      if (room === frames) isDone = (act(), true);
+    } catch {
+      // Either the end of the stack, or what `act` made of it.
+      if (room > 0) return Infinity;
+    }
+    return room;
+  }
+  dive();
+  return isDone;
+}
+
+for (const [kind, act] of Object.entries(calls)) {
   test(`a stack overflow in ${kind} leaves a client that works, or one that says that it is closed`, async (t) => {
     const page = await newPage(t);
-    const other = page.open();
-    // Each padding makes the stack end in another function.
-    for (let padding = 0; padding < 24; padding++) {
-      const rig = page.open({ flush: padding % 2 ? "microtask" : "immediate" });
-      const recurse = () => (act(rig), recurse(), 0);
-      assert.throws(() => recurse(...new Array(padding >> 1)));
+    const [other, outcomes] = [page.open(), new Set()];
+    for (let frames = 1; frames < 2000; frames = Math.ceil(frames * 1.06)) {
+      const rig = page.open({ flush: kind === "send" ? "immediate" : "microtask" });
+      outcomes.add(nearStackEnd(frames, () => act(rig)));
       await settle();
-      if (rig.closes.length === 0) assertWorks(rig);
-      else
-        assert.deepEqual([causes(rig.closes), rig.client.state, rig.socket.attached], [["CRASHED"], "closed", false]);
-      rig.client.destroy();
+      const { client, socket, closes } = rig;
+      if (closes.length === 0) assertWorks(rig);
+      else assert.deepEqual([causes(closes), client.state, socket.attached], [["CRASHED"], "closed", false]);
+      client.destroy();
     }
     assertWorks(other);
+    assert.equal(outcomes.size, 2);
   });
 }
+
+test("a crash counts the packets that it loses as unsent", async (t) => {
+  const { client, closes } = (await newPage(t, 8)).open({ ...LARGE, flush: "manual" });
+  for (const cmd of [1, 2, 3]) client.send(cmd);
+  assert.throws(() => client.send(1, new Uint8Array(20 * MIB)), { code: "CRASHED" });
+  await settle();
+  assert.equal(closes[0].unsent, 3);
+});

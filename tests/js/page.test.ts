@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { getEventListeners } from "node:events";
+import { closedClient } from "../support/fake-socket.ts";
+import { unhex } from "../support/packets.ts";
 import { causes, singly, timedClient } from "../support/timed-client.ts";
 
 // The back/forward cache cannot be entered at will, so these tests stand in for the page.
@@ -51,6 +53,15 @@ test("without reconnect, leaving the page closes the client, and a connect() fro
   fire("pageshow");
   sockets[1].open();
   assert.equal(client.state, "open");
+});
+
+test("a resuming client ends its session with the code that frees the seat", (t) => {
+  const { client, sockets, closes } = closedClient(t, { resume: true });
+  void client.connect();
+  sockets[0].open();
+  sockets[0].receive(unhex("0000ea60 0000ea60 aa 00000000 06"));
+  fire("pagehide");
+  assert.deepEqual([sockets[0].closes, causes(closes)], [[[1000, ""]], ["RESUME_FAILED"]]);
 });
 
 test("leaving the page ends an attempt that is under way", async (t) => {

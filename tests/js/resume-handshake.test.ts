@@ -1,7 +1,7 @@
 // A resuming client against a scripted server, in virtual time. docs/protocol.md has the frames.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { virtualClock } from "../support/clock.ts";
+import { settle, virtualClock } from "../support/clock.ts";
 import { closedClient } from "../support/fake-socket.ts";
 import { unhex } from "../support/packets.ts";
 import { batch } from "../support/timed-client.ts";
@@ -87,4 +87,40 @@ test("a socket that does not say what was selected is taken on trust", (t) => {
   void client.connect();
   sockets[0].open();
   assert.deepEqual(sockets[0].sent, [HELLO]);
+});
+
+/** A client in a stand-in for Firefox, which makes a socket wait longer after each one that failed. */
+async function firefoxClient(t, network) {
+  navigator.buildID = "20181001000000";
+  t.after(() => delete navigator.buildID);
+  const answer = () => (network.isUp ? Promise.resolve(new Response()) : Promise.reject(new TypeError("no network")));
+  const fetch = t.mock.method(globalThis, "fetch", answer);
+  const rig = cutClient(t);
+  async function wait(attempts) {
+    for (let i = 0; i < attempts; i++) {
+      await settle();
+      rig.clock.advance(100);
+      await settle();
+      if (!network.isUp && rig.sockets.at(-1).attached) rig.sockets.at(-1).end(1006);
+    }
+  }
+  return { ...rig, fetch, wait };
+}
+
+test("in Firefox, an outage costs one failed socket: the other attempts ask /healthz first", async (t) => {
+  const network = { isUp: true };
+  const { client, sockets, fetch, wait } = await firefoxClient(t, network);
+  network.isUp = false;
+  await wait(20);
+  assert.deepEqual([sockets.length, fetch.mock.calls.at(-1).arguments[0]], [2, "http://127.0.0.1:0/healthz"]);
+  network.isUp = true;
+  await wait(1);
+  welcome(sockets[2]);
+  assert.equal(client.state, "open");
+});
+
+test("where the page may not fetch, every attempt makes a socket", async (t) => {
+  const { sockets, fetch, wait } = await firefoxClient(t, { isUp: false });
+  await wait(20);
+  assert.deepEqual([sockets.length, fetch.mock.callCount()], [21, 1]);
 });

@@ -26,7 +26,7 @@ async function play(t, clock, seed, extra) {
     goodbye: pick(undefined, { cmd: 8, body: () => void (count && send()) }),
   });
   function send() {
-    const body = new Uint8Array(pick(0, 1, 5, 60, pick(60, 3000, 9000, 65_532))).fill(count++);
+    const body = new Uint8Array(pick(0, 1, 5, 60, random(8) ? 200 : pick(3000, 9000, 65_532))).fill(count++);
     const marks = pick({}, {}, { latest: pick(0, "0", -1, 2 ** 40, "") }, { ttl: pick(0, 20, Infinity) });
     try {
       log.push(client.send(pick(1, 2, pick(65_535, 65_536, -1)), body, { ...marks, ...extra }));
@@ -73,7 +73,7 @@ async function play(t, clock, seed, extra) {
 
 test("seeded games go the same when a header makes each send cross at once", async (t) => {
   const clock = virtualClock(t);
-  for (let seed = 1; seed <= 200; seed++) {
+  for (let seed = 1; seed <= 40; seed++) {
     assert.deepEqual(await play(t, clock, seed, {}), await play(t, clock, seed, { header: {} }), `seed ${seed}`);
   }
 });

@@ -66,6 +66,8 @@ async function play(t, clock, seed, extra) {
     )();
     log.push(socket().sent.length);
   }
+  depth = Infinity;
+  client.close();
   client.destroy();
   await settle();
   return [...log, client.stats, ...sockets.flatMap(({ sent }) => sent)];
@@ -99,6 +101,15 @@ test("a ttl counts from its own send", async (t) => {
   clock.block(60);
   client.flush();
   assert.deepEqual([socket.sent, client.stats.drops], [[batch(1, 3)], 1]);
+});
+
+test("a packet past its ttl makes room in a full outbox that waits for a flush", async (t) => {
+  const { client, socket, clock } = await timedClient(t, { flush: "manual", maxOutbox: 108 });
+  for (const cmd of [1, 2, 3]) client.send(cmd, undefined, { ttl: 100 });
+  clock.advance(200);
+  assert.ok(client.send(4));
+  client.flush();
+  assert.deepEqual(socket.sent, [batch(4)]);
 });
 
 test("a mistake throws from its own send, whatever the header, and harms no packet around it", async (t) => {

@@ -1,3 +1,5 @@
+import type { Timing } from "./race.ts";
+
 /** What a scenario found. */
 export interface Report {
   /** A row for each contender, from column headings to cells. */
@@ -30,6 +32,15 @@ export interface Chart {
 /** A number with a fixed count of decimals, and commas between thousands. */
 export function fixed(value: number, decimals = 0): string {
   return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+}
+
+/** The time for each of a lap's `packets`, scored against the baseline's. */
+export function perPacket(timing: Timing, baseline: Timing, packets: number, atMost?: number): Omit<Figure, "label"> {
+  const ns = (millis: number) => fixed((millis * 1e6) / packets, 1);
+  return {
+    measured: `${ns(timing.median)} ns a packet (quartiles ${timing.quartiles.map(ns).join(" to ")})`,
+    score: { value: timing.median / baseline.median, unit: "×", atMost },
+  };
 }
 
 /** Whether the figure is within its target, if it has one. */

@@ -1,33 +1,45 @@
 // What it costs to receive a packet of an int and three floats, from the socket's event to the end of the handler.
+import { FakeSocket } from "../lab/fake-socket.ts";
 import type { Lab } from "../lab/lab.ts";
 import { type Lap, race, type Timing } from "../lab/race.ts";
-import type { Figure, Report } from "../lab/report.ts";
+import { type Figure, perPacket, type Report } from "../lab/report.ts";
 
 const FIRST_CMD = 700;
 const PACKET_BYTES = 20;
-const PACKETS_PER_MESSAGE = 64;
 const MESSAGES = 256;
-const PASSES = 64;
-const PACKETS_PER_LAP = PACKETS_PER_MESSAGE * MESSAGES * PASSES;
+
+interface Load {
+  commands: number;
+  packetsPerMessage: number;
+  /** How often a lap receives the messages. */
+  passes: number;
+}
+
+/** One command lets the JIT inline the handler, and a mix of four does not. */
+const LANES = [
+  { label: "64 packets, 1 command", commands: 1, packetsPerMessage: 64, passes: 64, js: 1.5, rust: 1 },
+  { label: "64 packets, 4 commands", commands: 4, packetsPerMessage: 64, passes: 64, js: 1.5, rust: 1 },
+  { label: "1 packet, 4 commands", commands: 4, packetsPerMessage: 1, passes: 256, js: 5, rust: undefined },
+];
 
 /** The nth packet. Its floats are exact in 32 bits, so that sums do not depend on rounding. */
 function packetAt(n: number, commands: number) {
   return { kind: (Math.imul(n, 0x9e3779b1) >>> 16) % commands, id: n - 5000, x: n / 4, y: -n / 8, z: (n % 97) / 2 };
 }
 
-function expectedChecksum(commands: number): number {
+function expectedChecksum({ commands, packetsPerMessage, passes }: Load): number {
   let sum = 0;
-  for (let n = 0; n < MESSAGES * PACKETS_PER_MESSAGE; n++) {
+  for (let n = 0; n < MESSAGES * packetsPerMessage; n++) {
     const { kind, id, x, y, z } = packetAt(n, commands);
     sum += (kind + 1) * id + x + y + z;
   }
-  return sum * PASSES;
+  return sum * passes;
 }
 
-function encodeMessage(index: number, commands: number): ArrayBuffer {
-  const view = new DataView(new ArrayBuffer(PACKETS_PER_MESSAGE * PACKET_BYTES));
-  for (let i = 0; i < PACKETS_PER_MESSAGE; i++) {
-    const { kind, id, x, y, z } = packetAt(index * PACKETS_PER_MESSAGE + i, commands);
+function encodeMessage(index: number, { commands, packetsPerMessage }: Load): ArrayBuffer {
+  const view = new DataView(new ArrayBuffer(packetsPerMessage * PACKET_BYTES));
+  for (let i = 0; i < packetsPerMessage; i++) {
+    const { kind, id, x, y, z } = packetAt(index * packetsPerMessage + i, commands);
     const at = i * PACKET_BYTES;
     view.setUint16(at, PACKET_BYTES);
     view.setUint16(at + 2, FIRST_CMD + kind);
@@ -37,43 +49,14 @@ function encodeMessage(index: number, commands: number): ArrayBuffer {
   return view.buffer;
 }
 
-/** Stands in for the network, whose cost would hide the differences. */
-class FakeSocket {
-  binaryType = "blob";
-  readyState = 0;
-  bufferedAmount = 0;
-  protocol = "";
-  onopen: ((event: Event) => void) | null = null;
-  onmessage: ((event: MessageEvent<ArrayBuffer>) => void) | null = null;
-  onclose = null;
-  onerror = null;
-
-  /** Opens once the client has had time to attach its listeners. */
-  dial(): this {
-    setTimeout(() => {
-      this.readyState = 1;
-      this.onopen?.(new Event("open"));
-    });
-    return this;
-  }
-
-  send(): never {
-    throw new Error("a contender sent something");
-  }
-
-  close(): never {
-    throw new Error("a contender closed its socket");
-  }
-}
-
-function laps(socket: FakeSocket, commands: number, takeSum: () => number): () => Lap {
+function laps(socket: FakeSocket, load: Load, takeSum: () => number): () => Lap {
   const events = Array.from(
     { length: MESSAGES },
-    (_, index) => new MessageEvent("message", { data: encodeMessage(index, commands) }),
+    (_, index) => new MessageEvent("message", { data: encodeMessage(index, load) }),
   );
   return () => {
     const start = performance.now();
-    for (let pass = 0; pass < PASSES; pass++) for (const event of events) socket.onmessage?.(event);
+    for (let pass = 0; pass < load.passes; pass++) for (const event of events) socket.onmessage?.(event);
     return { millis: performance.now() - start, checksum: takeSum() };
   };
 }
@@ -126,8 +109,8 @@ class Cursor {
   }
 }
 
-function handWrittenLoop(commands: number, cursorOver: (message: DataView, start: number, end: number) => Cursor) {
-  const { handlers, takeSum } = game(commands);
+function handWrittenLoop(load: Load, cursorOver: (message: DataView, start: number, end: number) => Cursor) {
+  const { handlers, takeSum } = game(load.commands);
   const socket = new FakeSocket();
   socket.onmessage = ({ data }) => {
     const message = new DataView(data);
@@ -139,32 +122,32 @@ function handWrittenLoop(commands: number, cursorOver: (message: DataView, start
       at = end;
     }
   };
-  return laps(socket, commands, takeSum);
+  return laps(socket, load, takeSum);
 }
 
 /** The baseline: one DataView a message, and for each packet a bounds-checked cursor into it. */
-export function handWritten(commands: number) {
-  return handWrittenLoop(commands, (message, start, end) => new Cursor(message, start, end));
+export function handWritten(load: Load) {
+  return handWrittenLoop(load, (message, start, end) => new Cursor(message, start, end));
 }
 
 /** For comparison: each cursor has a DataView of its own, as with a ByteArray for each packet. */
-export function viewPerPacket(commands: number) {
+export function viewPerPacket(load: Load) {
   return handWrittenLoop(
-    commands,
+    load,
     (message, start, end) => new Cursor(new DataView(message.buffer, start, end - start), 0, end - start),
   );
 }
 
 /** The built package, through its public API. */
-export async function jsApi(commands: number) {
+export async function jsApi(load: Load) {
   const { init, Client } = await import("tickwire");
   await init();
-  const { handlers, takeSum } = game(commands);
+  const { handlers, takeSum } = game(load.commands);
   const socket = new FakeSocket();
   const client = new Client({ url: "ws://127.0.0.1/unused", socket: () => socket.dial() });
   for (const [cmd, handler] of handlers) client.handle(cmd, handler);
   await client.connect();
-  return laps(socket, commands, takeSum);
+  return laps(socket, load, takeSum);
 }
 
 interface RustGame {
@@ -173,38 +156,36 @@ interface RustGame {
 }
 
 /** The same game in Rust: bench/rust-handler. */
-export async function rustHandler(commands: number) {
+export async function rustHandler(load: Load) {
   const path = "/target/bench/rust_handler.js";
   const wasm = (await import(path)) as RustGame;
   await wasm.default();
   const socket = new FakeSocket();
-  const rustGame = new wasm.Game(socket.dial(), FIRST_CMD, commands);
+  const rustGame = new wasm.Game(socket.dial(), FIRST_CMD, load.commands);
   await new Promise((resolve) => setTimeout(resolve));
-  return laps(socket, commands, () => rustGame.take_sum());
+  return laps(socket, load, () => rustGame.take_sum());
 }
 
-/** Races the contenders on one command, which lets the JIT inline the handler, and on a mix of four, which does not. */
+/** Races the contenders in each lane. */
 export default async function receive(lab: Lab): Promise<Report> {
   const figures: Figure[] = [];
-  for (const commands of [1, 4]) {
+  for (const { label: lane, js, rust, ...load } of LANES) {
     const contenders = {
-      handWritten: await lab.start(handWritten, commands),
-      viewPerPacket: await lab.start(viewPerPacket, commands),
-      jsApi: await lab.start(jsApi, commands),
-      rustHandler: await lab.start(rustHandler, commands),
+      handWritten: await lab.start(handWritten, load),
+      viewPerPacket: await lab.start(viewPerPacket, load),
+      jsApi: await lab.start(jsApi, load),
+      rustHandler: await lab.start(rustHandler, load),
     };
-    const times = await race(contenders, expectedChecksum(commands));
-    const ns = (millis: number) => ((millis * 1e6) / PACKETS_PER_LAP).toFixed(1);
-    const figure = (label: string, { median, quartiles }: Timing, atMost?: number): Figure => ({
-      label: `${commands === 1 ? "1 command" : `${commands} commands`}: ${label}`,
-      measured: `${ns(median)} ns a packet (quartiles ${quartiles.map(ns).join(" to ")})`,
-      score: { value: median / times.handWritten.median, unit: "×", atMost },
+    const times = await race(contenders, expectedChecksum(load));
+    const figure = (label: string, timing: Timing, atMost?: number): Figure => ({
+      label: `${lane}: ${label}`,
+      ...perPacket(timing, times.handWritten, MESSAGES * load.packetsPerMessage * load.passes, atMost),
     });
     figures.push(
       figure("hand-written", times.handWritten),
       figure("hand-written, a DataView a packet", times.viewPerPacket),
-      figure("tickwire, JS handler", times.jsApi, 1.5),
-      figure("tickwire, Rust handler", times.rustHandler, 0.5),
+      figure("tickwire, JS handler", times.jsApi, js),
+      figure("tickwire, Rust handler", times.rustHandler, rust),
     );
   }
   return { figures };

@@ -1,8 +1,9 @@
 // What a typed message costs over hand-written reads, both through the client, from the socket's event to the handler's end.
 import type { Client } from "tickwire";
+import { FakeSocket } from "../lab/fake-socket.ts";
 import type { Lab } from "../lab/lab.ts";
 import { race, type Timing } from "../lab/race.ts";
-import type { Figure, Report } from "../lab/report.ts";
+import { type Figure, perPacket, type Report } from "../lab/report.ts";
 
 const FIRST_CMD = 700;
 const PACKETS_PER_MESSAGE = 64;
@@ -33,16 +34,9 @@ const total = { sum: 0 };
 async function feed(types: number, register: (client: Client) => void) {
   const { init, Client, Writer } = await import("tickwire");
   await init();
-  const socket = {
-    readyState: 1,
-    onopen: undefined as ((event: Event) => void) | undefined,
-    onmessage: undefined as ((event: MessageEvent) => void) | undefined,
-    send: () => undefined,
-    close: () => undefined,
-  };
-  const client = new Client({ url: "ws://127.0.0.1/unused", socket: () => socket });
+  const socket = new FakeSocket();
+  const client = new Client({ url: "ws://127.0.0.1/unused", socket: () => socket.dial() });
   register(client);
-  setTimeout(() => socket.onopen?.(new Event("open")));
   await client.connect();
 
   const events = Array.from({ length: MESSAGES }, (_, index) => {
@@ -121,11 +115,9 @@ export default async function typed(lab: Lab): Promise<Report> {
       typed: await lab.start(typedMessages, { types, others }),
     };
     const times = await race(contenders, checksum);
-    const perPacket = (millis: number) => ((millis * 1e6) / (PACKETS * PASSES)).toFixed(1);
     const row = (label: string, time: Timing, atMost?: number): Figure => ({
       label: `${types} of ${4 + others} types: ${label}`,
-      measured: `${perPacket(time.median)} ns a packet (quartiles ${time.quartiles.map(perPacket).join(" to ")})`,
-      score: { value: time.median / times.byHand.median, unit: "×", atMost },
+      ...perPacket(time, times.byHand, PACKETS * PASSES, atMost),
     });
     figures.push(row("hand-written reads", times.byHand), row("typed message", times.typed, 2));
   }

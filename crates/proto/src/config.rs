@@ -1,4 +1,4 @@
-use crate::format::Kind;
+use crate::framing::Kind;
 use crate::{Format, Result, error};
 
 /// A duration, or a time on the driver's monotonic clock.

@@ -10,7 +10,7 @@ mod close_codes;
 mod cmd;
 mod config;
 mod error;
-mod format;
+mod framing;
 mod memory;
 mod packet;
 mod parts;
@@ -26,7 +26,7 @@ pub use client::{Close, Pong, QueueDepth, Reconnecting, State, Stats, Traffic};
 pub use cmd::Cmd;
 pub use config::{Dispatch, Flush};
 pub use error::{Error, ErrorCode, Result};
-pub use format::{
+pub use framing::{
     BinaryFormat, Codec, CodecError, CodecFormat, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts,
     TextFormat,
 };
@@ -45,7 +45,7 @@ pub mod internal {
     };
     pub use crate::close_codes::close_frame;
     pub use crate::config::{Backoff, Config, Millis, PACKET_OVERHEAD};
-    pub use crate::format::{
+    pub use crate::framing::{
         Decoder, Deframed, Deframer, Delimited, Framing, Input, Kind, Message, SendLimits, Settings, check_sent_size,
     };
     pub use crate::parts::PacketRef;

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use crate::batch::Batch;
+use crate::batch::Batch;
 use crate::{Cmd, PacketParts, Reader};
 
 /// A received packet. Cheap to clone.

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tickwire_proto::{Endian, Error, ErrorCode, Reader, Result, Writer, count_u8, count_u32};
+use tickwire_proto::{Endian, Error, ErrorCode, Format, Reader, Result, Writer, count_u8, count_u32};
 
 macro_rules! messages {
     ($($item:item)+) => {$(#[derive(Debug, Default, PartialEq, Serialize, Deserialize)] $item)+};
@@ -203,4 +203,15 @@ fn random_bytes_fail_or_survive_a_round_trip() {
         }
     }
     assert!(decoded > 100, "only {decoded} inputs were valid");
+}
+
+#[test]
+fn binary_fields_are_refused_in_a_json_or_text_body() {
+    for format in [Format::json(), Format::text()] {
+        let read = Reader::with_encoding(br#"{"pid":1,"hp":5}"#, format.encoding()).read::<u8>();
+        assert_eq!(read.unwrap_err().code(), ErrorCode::BadArgument);
+        let mut writer = format.writer();
+        writer.write(&5_u8);
+        assert_eq!(writer.into_bytes().unwrap_err().code(), ErrorCode::BadArgument);
+    }
 }

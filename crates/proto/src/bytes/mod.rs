@@ -28,12 +28,14 @@ pub struct Encoding {
     pub endian: Endian,
     /// How strings are counted and encoded.
     pub strings: Strings,
+    /// The body is JSON or text, which a typed message's binary fields would misread.
+    pub(crate) is_textual: bool,
 }
 
 impl Encoding {
     /// An encoding with this byte order and these strings.
     pub fn new(endian: Endian, strings: Strings) -> Self {
-        Self { endian, strings }
+        Self { endian, strings, is_textual: false }
     }
 }
 

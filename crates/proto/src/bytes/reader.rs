@@ -1,7 +1,7 @@
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::{Encoding, Endian};
-use crate::packet::Batch;
+use crate::batch::Batch;
 use crate::{Cmd, Error, Result, error};
 
 /// Reads values from one packet's body, front to back. A read that fails leaves the position where it was.
@@ -18,7 +18,7 @@ use crate::{Cmd, Error, Result, error};
 pub struct Reader<'a> {
     body: &'a [u8],
     rest: &'a [u8],
-    encoding: Encoding,
+    pub(crate) encoding: Encoding,
     packet: Option<(&'a Batch, usize)>,
 }
 

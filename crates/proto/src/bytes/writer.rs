@@ -21,7 +21,7 @@ use crate::{Error, Result, error};
 pub struct Writer {
     bytes: Vec<u8>,
     position: usize,
-    encoding: Encoding,
+    pub(crate) encoding: Encoding,
     pub(crate) first_error: Option<Error>,
 }
 

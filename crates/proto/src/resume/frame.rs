@@ -1,6 +1,6 @@
 use byteorder::{BigEndian, ByteOrder};
 
-use crate::format::Message;
+use crate::framing::Message;
 use crate::{Error, Result, error};
 
 /// What a frame is for. The numbers are those on the wire.

@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 
 use super::frame::{Frame, FrameKind, unexpected};
 use crate::config::PACKET_OVERHEAD;
-use crate::format::Message;
+use crate::framing::Message;
 use crate::{Result, error};
 
 /// How much may be received before it is acknowledged alone. Less than that waits for data or a pong to ride on.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use self::fault::Fault;
 use self::place::Place;
-use crate::{Reader, Result, Writer};
+use crate::{Encoding, Reader, Result, Writer, error};
 
 /// A type that travels under one command. Its serde derives give its body.
 ///
@@ -42,6 +42,7 @@ pub trait TypedMessage {
 impl<'a> Reader<'a> {
     /// Reads one value, field by field. Bytes after its last field stay in the reader.
     pub fn read<T: Deserialize<'a>>(&mut self) -> Result<T> {
+        check_binary(self.encoding)?;
         let mut reader = self.clone();
         let value = T::deserialize(de::Decoder { reader: &mut reader, place: Place::default() });
         let value = value.map_err(Fault::into_error)?;
@@ -53,10 +54,18 @@ impl<'a> Reader<'a> {
 impl Writer {
     /// Writes one value, field by field.
     pub fn write<T: Serialize + ?Sized>(&mut self, value: &T) -> &mut Self {
+        self.first_error = self.first_error.take().or_else(|| check_binary(self.encoding).err());
         if self.first_error.is_none() {
             let written = value.serialize(ser::Encoder { writer: self, place: Place::default() });
             self.first_error = written.err().map(Fault::into_error);
         }
         self
     }
+}
+
+fn check_binary(encoding: Encoding) -> Result<()> {
+    if encoding.is_textual {
+        return Err(error!(BadArgument, "a typed message has binary fields, and the format is JSON or text"));
+    }
+    Ok(())
 }

@@ -19,7 +19,7 @@ use super::outbox::Outbox;
 use super::requests::Requests;
 use super::{Attempt, Event, Ticket};
 use crate::config::{Config, Millis, NEVER};
-use crate::format::Message;
+use crate::framing::Message;
 use crate::{Close, Cmd, Error, Format, Frames, PacketParts, Result, State, Stats};
 
 /// A client's connection, which outlives its sockets and its sessions.

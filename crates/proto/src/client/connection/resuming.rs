@@ -6,7 +6,7 @@ use super::{Connection, Output, Phase, Session};
 use crate::client::Event;
 use crate::client::heartbeat::{Liveness, Timing, Verdict};
 use crate::config::{Backoff, Millis, NEVER};
-use crate::format::Message;
+use crate::framing::Message;
 use crate::resume::{Frame, FrameKind, Stream, Welcome, unexpected};
 use crate::{Pong, Result, State, error};
 

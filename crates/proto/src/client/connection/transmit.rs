@@ -5,7 +5,7 @@ use crate::client::Attempt;
 use crate::client::outbox::{Marks, Payload, Queued};
 use crate::client::requests::Progress;
 use crate::config::{Flush, Millis};
-use crate::format::Message;
+use crate::framing::Message;
 use crate::parts::PacketRef;
 use crate::{Cmd, Frames, Result, State, error, memory};
 

@@ -20,7 +20,7 @@ pub use platform::{Listener, Platform, SocketEvent, Wakeup};
 
 use super::connection::Connection;
 use crate::config::{Config, Flush};
-use crate::format::Deframer;
+use crate::framing::Deframer;
 use crate::router::Router;
 use crate::{Dispatch, Error, Result, State};
 

@@ -2,7 +2,7 @@
 
 use super::{Direction, Driver, Game, Platform};
 use crate::client::connection::Output;
-use crate::format::{Deframer, Message};
+use crate::framing::{Deframer, Message};
 use crate::{PacketParts, Result};
 
 impl<G: Game> Driver<G> {

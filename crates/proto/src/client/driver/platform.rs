@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::client::SocketStatus;
 use crate::config::Millis;
-use crate::format::Message;
+use crate::framing::Message;
 
 /// A browser, or a test's virtual world. It reports to the [`Listener`] that it was made with, and may do so from
 /// inside the socket's methods.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Direction, Driver, Game, SocketEvent};
 use crate::batch::Batch;
-use crate::format::{Message, Trouble};
+use crate::framing::{Message, Trouble};
 use crate::{Error, error, memory};
 
 impl<G: Game> Driver<G> {

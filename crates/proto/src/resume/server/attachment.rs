@@ -3,7 +3,7 @@ use std::mem;
 use super::backlog::Backlog;
 use super::protocol::Transmit;
 use crate::config::Millis;
-use crate::format::Message;
+use crate::framing::Message;
 use crate::resume::{FrameKind, Stream};
 
 /// How long an acknowledgement waits for data to ride on. The protocol allows 250 ms, and a timer may be late.

@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::format::Message;
+use crate::framing::Message;
 use crate::resume::FrameKind;
 
 /// More than a client holds after an outage: 8 MiB unacknowledged, and 2 MiB in its default outbox. So its

@@ -1,4 +1,4 @@
-use crate::format::Message;
+use crate::framing::Message;
 use crate::resume::{Frame, FrameKind};
 use crate::{Error, ErrorCode, Result};
 

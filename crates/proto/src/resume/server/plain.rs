@@ -3,7 +3,7 @@ use std::mem;
 use super::backlog::Backlog;
 use super::protocol::{Config, Ending, Input, Protocol, Status, Transmit};
 use crate::config::Millis;
-use crate::format::Message;
+use crate::framing::Message;
 use crate::resume::FrameKind;
 use crate::{Error, ErrorCode, Result};
 

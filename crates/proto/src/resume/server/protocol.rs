@@ -1,5 +1,5 @@
 use crate::config::Millis;
-use crate::format::Message;
+use crate::framing::Message;
 use crate::{Error, ErrorCode, Format, Result};
 
 /// The rules of one session. A driver feeds it, does what it asks, and stops at [`Status::Over`].

@@ -4,7 +4,7 @@ use super::attachment::Attachment;
 use super::protocol::{Config, Ending, Input, Protocol, Status, Transmit};
 use crate::close_codes::is_goodbye;
 use crate::config::Millis;
-use crate::format::Message;
+use crate::framing::Message;
 use crate::resume::{Frame, FrameKind, Stream, WILL_RESUME, Welcome, unexpected};
 use crate::{Error, ErrorCode, Result};
 

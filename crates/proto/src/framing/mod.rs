@@ -4,13 +4,13 @@ mod binary;
 mod codec;
 mod deframer;
 mod delimiter;
-mod framing;
 mod header;
 mod int;
 mod json;
 mod json_scan;
 mod json_value;
 mod text;
+mod traits;
 
 use std::fmt;
 use std::sync::Arc;
@@ -20,12 +20,12 @@ pub use codec::{Codec, CodecError, CodecFormat};
 pub(crate) use deframer::Trouble;
 pub use deframer::{Deframed, Deframer, Input};
 pub use delimiter::Delimited;
-pub use framing::{Decoder, Framing};
 use header::Headers;
 pub use header::{LengthCounts, SendLimits};
 pub use int::Int;
 pub use json::JsonFormat;
 pub use text::TextFormat;
+pub use traits::{Decoder, Framing};
 
 use crate::batch::Batch;
 use crate::parts::PacketRef;
@@ -169,10 +169,11 @@ impl Format {
 impl Format {
     pub const DEFAULT_MAX_PACKET: usize = 1 << 20;
 
-    pub fn new(settings: Settings, framing: Box<dyn Framing>) -> Result<Self> {
+    pub fn new(mut settings: Settings, framing: Box<dyn Framing>) -> Result<Self> {
         if !(1..=HIGHEST_MAX_PACKET).contains(&settings.max_packet) {
             return Err(error!(BadOption, "maxPacket must be from 1 to 2^30"));
         }
+        settings.encoding.is_textual = matches!(settings.kind, Kind::Json | Kind::Text);
         Ok(Self(Arc::new(Shared { settings, framing })))
     }
 

@@ -201,8 +201,8 @@ impl Decoder for CodecDecoder {
         src.extend_from_slice(input.rest());
         input.take(input.rest().len());
         // A codec may hand out several packets for bytes that it has taken, but not for ever.
-        let most_packets = src.len() + input.max_packet;
-        for _ in 0..most_packets {
+        let arrived = src.len();
+        for _ in 0..arrived + input.max_packet {
             let before = src.len();
             let packet = self.codec.with(|codec| if is_text { codec.decode_text(src) } else { codec.decode(src) })?;
             match packet {
@@ -213,9 +213,9 @@ impl Decoder for CodecDecoder {
                 None if src.len() < before => {}
                 None if is_text && before > 0 => return Err(error!(BadMessage, "a text message ends inside a packet")),
                 None => {
-                    if before == 0 {
-                        // Or else an idle session would keep the memory of its largest message.
-                        *src = BytesMut::new();
+                    if before < arrived {
+                        // Or else the tail would keep the memory of the whole message, uncounted.
+                        *src = BytesMut::from(&src[..]);
                     }
                     return input.check_size(before);
                 }

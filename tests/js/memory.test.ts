@@ -16,7 +16,7 @@ let copies = 0;
 /** A copy of the package with a wasm of its own, as a new page has, whose memory can grow to `maxMib`. */
 async function newPage(t, maxMib = 1024) {
   setFlagsFromString(`--wasm-max-mem-pages=${(maxMib * MIB) / PAGE_BYTES}`);
-  const { Client, init } = await import(`${import.meta.resolve("tickwire/slim")}?${++copies}`);
+  const { Client, init, Receiver } = await import(`${import.meta.resolve("tickwire/slim")}?${++copies}`);
   let memory;
   await init(async (imports) => {
     const { instance } = await WebAssembly.instantiate(wasm, imports);
@@ -33,7 +33,7 @@ async function newPage(t, maxMib = 1024) {
     socket.open();
     return { client, socket, closes };
   }
-  return { open, mib: () => memory.buffer.byteLength / MIB };
+  return { Client, Receiver, open, mib: () => memory.buffer.byteLength / MIB };
 }
 
 function assertWorks({ client, socket }) {
@@ -178,4 +178,31 @@ test("a crash counts the packets that it loses as unsent", async (t) => {
   assert.throws(() => client.send(1, new Uint8Array(20 * MIB)), { code: "CRASHED" });
   await settle();
   assert.equal(closes[0].unsent, 3);
+});
+
+test("after a crash, the close listener can make the shared client anew, with the same receivers", async (t) => {
+  const { Client, Receiver } = await newPage(t, 8);
+  t.after(() => Client.destroyShared());
+  const world = new Receiver("world");
+  const start = () => Client.shared({ url: "ws://127.0.0.1:0", ...LARGE }).addReceiver(world);
+  const first = start();
+  first.on("close", start);
+  assert.throws(() => first.send(1, new Uint8Array(20 * MIB)), { code: "CRASHED" });
+  await settle();
+  assert.ok(world.client !== undefined && world.client !== first && world.client === Client.shared());
+});
+
+test("destroyed clients leave no memory behind", async (t) => {
+  const page = await newPage(t);
+  async function use(count) {
+    for (let i = 0; i < count; i++) {
+      const rig = page.open({ flush: "microtask", reconnect: true, heartbeat: { cmd: 9 } });
+      rig.client.request(1, new Uint8Array(4000)).catch(() => {});
+      rig.socket.receive(packet(1, new Uint8Array(4000)).subarray(0, -1));
+      rig.client.destroy();
+      await Promise.resolve();
+    }
+    return page.mib();
+  }
+  assert.equal(await use(50), await use(1000));
 });

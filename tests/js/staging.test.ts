@@ -4,16 +4,12 @@ import { test } from "node:test";
 import { settle, virtualClock } from "../support/clock.ts";
 import { openClient } from "../support/fake-socket.ts";
 import { hex, packet } from "../support/packets.ts";
+import { seeded } from "../support/seeded.ts";
 import { batch, timedClient } from "../support/timed-client.ts";
-
-function seeded(seed) {
-  return (below) => Math.floor(((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32) * below);
-}
 
 /** Plays a seed's game, and returns all that the game and the server saw. `extra` is added to each send's options. */
 async function play(t, clock, seed, extra) {
-  const random = seeded(seed);
-  const pick = (...choices) => choices[random(choices.length)];
+  const { random, pick } = seeded(seed);
   const log = [];
   let [count, depth] = [0, 0];
   const { client, sockets } = await openClient(t, {

@@ -105,7 +105,8 @@ export class CodecRunner {
     try {
       frame = this.codec.encode(packet);
     } catch (cause) {
-      if (cause instanceof TickwireError) throw cause;
+      // By name, since the presets have a class of their own.
+      if ((cause as Partial<Error> | null | undefined)?.name === "TickwireError") throw cause;
       throw new TickwireError("CODEC_FAILED", `the codec failed: ${describe(cause)}`, { cmd, cause });
     }
     if (typeof frame === "string") return { cmd, body: encodeText(frame), header: AS_TEXT };

@@ -88,13 +88,16 @@ export class CodecRunner {
       if (typeof packet !== "object" || packet === null || packet instanceof Promise) {
         fail("BAD_ARGUMENT", `decode must return { cmd, seq, error, body } at once, not ${describe(packet)}`);
       }
-      const { cmd, seq, error, body } = packet as Packet;
+      const { cmd, seq, error, body } = packet as Omit<Packet, "body"> & { body?: unknown };
       const head = { cmd: checkCmd(cmd ?? ""), seq: seq || 0 };
       if (!Number.isSafeInteger(head.seq)) fail("BAD_ARGUMENT", "seq must be an integer: use Number(id) for a string");
-      // Each function that gets the frame's own reader must find it where `decode` left it.
-      const position = copy && body === frame ? (frame as Reader).position : undefined;
-      const open = (): unknown =>
-        copy && position !== undefined ? Object.assign(readerOver(copy, this.#encoding, head.cmd), { position }) : body;
+      // Each function that gets a reader must find it where `decode` left it.
+      const position = body instanceof Reader ? body.position : undefined;
+      const open = (): unknown => {
+        if (position === undefined) return body;
+        const reader = copy && body === frame ? readerOver(copy, this.#encoding, head.cmd) : (body as Reader);
+        return Object.assign(reader, { position });
+      };
       return { id: store.add({ error, open }), ...head };
     });
   }

@@ -1,11 +1,11 @@
-import { clip, fieldsOf, hexDump, summaryOf } from "./describe.ts";
+import { hexDump, summaryOf } from "./describe.ts";
 import { element, formatBytes, span } from "./dom.ts";
+import { clip, MAX_FIELDS } from "./fields.ts";
 import type { Entry, PacketLog } from "./packet-log.ts";
 
-const MAX_FIELDS = 200;
 const COLUMNS = ["time", "way", "command", "receiver", "size", "contents"];
 
-const titleOf = ({ name, cmd }: Entry): string => clip(name === undefined ? String(cmd) : `${name} ${cmd}`, 100);
+const titleOf = ({ name, cmd }: Entry): string => clip(`${name ?? ""} ${cmd}`.trim(), 100);
 
 /**
  * The newest packets that pass the filter, and the whole of the one that is picked.
@@ -93,10 +93,9 @@ export class PacketList {
     this.#detail.hidden = !picked;
     this.#detail.replaceChildren();
     if (!picked) return;
-    const fields = fieldsOf(picked, MAX_FIELDS).flatMap(([path, value]) => [
-      element("dt", {}, path),
-      element("dd", {}, value),
-    ]);
+    const fields = picked
+      .contents(MAX_FIELDS)
+      .flatMap(([path, value]) => [element("dt", {}, path), element("dd", {}, String(value))]);
     const back = element("button", { onclick: () => this.#pick(undefined) }, "Back");
     const facts = [titleOf(picked), `${picked.size} bytes`, picked.receiver];
     const title = span(picked.direction, facts.filter(Boolean).join(" · "));

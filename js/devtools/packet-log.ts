@@ -1,11 +1,13 @@
 import type { Cmd } from "../codec/error.ts";
 import type { MessageType } from "../codec/message.ts";
 import type { TappedPacket } from "../client/tap.ts";
+import { contentsOf, type Contents } from "./contents.ts";
 
 const MAX_PACKETS = 1000;
 const MAX_MATCHES = 100;
 const MAX_BYTES = 4 * 1024 * 1024;
 const MAX_BODY = 256 * 1024;
+const NO_FIELDS: Contents = () => [];
 
 /**
  * How much of a body the hex view shows, and so how much is kept of one that is too large to keep.
@@ -20,8 +22,7 @@ export interface Entry extends Pick<TappedPacket, "direction" | "cmd" | "receive
   readonly name: string | undefined;
   /** The whole body's size, even if only its start is kept. */
   readonly size: number;
-  /** Reads the typed message, if one is known. */
-  readonly read: (() => unknown) | undefined;
+  readonly contents: Contents;
 }
 
 /** A queue that drops its oldest entries when there are too many, or too many bytes. */
@@ -50,7 +51,7 @@ class Newest {
 }
 
 /**
- * The newest packets, and the newest that match the filter. Nothing is decoded until it is shown.
+ * The newest packets, and the newest that match the filter.
  * @internal
  */
 export class PacketLog {
@@ -89,9 +90,9 @@ export class PacketLog {
     const size = packet.body.length;
     const isKept = size <= MAX_BODY;
     const body = isKept ? packet.body : packet.body.slice(0, HEX_BYTES);
-    const name = type?.name ?? this.#names.get(String(cmd));
-    const read = type && isKept ? () => type.read(packet.reader()) : undefined;
-    const entry = { direction, cmd, receiver, body, size, name, read, time: performance.now() - this.#start };
+    const name = type?.name ?? this.#names.get(String(cmd)) ?? (cmd === "" ? "(reply)" : undefined);
+    const contents = isKept ? contentsOf(packet, type) : NO_FIELDS;
+    const entry = { direction, cmd, receiver, body, size, name, contents, time: performance.now() - this.#start };
     this.#all.add(entry);
     if (this.#isMatch(entry)) this.#matches.add(entry);
   }

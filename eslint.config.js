@@ -18,4 +18,6 @@ export default defineConfig(
   { files: ["tests/**", "**/*.js"], extends: [ts.configs.disableTypeChecked] },
   // A user's game in plain JavaScript, which runs in pages, workers and Node.
   { files: ["tests/install/game/**"], rules: { "no-undef": "off" } },
+  // A Pinus application, which its loader wants as CommonJS.
+  { files: ["tests/servers/pinus/**"], rules: { "no-undef": "off", "@typescript-eslint/no-require-imports": "off" } },
 );

@@ -41,7 +41,7 @@ export function jsonRpc(options: JsonRpcOptions): CodecOptions {
       split: delimiter,
       maxPacket,
       encode,
-      decode: (frame: string) => decode(frame, link),
+      decode: (frame: string) => decode(frame.trim(), link),
     }),
   });
 }
@@ -63,7 +63,7 @@ function call(method: unknown, params: unknown, id: number | string | undefined)
 }
 
 function decode(frame: string, link: Link<"codec">): Packet[] {
-  if (frame.trim() === "") return [];
+  if (frame === "") return [];
   const parsed = parseJson(frame);
   const [packets, batch, refusals]: [Packet[], Message[], object[]] = [[], [], []];
   for (const item of [parsed].flat()) {

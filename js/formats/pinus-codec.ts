@@ -84,7 +84,8 @@ export class PinusCodec implements Codec {
     return pack(Package.data, w);
   }
 
-  decode(r: Reader): Packet {
+  decode(r: Reader | string): Packet {
+    if (typeof r === "string") fail("BAD_MESSAGE", "a text message: pinus needs the server's hybrid connector");
     const type = r.readUnsignedByte();
     r.position = HEADER_BYTES;
     switch (type) {

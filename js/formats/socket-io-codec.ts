@@ -52,6 +52,9 @@ export class SocketIoCodec implements Codec {
     if (cmd === ACK) return this.#frame(Type.ack, (body as Message).id, (body as Message).data);
     if (RESERVED.includes(cmd)) fail("BAD_ARGUMENT", `Socket.IO reserves the event "${cmd}"`, cmd);
     const args: unknown[] = Array.isArray(body) ? body : body === undefined ? [] : [body];
+    if (args.some((arg) => typeof arg === "function")) {
+      fail("BAD_ARGUMENT", "a function cannot be sent: for an acknowledgement, await request()", cmd);
+    }
     return this.#frame(Type.event, seq ?? "", [cmd, ...args]);
   }
 

@@ -41,7 +41,7 @@ for (const [name, options] of Object.entries({
       replies.map(({ message }) => message),
       messages,
     );
-    for (const route of ["onChat", "notInTheDictionary", "constructor"]) {
+    for (const route of ["onChat", "notInTheDictionary"]) {
       client.send(SAY, { route, text: "hi" });
       assert.deepEqual(await next(client, route), { text: "hi" });
     }

@@ -145,10 +145,16 @@ test("binary arguments arrive, in events and acknowledgements, up to maxPacket",
   assert.equal((await closing(client)).error.cause.code, "PACKET_TOO_LARGE");
 });
 
-test("binary arguments and reserved events are refused at the send", async (t) => {
+test("binary arguments, callbacks and reserved events are refused at the send", async (t) => {
   const { client } = await connected(t);
   const refusal = { name: "TickwireError", code: "BAD_ARGUMENT" };
-  for (const body of [Uint8Array.of(1), [{ file: new ArrayBuffer(1) }], [Buffer.of(1)], [new Blob([])]]) {
+  for (const body of [
+    Uint8Array.of(1),
+    [{ file: new ArrayBuffer(1) }],
+    [Buffer.of(1)],
+    [new Blob([])],
+    [1, () => {}],
+  ]) {
     assert.throws(() => client.send("echo", body), refusal);
   }
   assert.throws(() => client.send("disconnect"), refusal);

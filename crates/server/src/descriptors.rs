@@ -2,6 +2,11 @@
 
 use tracing::{debug, warn};
 
+use crate::Limits;
+
+/// Descriptors for fewer players than this are worth a warning, even if nobody has asked for a number.
+const AMPLE_PLAYERS: usize = 5000;
+
 /// How many sockets that are no player's there may be at least, if descriptors allow.
 const SPARE_SOCKETS: usize = 4096;
 
@@ -21,10 +26,16 @@ impl Capacity {
         });
         let capacity = Self::within(limit.min(i32::MAX as u64) as usize, max_connections, has_upstreams);
         debug!(limit, ?capacity, "open files");
-        if capacity.players < max_connections {
+        if capacity.falls_short_of(max_connections) {
             warn!("`ulimit -Hn` is {limit}, which allows {} players and not {max_connections}", capacity.players);
         }
         capacity
+    }
+
+    /// The default is a ceiling, and no number that anyone has asked for.
+    fn falls_short_of(&self, max_connections: usize) -> bool {
+        let is_default = max_connections == Limits::default().max_connections;
+        self.players < if is_default { AMPLE_PLAYERS } else { max_connections }
     }
 
     fn within(limit: usize, max_connections: usize, has_upstreams: bool) -> Self {
@@ -45,5 +56,12 @@ mod tests {
         assert_eq!(Capacity::within(1024, 20_000, false), Capacity { players: 896, sockets: 960 });
         assert_eq!(Capacity::within(1024, 20_000, true), Capacity { players: 448, sockets: 512 });
         assert_eq!(Capacity::within(1 << 20, 20_000, true), Capacity { players: 20_000, sockets: 44_096 });
+    }
+
+    #[test]
+    fn only_a_low_limit_or_one_below_a_chosen_number_is_worth_a_warning() {
+        let warns = |limit, players| Capacity::within(limit, players, true).falls_short_of(players);
+        assert!(!warns(20_000, 20_000) && !warns(1024, 100));
+        assert!(warns(4096, 20_000) && warns(20_000, 15_000));
     }
 }

@@ -2,14 +2,13 @@
 
 use std::{fmt, time::Duration};
 
-use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use rand::{Rng, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha12Rng;
 use sync_wrapper::SyncWrapper;
-use tickwire_proto::{Cmd, Error, ErrorCode, Format, PacketParts, Writer};
+use tickwire_proto::{Cmd, Error, ErrorCode, Format, Writer};
 
-use crate::{PlayerId, seats::Seats, timers::Timers};
+use crate::{PlayerId, framed::Framed, seats::Seats, timers::Timers};
 
 const MAX_TASKS: usize = 1024;
 /// So that a timer which restarts itself lets time pass.
@@ -77,8 +76,8 @@ impl<M> Context<M> {
         header: &[(&str, i64)],
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let packet = encode(&self.format, cmd.into(), header, fill)?;
-        self.seats.send(to, packet);
+        let packet = Framed::encode(&self.format, cmd.into(), header, fill)?;
+        self.seats.send(to, &packet);
         Ok(())
     }
 
@@ -100,7 +99,7 @@ impl<M> Context<M> {
         header: &[(&str, i64)],
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let packet = encode(&self.format, cmd.into(), header, fill)?;
+        let packet = Framed::encode(&self.format, cmd.into(), header, fill)?;
         self.seats.multicast(to, &packet);
         Ok(())
     }
@@ -111,7 +110,7 @@ impl<M> Context<M> {
         cmd: impl Into<Cmd>,
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let packet = encode(&self.format, cmd.into(), &[], fill)?;
+        let packet = Framed::encode(&self.format, cmd.into(), &[], fill)?;
         self.seats.broadcast(None, &packet);
         Ok(())
     }
@@ -123,7 +122,7 @@ impl<M> Context<M> {
         cmd: impl Into<Cmd>,
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let packet = encode(&self.format, cmd.into(), &[], fill)?;
+        let packet = Framed::encode(&self.format, cmd.into(), &[], fill)?;
         self.seats.broadcast(Some(except), &packet);
         Ok(())
     }
@@ -204,16 +203,4 @@ impl<M> fmt::Debug for Context<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context").field("players", &Vec::from_iter(self.players())).finish_non_exhaustive()
     }
-}
-
-/// A packet as it goes on the wire.
-pub(crate) fn encode(
-    format: &Format,
-    cmd: Cmd,
-    header: &[(&str, i64)],
-    fill: impl FnOnce(&mut Writer) -> &mut Writer,
-) -> Result<Bytes, Error> {
-    let mut packet = PacketParts::write(format, cmd, fill)?;
-    header.iter().for_each(|(name, value)| packet.set_field(name, *value));
-    Ok(format.frame(&packet)?.into())
 }

@@ -13,6 +13,7 @@
 
 mod context;
 mod event;
+mod framed;
 mod player;
 mod room;
 mod room_core;
@@ -31,6 +32,7 @@ pub use testing::{TestOptions, TestRoom};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::event::Event;
+    pub use crate::framed::Framed;
     pub use crate::room_core::{RoomCore, Settings, room_failed};
     pub use crate::session::Session;
 }

@@ -54,7 +54,8 @@ pub fn room_failed() -> Error {
 impl<R: Room<M>, M> RoomCore<R, M> {
     /// A room that has yet to open.
     pub fn new(room: R, settings: Settings, seed: [u8; 32], now: Duration) -> Self {
-        let cx = Context::new(settings.format.clone(), seed, now);
+        // A codec of its own, so that rooms neither wait for each other nor share a failure.
+        let cx = Context::new(settings.format.for_session(), seed, now);
         Self { room, cx, phase: Phase::Opening, settings, ticker: None, window_end: now }
     }
 

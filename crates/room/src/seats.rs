@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use bytes::Bytes;
 use tickwire_proto::{Error, ErrorCode};
 
-use crate::{PlayerId, session::Session};
+use crate::{PlayerId, framed::Framed, session::Session};
 
 #[derive(Default)]
 pub(crate) struct Seats {
@@ -25,7 +24,7 @@ struct Seat {
 }
 
 impl Seat {
-    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
+    fn defer(&self, packet: &Framed) -> Result<(), Error> {
         self.session.as_ref().map_or(Ok(()), |session| session.defer(packet))
     }
 
@@ -106,19 +105,19 @@ impl Seats {
         self.identities.remove(&player);
     }
 
-    pub(crate) fn send(&mut self, to: PlayerId, packet: Bytes) {
-        if self.queue(to, &packet) && self.addressed.last() != Some(&to) {
+    pub(crate) fn send(&mut self, to: PlayerId, packet: &Framed) {
+        if self.queue(to, packet) && self.addressed.last() != Some(&to) {
             self.addressed.push(to);
         }
     }
 
-    pub(crate) fn multicast(&mut self, to: impl IntoIterator<Item = PlayerId>, packet: &Bytes) {
+    pub(crate) fn multicast(&mut self, to: impl IntoIterator<Item = PlayerId>, packet: &Framed) {
         for player in to {
             self.has_broadcasts |= self.queue(player, packet);
         }
     }
 
-    pub(crate) fn broadcast(&mut self, except: Option<PlayerId>, packet: &Bytes) {
+    pub(crate) fn broadcast(&mut self, except: Option<PlayerId>, packet: &Framed) {
         let too_slow: Vec<_> = (self.taken.iter())
             .filter(|&(&player, _)| Some(player) != except)
             .filter_map(|(&player, seat)| Some((player, seat.defer(packet).err()?)))
@@ -146,7 +145,7 @@ impl Seats {
     }
 
     /// Returns whether the player is still seated.
-    fn queue(&mut self, to: PlayerId, packet: &Bytes) -> bool {
+    fn queue(&mut self, to: PlayerId, packet: &Framed) -> bool {
         let Some(seat) = self.taken.get(&to) else { return false };
         seat.defer(packet).map_err(|error| self.remove(to, Some(error))).is_ok()
     }

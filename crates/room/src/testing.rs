@@ -2,17 +2,19 @@
 
 use std::{collections::BTreeMap, fmt, sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesOrdered};
 use parking_lot::Mutex;
 use rand::SeedableRng;
 use rand_chacha::ChaCha12Rng;
-use tickwire_proto::{Cmd, Error, ErrorCode, Format, Packet, Writer, internal::Deframer};
+use tickwire_proto::{
+    Cmd, Error, ErrorCode, Format, Packet, Writer,
+    internal::{Deframer, Message},
+};
 
 use crate::{
     PlayerId, Room,
-    context::encode,
     event::Event,
+    framed::Framed,
     room_core::{RoomCore, Settings},
     session::Session,
 };
@@ -63,7 +65,7 @@ pub struct TestRoom<R, M = ()> {
     core: RoomCore<R, M>,
     format: Format,
     now: Duration,
-    players: BTreeMap<PlayerId, Recorder>,
+    players: BTreeMap<PlayerId, Player>,
     tasks: FuturesOrdered<BoxFuture<'static, M>>,
 }
 
@@ -100,6 +102,10 @@ impl<R: Room<M>, M> TestRoom<R, M> {
     }
 
     /// Sends the room a packet from a player.
+    ///
+    /// # Panics
+    ///
+    /// If the player never joined this room.
     pub fn send(
         &mut self,
         from: PlayerId,
@@ -117,8 +123,9 @@ impl<R: Room<M>, M> TestRoom<R, M> {
         header: &[(&str, i64)],
         fill: impl FnOnce(&mut Writer) -> &mut Writer,
     ) -> Result<(), Error> {
-        let framed = encode(&self.format, cmd.into(), header, fill)?;
-        self.handle(Event::Packets(from, decode(&self.format.mirrored(), framed)?))
+        let Player { client, server, .. } = self.player(from);
+        let packets = client.carry(Framed::encode(&client.format, cmd.into(), header, fill)?, server)?;
+        self.handle(Event::Packets(from, packets))
     }
 
     /// Takes a player's link down.
@@ -174,9 +181,10 @@ impl<R: Room<M>, M> TestRoom<R, M> {
     /// If the player never joined this room, or a client could not read one of the packets.
     #[track_caller]
     pub fn received(&mut self, player: PlayerId) -> Vec<Packet> {
-        let framed = std::mem::take(&mut self.players[&player].0.lock().packets);
-        let decode = |framed| decode(&self.format, framed).expect("the room sent a packet that a client cannot read");
-        framed.into_iter().flat_map(decode).collect()
+        let Player { client, server, recorder } = self.player(player);
+        let framed = std::mem::take(&mut recorder.0.lock().packets);
+        let carry = |framed| server.carry(framed, client).expect("the room sent a packet that a client cannot read");
+        framed.into_iter().flat_map(carry).collect()
     }
 
     /// The error with which a player was disconnected, if they were.
@@ -186,13 +194,20 @@ impl<R: Room<M>, M> TestRoom<R, M> {
     /// If the player never joined this room.
     #[track_caller]
     pub fn dropped(&self, player: PlayerId) -> Option<Error> {
-        self.players[&player].0.lock().error.clone()
+        self.players[&player].recorder.0.lock().error.clone()
     }
 
     fn seat(&mut self, identity: Option<String>) -> Result<PlayerId, Error> {
         let player = PlayerId::new(self.players.len() as u32 + 1);
-        let session = Box::new(self.players.entry(player).or_default().clone());
+        let (client, server) = (Endpoint::new(&self.format), Endpoint::new(&self.format.mirrored()));
+        let session = Box::new(Recorder::default());
+        self.players.insert(player, Player { client, server, recorder: *session.clone() });
         self.handle(Event::Join { player, identity, session }).map(|()| player)
+    }
+
+    #[track_caller]
+    fn player(&mut self, id: PlayerId) -> &mut Player {
+        self.players.get_mut(&id).expect("the player never joined this room")
     }
 
     fn handle(&mut self, event: Event<M>) -> Result<(), Error> {
@@ -209,9 +224,29 @@ impl<R, M> fmt::Debug for TestRoom<R, M> {
     }
 }
 
-fn decode(format: &Format, framed: Bytes) -> Result<Vec<Packet>, Error> {
-    let deframed = Deframer::new(format.clone()).push(format.message(framed.into()));
-    deframed.skipped.or(deframed.fault).map_or_else(|| Ok(deframed.batch.into_packets().collect()), Err)
+struct Player {
+    client: Endpoint,
+    server: Endpoint,
+    recorder: Recorder,
+}
+
+/// One end of a player's stream, with its own codec if the format has one.
+struct Endpoint {
+    format: Format,
+    deframer: Deframer,
+}
+
+impl Endpoint {
+    fn new(format: &Format) -> Self {
+        let format = format.for_session();
+        Self { deframer: Deframer::new(format.clone()), format }
+    }
+
+    /// What the other end makes of a packet from this one.
+    fn carry(&self, packet: Framed, to: &mut Self) -> Result<Vec<Packet>, Error> {
+        let deframed = to.deframer.push(self.format.encipher(Message::new(packet.frames, packet.bytes.into()))?);
+        deframed.skipped.or(deframed.fault).map_or_else(|| Ok(deframed.batch.into_packets().collect()), Err)
+    }
 }
 
 /// A session that keeps what it is given.
@@ -220,12 +255,12 @@ struct Recorder(Arc<Mutex<Recording>>);
 
 #[derive(Default)]
 struct Recording {
-    packets: Vec<Bytes>,
+    packets: Vec<Framed>,
     error: Option<Error>,
 }
 
 impl Session for Recorder {
-    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
+    fn defer(&self, packet: &Framed) -> Result<(), Error> {
         self.0.lock().packets.push(packet.clone());
         Ok(())
     }

@@ -8,7 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use tickwire_proto::{Error, ErrorCode, Format};
 use tickwire_room::{
     Room,
-    internal::{RoomCore, Session, Settings},
+    internal::{Framed, RoomCore, Session, Settings},
 };
 
 pub(crate) const WINDOW: Duration = ms(15);
@@ -48,12 +48,12 @@ impl Probe {
 }
 
 impl Session for Probe {
-    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
+    fn defer(&self, packet: &Framed) -> Result<(), Error> {
         let mut stream = self.stream();
         if stream.is_full {
             return Err(Error::new(ErrorCode::TooSlow, "full"));
         }
-        stream.waiting.push(packet.clone());
+        stream.waiting.push(packet.bytes.clone());
         Ok(())
     }
 

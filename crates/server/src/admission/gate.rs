@@ -140,10 +140,10 @@ impl Gate {
         debug!(player = booking.player.get(), "seated");
         let limits = &self.sessions.limits;
         let rates = Rates { packets: limits.max_packet_rate, bytes: booking.kind.byte_rate(limits) };
-        let terms =
-            Terms { room: Some((&booking.kind.format, booking.party.clone())), rates, token: self.new_token(resumes)? };
+        let format = booking.kind.format.for_session();
+        let terms = Terms { room: Some((&format, booking.party.clone())), rates, token: self.new_token(resumes)? };
         let (session, channel) = Session::open(&self.sessions, slot, terms);
-        self.sessions.tasks.spawn(rooms::play(channel, booking, identity));
+        self.sessions.tasks.spawn(rooms::play(channel, format, booking, identity));
         Ok(session)
     }
 

@@ -3,7 +3,8 @@
 use std::{io, pin::pin, time::Duration};
 
 use futures_util::FutureExt;
-use tickwire_proto::internal::Message;
+use tickwire_proto::{Frames, internal::Message};
+use tickwire_room::internal::Framed;
 use tokio::{
     io::{AsyncWriteExt, Interest, copy, sink},
     net::{
@@ -58,7 +59,8 @@ async fn to_player(upstream: &ReadHalf<'_>, inbox: &Inbox, outbox: &Outbox) -> E
         });
         match chunk {
             Ok(chunk) if !chunk.is_empty() => {
-                if let Err(error) = outbox.defer(&chunk.into_boxed_slice().into()) {
+                let chunk = Framed { bytes: chunk.into_boxed_slice().into(), frames: Frames::Binary, can_join: false };
+                if let Err(error) = outbox.defer(&chunk) {
                     return error.into();
                 }
                 outbox.release();

@@ -1,8 +1,10 @@
 //! What sessions tell a room, and how the core reaches them in turn.
 
-use bytes::Bytes;
 use tickwire_proto::{Error, Packet};
-use tickwire_room::{PlayerId, internal::Session};
+use tickwire_room::{
+    PlayerId,
+    internal::{Framed, Session},
+};
 
 use super::player::Player;
 use crate::session::{Ending, Receipt};
@@ -26,7 +28,7 @@ pub(crate) enum Event {
 }
 
 impl Session for Player {
-    fn defer(&self, packet: &Bytes) -> Result<(), Error> {
+    fn defer(&self, packet: &Framed) -> Result<(), Error> {
         self.outbox.defer(packet)
     }
 

@@ -53,7 +53,8 @@ impl RoomKind {
         self
     }
 
-    /// Sets the wire format, described as the clients describe it: a room receives its send header.
+    /// Sets the wire format, described as the clients describe it: a room receives its send header. A
+    /// [`Codec`](crate::Codec) is the server's own: it decodes what clients send, and encodes what they receive.
     pub fn format(mut self, format: Format) -> Self {
         self.format = format.mirrored();
         self

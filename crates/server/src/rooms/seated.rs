@@ -2,11 +2,14 @@
 
 use std::{convert::Infallible, mem};
 
-use tickwire_proto::internal::{Deframer, Message};
+use tickwire_proto::{
+    Error, ErrorCode, Format, Packet,
+    internal::{Deframer, Message},
+};
 use tokio::sync::mpsc;
 
 use super::{PlayerId, directory::Booking, event::Event, player::Player};
-use crate::session::{self, Channel, Ending, Receipt};
+use crate::session::{self, Channel, Ending, Receipt, contain_panic};
 
 /// How many packets of one message a room handles before it turns to other players, and its answers leave.
 const RUN_PACKETS: usize = 128;
@@ -14,17 +17,14 @@ const RUN_PACKETS: usize = 128;
 /// What a packet counts as on top of its size: the sender's id, which a room tends to add when it passes one on.
 const ID_BYTES: usize = 4;
 
-/// The memory that finding a packet in a message takes.
-const PACKET_MEMORY: usize = 64;
-
 /// Keeps the player in the room until either side ends it.
-pub(crate) async fn play(channel: Channel, booking: Booking, identity: Option<String>) {
-    let Booking { player: id, seat, kind, events, .. } = booking;
+pub(crate) async fn play(channel: Channel, format: Format, booking: Booking, identity: Option<String>) {
+    let Booking { player: id, seat, events, .. } = booking;
     let outbox = channel.outbox.clone();
     // Sending fails only if the room has failed, and then dropping its `Player` closes the outbox.
     let player = Box::new(Player::new(seat, outbox.clone()));
     let _ = events.send(Event::Join { id, player, identity }).await;
-    let mut seated = Seated { id, channel, deframer: Deframer::new(kind.format.clone()), events };
+    let mut seated = Seated { id, channel, deframer: Deframer::new(format), events };
     tokio::select! {
         Err(ending) = seated.forward() => drop(seated.events.send(Event::Leave(id, ending)).await),
         () = outbox.closed() => {}
@@ -50,14 +50,10 @@ impl Seated {
     }
 
     async fn pass_on(&mut self, message: Message, mut receipt: Receipt) -> Result<(), Ending> {
-        let (Message::Binary(bytes) | Message::Text(bytes)) = &message;
-        let mut size = bytes.len();
-        let deframed = self.deframer.push(message);
-        // An unfinished packet lies in a buffer that doubles as it grows, and which its end takes along.
-        let (count, unfinished) = (deframed.batch.len(), &mut self.channel.charge);
-        let kept = if count == 0 { unfinished.bytes() } else { 0 };
-        receipt.add(unfinished.bytes() - kept + count * PACKET_MEMORY);
-        unfinished.set(if self.deframer.is_mid_packet() { kept + 2 * size } else { 0 });
+        let mut size = message.bytes().len();
+        let deframed = contain_panic(|| self.deframer.push(message))?;
+        self.channel.charge.set(self.deframer.buffered_bytes());
+        receipt.grow_to(deframed.batch.memory() + deframed.batch.len() * size_of::<Packet>());
 
         let (mut packets, mut receipt) = (deframed.batch.into_packets().peekable(), Some(receipt));
         while receipt.is_some() {
@@ -69,11 +65,19 @@ impl Seated {
                 self.tell(Event::Packets(self.id, run, receipt)).await;
             }
         }
-        deframed.skipped.or(deframed.fault).map_or(Ok(()), |fault| Err(fault.into()))
+        deframed.skipped.or(deframed.fault).map_or(Ok(()), |fault| Err(blame_sender(fault).into()))
     }
 
     async fn tell(&mut self, event: Event) {
         // It fails only if the room has ended, and so has closed the outbox.
         let _ = self.events.send(event).await;
+    }
+}
+
+/// What a codec refuses is the player's fault. As a fault of the server's, it would have their client try again.
+fn blame_sender(fault: Error) -> Error {
+    match std::error::Error::source(&fault) {
+        Some(cause) if fault.code() == ErrorCode::CodecFailed => Error::new(ErrorCode::BadMessage, cause),
+        _ => fault,
     }
 }

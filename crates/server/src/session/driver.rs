@@ -7,12 +7,9 @@ use std::{
     task::{Context, Poll},
 };
 
-use tickwire_proto::{
-    Frames,
-    internal::{
-        Frame, Message, Millis,
-        server::{Input, Plain, Protocol, Resuming, Status},
-    },
+use tickwire_proto::internal::{
+    Frame, Message, Millis,
+    server::{Input, Plain, Protocol, Resuming, Status},
 };
 use tokio::time::{Instant, Sleep, sleep_until, timeout};
 use tracing::{Instrument, debug};
@@ -184,11 +181,15 @@ impl<P: Protocol> Driver<P> {
             }
             match protocol.can_push(session.sessions.budget.is_short()).then(|| session.handle.outbox.take()).flatten()
             {
-                Some(Next::Message(bytes)) => {
+                Some(Next::Message(frames, bytes)) => {
                     session.sessions.metrics.sent.count(bytes.len());
-                    // A text message cannot hold bytes that are not UTF-8, so those leave as binary.
-                    let is_text = session.frames == Frames::Text && str::from_utf8(&bytes).is_ok();
-                    protocol.push(now, if is_text { Message::Text(bytes) } else { Message::Binary(bytes) });
+                    match session.outgoing(frames, bytes) {
+                        Ok(message) => protocol.push(now, message),
+                        Err(fault) => {
+                            session.handle.evict(fault);
+                            return false;
+                        }
+                    }
                 }
                 Some(Next::Drained) if self.has_backend_ended => protocol.handle(now, Input::BackendDrained),
                 Some(Next::Drained) | None => return false,
@@ -257,7 +258,5 @@ impl<P: Protocol> Driver<P> {
 }
 
 fn take_message(protocol: &mut impl Protocol, now: Millis, metrics: &Metrics) -> Option<Message> {
-    protocol
-        .poll_message(now)
-        .inspect(|(Message::Binary(bytes) | Message::Text(bytes))| metrics.received.count(bytes.len()))
+    protocol.poll_message(now).inspect(|message| metrics.received.count(message.bytes().len()))
 }

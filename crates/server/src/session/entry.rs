@@ -4,14 +4,15 @@ use std::{iter, mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use tickwire_proto::{
-    Format, Frames,
-    internal::{Millis, server::Config},
+    Error, Format, Frames,
+    internal::{Message, Millis, server::Config},
 };
 use tokio::time::Instant;
 
 use super::{
     Ending, Wakers,
     channel::Channel,
+    codec::contain_panic,
     handle::Handle,
     inbox::Inbox,
     outbox::Outbox,
@@ -27,10 +28,9 @@ pub(crate) struct Session {
     pub(super) sessions: Arc<Sessions>,
     pub(super) handle: Arc<Handle>,
     pub(super) token: Option<Token>,
-    /// The kind of message that the player expects.
-    pub(super) frames: Frames,
+    /// `None` at the gateway.
+    format: Option<Format>,
     pub(super) max_message: usize,
-    is_gateway: bool,
     key: Key,
     absence: Option<Key>,
     is_present: bool,
@@ -40,8 +40,7 @@ impl Session {
     /// Makes both sides.
     pub(crate) fn open(sessions: &Arc<Sessions>, slot: Slot, terms: Terms) -> (Self, Channel) {
         let (account, wakers) = (sessions.budget.open_account(), Arc::<Wakers>::default());
-        let gathers = terms.format().is_some_and(Format::is_self_delimiting);
-        let outbox = Arc::new(Outbox::new(sessions.limits.max_queued, gathers, account.charge(), wakers.clone()));
+        let outbox = Arc::new(Outbox::new(sessions.limits.max_queued, account.charge(), wakers.clone()));
         let inbox = Arc::new(Inbox::new(account.charge(), wakers.clone()));
         let channel = Channel::new(outbox.clone(), inbox.clone(), account.charge(), terms.rates);
         let (subscriber, slot) = (slot.subscriber, Mutex::new(Some(slot)));
@@ -57,15 +56,25 @@ impl Session {
             key: table.insert(&handle, terms.token.as_ref()),
             sessions: sessions.clone(),
             handle,
-            frames: terms.format().map_or(Frames::Binary, Format::frames),
+            format: terms.format().cloned(),
             max_message: terms.max_message(&sessions.limits),
-            is_gateway: terms.format().is_none(),
             token: terms.token,
             absence: None,
             is_present: false,
         };
         session.set_present(true);
         (session, channel)
+    }
+
+    /// The message for the next bytes of the outbox. They are enciphered here, since only now is their order final.
+    pub(super) fn outgoing(&self, frames: Frames, bytes: Vec<u8>) -> Result<Message, Error> {
+        // A text message cannot hold bytes that are not UTF-8, so those leave as binary.
+        let is_text = frames == Frames::Text && str::from_utf8(&bytes).is_ok();
+        let message = if is_text { Message::Text(bytes) } else { Message::Binary(bytes) };
+        match &self.format {
+            Some(format) => contain_panic(|| format.encipher(message))?,
+            None => Ok(message),
+        }
     }
 
     /// `time` on the protocol's clock.
@@ -91,7 +100,7 @@ impl Session {
             grace: millis(limits.resume_grace),
             max_message: self.max_message,
             clock_ahead: crate::clock::now() - now,
-            has_strict_goodbye: self.is_gateway,
+            has_strict_goodbye: self.format.is_none(),
         }
     }
 

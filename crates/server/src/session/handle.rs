@@ -55,7 +55,7 @@ impl Handle {
         mem::take(&mut signals.arrivals)
     }
 
-    /// Ends the session for the sake of others. Its slot and queues are free on return.
+    /// Ends the session at once, with no last packets. Its slot and queues are free on return.
     pub(super) fn evict(&self, cause: Error) {
         // First, so that the driver never takes the backend's end for an orderly one.
         self.signals.lock().eviction.get_or_insert(cause.clone());

@@ -166,8 +166,9 @@ impl State {
 }
 
 impl Receipt {
-    /// Charges for what the message was turned into, too.
-    pub(crate) fn add(&mut self, extra: usize) {
+    /// Charges for what the message was turned into, if that is larger.
+    pub(crate) fn grow_to(&mut self, bytes: usize) {
+        let extra = bytes.saturating_sub(self.bytes);
         self.bytes += extra;
         self.inbox.state.lock().adjust(|bytes| bytes + extra);
     }

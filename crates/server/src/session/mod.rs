@@ -11,6 +11,7 @@
 
 mod bucket;
 mod channel;
+mod codec;
 mod driver;
 mod entry;
 mod handle;
@@ -25,6 +26,7 @@ use futures_util::task::AtomicWaker;
 use tickwire_proto::{Error, ErrorCode};
 
 pub(crate) use channel::{Channel, Rates};
+pub(crate) use codec::contain_panic;
 pub(crate) use driver::serve;
 pub(crate) use entry::Session;
 pub(crate) use inbox::{Event, Inbox, Receipt};

@@ -4,7 +4,8 @@ use std::{collections::VecDeque, future::poll_fn, mem, sync::Arc, task::Poll};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
-use tickwire_proto::{Error, ErrorCode};
+use tickwire_proto::{Error, ErrorCode, Frames};
+use tickwire_room::internal::Framed;
 
 use super::{Ending, Wakers};
 use crate::memory::Charge;
@@ -24,17 +25,16 @@ const ENTRY_BYTES: usize = 128;
 /// A room defers without ever waiting, and the gateway waits its turn. The driver takes as fast as its socket allows.
 pub(crate) struct Outbox {
     limit: usize,
-    /// Whether packets mark their own ends, and so can share a message.
-    gathers: bool,
     wakers: Arc<Wakers>,
     state: Mutex<State>,
 }
 
 struct State {
-    messages: VecDeque<Bytes>,
+    messages: VecDeque<(Frames, Bytes)>,
     messages_cost: usize,
     /// The message that follows them, which small packets are still copied into.
     gathered: Vec<u8>,
+    gathered_frames: Frames,
     charge: Charge,
     /// All that is queued was deferred, and nothing has released it yet.
     is_deferred: bool,
@@ -46,46 +46,47 @@ struct State {
 /// What the driver gets.
 #[derive(Debug, PartialEq)]
 pub(super) enum Next {
-    Message(Vec<u8>),
+    Message(Frames, Vec<u8>),
     /// The outbox is closed and empty.
     Drained,
 }
 
 impl Outbox {
-    pub(super) fn new(limit: usize, gathers: bool, charge: Charge, wakers: Arc<Wakers>) -> Self {
+    pub(super) fn new(limit: usize, charge: Charge, wakers: Arc<Wakers>) -> Self {
         let state = State {
             messages: VecDeque::new(),
             messages_cost: 0,
             gathered: Vec::new(),
+            gathered_frames: Frames::Binary,
             charge,
             is_deferred: false,
             is_abandoned: false,
             ending: None,
         };
-        Self { limit, gathers, wakers, state: Mutex::new(state) }
+        Self { limit, wakers, state: Mutex::new(state) }
     }
 
     /// One that belongs to no session.
     #[cfg(test)]
     pub(crate) fn detached(limit: usize) -> Self {
-        Self::new(limit, true, crate::memory::Budget::new(usize::MAX).open_account().charge(), Arc::default())
+        Self::new(limit, crate::memory::Budget::new(usize::MAX).open_account().charge(), Arc::default())
     }
 
     /// Queues a packet that waits for a [`release`](Self::release), unless enough waits to fill a write.
     ///
     /// A full queue fails with `TOO_SLOW` and is emptied, so that the close need not wait behind it. An empty one takes
     /// a packet of any size.
-    pub(crate) fn defer(&self, packet: &Bytes) -> Result<(), Error> {
+    pub(crate) fn defer(&self, packet: &Framed) -> Result<(), Error> {
         let mut state = self.state.lock();
         if state.is_abandoned {
             return Ok(());
         }
         let was_empty = state.is_empty();
-        if self.gathers && packet.len() < SHARED_BYTES {
+        if packet.can_join && packet.bytes.len() < SHARED_BYTES {
             state.gather(packet);
         } else {
             state.finish_gathering();
-            state.enqueue(packet.clone());
+            state.enqueue(packet.frames, packet.bytes.clone());
         }
         let cost = state.messages_cost + state.gathered.len();
         if !was_empty && cost > self.limit {
@@ -147,10 +148,10 @@ impl Outbox {
         if state.is_deferred && state.ending.is_none() {
             return None;
         }
-        let Some(message) = state.messages.pop_front() else {
+        let Some((frames, message)) = state.messages.pop_front() else {
             let gathered = mem::take(&mut state.gathered);
             state.update_charge();
-            return Some(Next::Message(gathered));
+            return Some(Next::Message(state.gathered_frames, gathered));
         };
         state.messages_cost -= message.len() + ENTRY_BYTES;
         let left = state.messages.len();
@@ -163,7 +164,7 @@ impl Outbox {
         if left == 0 {
             self.wakers.backend.wake();
         }
-        Some(Next::Message(message.into()))
+        Some(Next::Message(frames, message.into()))
     }
 
     /// Drops what is queued, and all that follows.
@@ -178,26 +179,27 @@ impl State {
         self.messages.is_empty() && self.gathered.is_empty()
     }
 
-    fn gather(&mut self, packet: &[u8]) {
-        if self.gathered.len() + packet.len() > GATHER_BYTES {
+    fn gather(&mut self, Framed { bytes, frames, .. }: &Framed) {
+        if self.gathered.len() + bytes.len() > GATHER_BYTES || *frames != self.gathered_frames {
             self.finish_gathering();
         }
         if self.gathered.is_empty() {
-            self.gathered.reserve(packet.len().max(FIRST_CAPACITY));
+            self.gathered.reserve(bytes.len().max(FIRST_CAPACITY));
+            self.gathered_frames = *frames;
         }
-        self.gathered.extend_from_slice(packet);
+        self.gathered.extend_from_slice(bytes);
     }
 
     fn finish_gathering(&mut self) {
         if !self.gathered.is_empty() {
             let message = mem::take(&mut self.gathered).into_boxed_slice();
-            self.enqueue(message.into());
+            self.enqueue(self.gathered_frames, message.into());
         }
     }
 
-    fn enqueue(&mut self, message: Bytes) {
+    fn enqueue(&mut self, frames: Frames, message: Bytes) {
         self.messages_cost += message.len() + ENTRY_BYTES;
-        self.messages.push_back(message);
+        self.messages.push_back((frames, message));
     }
 
     fn update_charge(&mut self) {
@@ -215,19 +217,23 @@ mod tests {
     use super::*;
     use crate::memory::Budget;
 
-    fn outbox(limit: usize, gathers: bool) -> (Outbox, Arc<Budget>) {
+    fn packet(size: usize, can_join: bool) -> Framed {
+        Framed { bytes: vec![0; size].into(), frames: Frames::Binary, can_join }
+    }
+
+    fn outbox(limit: usize) -> (Outbox, Arc<Budget>) {
         let budget = Budget::new(usize::MAX);
-        (Outbox::new(limit, gathers, budget.open_account().charge(), Arc::default()), budget)
+        (Outbox::new(limit, budget.open_account().charge(), Arc::default()), budget)
     }
 
     /// The sizes of the messages that packets of these sizes leave as.
-    fn messages(packets: &[usize], gathers: bool) -> Vec<usize> {
-        let (outbox, budget) = outbox(1 << 20, gathers);
-        packets.iter().for_each(|&size| outbox.defer(&vec![0; size].into()).unwrap());
+    fn messages(packets: &[usize], can_join: bool) -> Vec<usize> {
+        let (outbox, budget) = outbox(1 << 20);
+        packets.iter().for_each(|&size| outbox.defer(&packet(size, can_join)).unwrap());
         assert!(budget.used() >= packets.iter().sum());
         outbox.release();
         let mut sizes = Vec::new();
-        while let Some(Next::Message(message)) = outbox.take() {
+        while let Some(Next::Message(_, message)) = outbox.take() {
             sizes.push(message.len());
         }
         assert_eq!(budget.used(), 0);
@@ -248,10 +254,10 @@ mod tests {
     #[test]
     fn deferring_never_fills_the_queue() {
         for (limit, most) in [(1000, 500), (16 << 20, GATHER_BYTES)] {
-            let (outbox, _) = outbox(limit, true);
+            let (outbox, _) = outbox(limit);
             for _ in 0..most / 4 {
                 assert_eq!(outbox.take(), None);
-                outbox.defer(&"four".into()).unwrap();
+                outbox.defer(&packet(4, true)).unwrap();
             }
             assert!(outbox.take().is_some());
         }
@@ -259,10 +265,10 @@ mod tests {
 
     #[test]
     fn empty_packets_count_towards_the_limit_and_nothing_follows_the_gap() {
-        let (outbox, budget) = outbox(1000, false);
-        let refusal = (0..1000).find_map(|_| outbox.defer(&Bytes::new()).err());
+        let (outbox, budget) = outbox(1000);
+        let refusal = (0..1000).find_map(|_| outbox.defer(&packet(0, false)).err());
         assert_eq!(refusal.unwrap().code(), ErrorCode::TooSlow);
-        outbox.defer(&"late".into()).unwrap();
+        outbox.defer(&packet(4, false)).unwrap();
         outbox.release();
         assert_eq!((outbox.take(), budget.used()), (None, 0));
     }

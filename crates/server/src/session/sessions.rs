@@ -42,7 +42,7 @@ pub(crate) struct Sessions {
 
 /// What a new session is to be.
 pub(crate) struct Terms<'a> {
-    /// `None` at the gateway, whose messages leave as binary ones, one for one.
+    /// The session's own format, and its room's other sessions. `None` at the gateway.
     pub(crate) room: Option<(&'a Format, Arc<Party>)>,
     pub(crate) rates: Rates,
     /// `None` for a plain session.

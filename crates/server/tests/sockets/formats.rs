@@ -102,8 +102,8 @@ async fn a_text_room_reads_and_writes_words() {
 #[tokio::test]
 async fn delimited_lines_share_a_message_and_an_endless_one_is_refused() {
     let mut peer = player_of(TextFormat::new().delimiter("\n").max_packet(8).build().unwrap(), echo_twice).await;
-    peer.send_message("SAY h").await;
-    peer.send_message("i\n").await;
+    peer.send_message(binary(b"SAY h")).await;
+    peer.send_message(binary(b"i\n")).await;
     assert_eq!(peer.next_message().await, binary(b"SAY hi\nSAY hi\n"));
     peer.send_message("SAY too much").await;
     peer.expect_close(4007, "PACKET_TOO_LARGE").await;

@@ -3,6 +3,7 @@
 mod admission;
 #[cfg(feature = "redis-tests")]
 mod cluster;
+mod codecs;
 mod command;
 mod files;
 mod formats;

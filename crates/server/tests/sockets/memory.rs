@@ -59,7 +59,7 @@ async fn the_start_of_a_packet_counts() {
     let address = start_relay().await;
     let mut peer = Peer::join(address, "test").await;
     peer.send_message(&frame(1, &[0; 60_000])[..50_000]).await;
-    memory(address, 100_000..100_001).await;
+    memory(address, 50_000..50_100).await;
     peer.send_message(vec![0; 10_004]).await;
     memory(address, 0..1).await;
 }

@@ -1,5 +1,6 @@
 //! Sessions that outlive their sockets. The client here writes the frames by hand.
 
+mod codecs;
 mod gateway;
 mod limits;
 mod rooms;

@@ -15,8 +15,7 @@ interface Ending {
   reason?: string;
 }
 
-const utf8 = new TextEncoder();
-const sizeOf = (data: Data): number => (typeof data === "string" ? utf8.encode(data) : data).byteLength;
+const sizeOf = (data: Data): number => (typeof data === "string" ? new TextEncoder().encode(data) : data).byteLength;
 
 /**
  * A WebSocket with a lane in each direction between it and the real one.

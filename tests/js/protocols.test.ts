@@ -70,6 +70,21 @@ test("a length that counts from itself, after a magic number", async (t) => {
   assert.deepEqual(socket.sent, [compact("cafe 0006 0007 6869")]);
 });
 
+test("zinx before March 2023", async (t) => {
+  const format = {
+    endian: "little",
+    header: [
+      ["length", "u32"],
+      ["cmd", "u32"],
+    ],
+    lengthCounts: "body",
+  };
+
+  const { client, socket } = await reads(t, format, "02000000 07000000 6869", [[7, "6869"]]);
+  client.send(7, unhex("6869"));
+  assert.deepEqual(socket.sent, [compact("02000000 07000000 6869")]);
+});
+
 /** The cipher, which a game would take from a library. */
 function rc4(key: string) {
   const box = Array.from({ length: 256 }, (_, n) => n);

@@ -6,6 +6,7 @@ import { pinus } from "../../dist/formats.js";
 import { until } from "../support/clock.ts";
 import { launch, startGateway } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
+import { seeded } from "../support/seeded.ts";
 import { clientOf, closing, next, watchedSocket } from "./support.ts";
 
 const [ECHO, SAY, WORLD, COUNT, FAIL, KICK] = ["echo", "say", "world", "count", "fail", "kick"].map(
@@ -23,7 +24,7 @@ const [full, bare] = await Promise.all([
   startPinus({}),
 ]);
 const gateway = await startGateway(full.address);
-after(() => Promise.all([full, bare, gateway].map((server) => server.stop())));
+after(() => Promise.all([full, bare, gateway].map((server) => server.stop("SIGKILL"))));
 
 for (const [name, options] of Object.entries({
   "with a dictionary": { url: full.wsUrl },
@@ -129,6 +130,31 @@ test("protobuf bodies cross both ways, also one that was sent before the handsha
   }
 });
 
+test("seeded protobuf bodies come back as they left", async (t) => {
+  const { random } = seeded(1);
+  const some = (make) => Array.from({ length: 1 + random(4) }, make);
+  const unsigned = () => random(2 ** random(51));
+  const signed = () => unsigned() - unsigned();
+  const text = () => "aé世😀".repeat(random(20));
+  const point = () => ({ x: Math.fround(signed() / 7), y: signed() / 7 });
+  const fields = {
+    time: unsigned,
+    delta: signed,
+    ready: () => random(2) === 1,
+    steps: () => some(signed),
+    tags: () => some(text),
+    path: () => some(point),
+    scores: () => Object.fromEntries(some(() => [text(), signed()])),
+  };
+  const { client } = clientOf(t, pinus({ url: full.wsUrl }));
+  await client.connect();
+  for (let round = 0; round < 100; round++) {
+    const world = { name: text() };
+    for (const [name, make] of Object.entries(fields)) if (random(2)) world[name] = make();
+    assert.deepEqual(await Promise.all([next(client, "onWorld"), client.request(WORLD, world)]), [world, world]);
+  }
+});
+
 test("a body that does not fit its proto throws at the send, and names the field", async (t) => {
   const { client } = clientOf(t, pinus({ url: full.wsUrl }));
   await client.connect();
@@ -142,6 +168,13 @@ test("a body that does not fit its proto throws at the send, and names the field
     assert.throws(() => client.send(WORLD, body), { name: "TickwireError", code: "BAD_ARGUMENT", message });
   }
   assert.equal((await client.request(ECHO, "still open")).message, "still open");
+
+  const early = clientOf(t, pinus({ url: full.wsUrl })).client;
+  early.connect();
+  early.send(WORLD, {});
+  const { error } = await closing(early);
+  assert.equal(error.code, "CODEC_FAILED");
+  assert.match(error.message, /world\.name is required/);
 });
 
 test("batched sends reach a WebSocket one by one, since Pinus takes no more", async (t) => {
@@ -173,20 +206,24 @@ test("heartbeats keep sessions alive, over a WebSocket and across a cut at any p
     assert.deepEqual([(await client.request(ECHO)).session, warnings], [session, []]);
     return client.stats;
   }
-  async function survivesCutAt(millis) {
-    const proxy = await startProxy(gateway.wsUrl);
+  async function survivesCutAt(millis, outage = 400, { wsUrl } = gateway) {
+    const proxy = await startProxy(wsUrl);
     t.after(() => proxy.stop());
     const options = { url: proxy.url, resume: true, reconnect: { minDelay: 20, maxDelay: 50 } };
     const stats = await survives(options, async () => {
       await sleep(millis);
       proxy.refuse();
       proxy.cut();
-      await sleep(400);
+      await sleep(outage);
       proxy.restore();
     });
     assert.equal(stats.reconnects, 1);
   }
+  // A server that waits longer rides out an outage of several intervals.
+  const patient = await startPinus({ heartbeat: 1, timeout: 31 });
+  const patientGateway = await startGateway(patient.address);
+  t.after(() => Promise.all([patient.stop(), patientGateway.stop("SIGKILL")]));
   const cuts = Array.from({ length: 10 }, (_, tenth) => survivesCutAt(100 * tenth + 50));
-  const [direct] = await Promise.all([survives({ url: full.wsUrl }), ...cuts]);
+  const [direct] = await Promise.all([survives({ url: full.wsUrl }), survivesCutAt(50, 3100, patientGateway), ...cuts]);
   assert.ok(direct.roundTrip >= 0);
 });

@@ -66,7 +66,7 @@ export class Bridge {
     const core = this.#core;
     if (!core) {
       // The first report may have found no stack left.
-      if (this.#crash) this.#reportCrash?.();
+      if (this.#crash) this.#report();
       return undefined;
     }
     this.#depth++;
@@ -77,7 +77,7 @@ export class Bridge {
       if (cause instanceof TickwireError) throw cause;
       this.#core = this.#stage = undefined;
       this.#crash ??= { cause };
-      this.#reportCrash?.();
+      this.#report();
       throw this.#crashError();
     } finally {
       this.#depth--;
@@ -133,6 +133,11 @@ export class Bridge {
       if (this.#depth === 1) this.#owner.received?.(core);
     });
     this.message = this.#incoming = undefined;
+  }
+
+  #report(): void {
+    this.#reportCrash?.();
+    this.#reportCrash = undefined;
   }
 
   #crashError(): TickwireError {

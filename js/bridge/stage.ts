@@ -3,8 +3,8 @@ import { Writer } from "../codec/writer.ts";
 import type { Core } from "../generated/tickwire.js";
 import type { SendLimits } from "./host.ts";
 
-/** For each packet: its command, size, `ttl`, time of sending, and `latest` as a number or as a place in the words. */
-const NUMBERS = 6;
+/** For each packet: its command, size, time of expiry, and `latest` as a number or as a place in the words. */
+const NUMBERS = 5;
 const MAX_PACKETS = 128;
 const MAX_BYTES = 8 << 10;
 
@@ -37,10 +37,9 @@ export class Stage {
     const at = this.#count++ * NUMBERS;
     numbers[at] = cmd;
     numbers[at + 1] = size;
-    numbers[at + 2] = ttl ?? NaN;
-    numbers[at + 3] = ttl === undefined ? NaN : performance.now();
-    numbers[at + 4] = typeof latest === "number" ? latest : NaN;
-    numbers[at + 5] = typeof latest === "string" ? this.#placeOf(latest) : NaN;
+    numbers[at + 2] = ttl === undefined ? Infinity : performance.now() + ttl;
+    numbers[at + 3] = typeof latest === "number" ? latest : NaN;
+    numbers[at + 4] = typeof latest === "string" ? this.#placeOf(latest) : NaN;
     if (body instanceof Writer) body.copyTo(this.#bodies, this.#size);
     else this.#bodies.set(body, this.#size);
     this.#size += size;

@@ -3,6 +3,7 @@
 import type { Marks } from "../bridge/bridge.ts";
 import type { WirePacket } from "../bridge/host.ts";
 import { fail, type Cmd } from "../codec/error.ts";
+import { checkText } from "../codec/strings.ts";
 
 type Check<T = unknown> = (value: unknown, name: string) => T;
 
@@ -16,6 +17,10 @@ function unknownName(key: string, name: string, known: string[]): never {
 
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isPlain(value: unknown): value is Record<string, unknown> {
+  return isObject(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype);
 }
 
 const anything: Check = (value) => value;
@@ -34,13 +39,14 @@ function listOf(check: Check): Check {
 
 type Checked<Checks extends Record<string, Check>> = { [Key in keyof Checks]?: ReturnType<Checks[Key]> };
 
-/** Reads each known member, also one that a class gives its instances, and lets others be. */
+/** Reads each known member, also one that a class gives its instances, and lets others be. A method keeps its `this`. */
 function members<Checks extends Record<string, Check>>(checks: Checks, ...required: string[]): Check<Checked<Checks>> {
   return (value, name) => {
     if (!isObject(value)) mustBe(name, "an object");
     const checked: Record<string, unknown> = {};
     for (const [key, check] of Object.entries(checks)) {
-      if (value[key] !== undefined || required.includes(key)) checked[key] = check(value[key], key);
+      const member: unknown = typeof value[key] === "function" ? value[key].bind(value) : value[key];
+      if (member !== undefined || required.includes(key)) checked[key] = check(member, key);
     }
     return checked as Checked<Checks>;
   };
@@ -51,8 +57,7 @@ function shape<Checks extends Record<string, Check>>(checks: Checks, ...required
   const known = Object.keys(checks);
   const read = members(checks, ...required);
   return (value, name) => {
-    const isPlain = isObject(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype);
-    for (const key of isPlain ? Object.keys(value) : []) if (!known.includes(key)) unknownName(key, name, known);
+    for (const key of isPlain(value) ? Object.keys(value) : []) if (!known.includes(key)) unknownName(key, name, known);
     return read(value, name);
   };
 }
@@ -162,8 +167,8 @@ export const headerValues: Check<WirePacket["header"]> = (value, name) => {
 
 /** @internal */
 export function checkCmd(cmd: unknown): Cmd {
-  if (typeof cmd === "string" || Number.isSafeInteger(cmd)) return cmd as Cmd;
-  fail("BAD_ARGUMENT", "a command must be an integer or a string");
+  if (Number.isSafeInteger(cmd)) return cmd as number;
+  return typeof cmd === "string" ? checkText(cmd) : fail("BAD_ARGUMENT", "a command must be an integer or a string");
 }
 
 /**
@@ -173,7 +178,7 @@ export function checkCmd(cmd: unknown): Cmd {
 export function sendOptions(value: unknown, link: number | undefined): Marks {
   if (!isObject(value)) mustBe("send's options", "an object");
   for (const key in value) {
-    if (key !== "ttl" && key !== "latest" && key !== "header") {
+    if (key !== "ttl" && key !== "latest" && key !== "header" && isPlain(value)) {
       unknownName(key, "send's options", ["header", "ttl", "latest"]);
     }
   }

@@ -6,6 +6,7 @@ import { Reader } from "../codec/reader.ts";
 import { decodeText, encodeText } from "../codec/strings.ts";
 import { Writer } from "../codec/writer.ts";
 import { checkCmd, codecShape } from "./check-options.ts";
+import { isPromise } from "./events.ts";
 
 /** What a {@link Codec} turns a frame into, and back. */
 export interface Packet {
@@ -85,7 +86,7 @@ export class CodecRunner {
     const frame = copy ? readerOver(copy, this.#encoding, 0) : decodeText(bytes);
     const packets: unknown[] = [this.codec.decode(frame) ?? []].flat();
     return packets.map((packet) => {
-      if (typeof packet !== "object" || packet === null || packet instanceof Promise) {
+      if (typeof packet !== "object" || packet === null || isPromise(packet)) {
         fail("BAD_ARGUMENT", `decode must return { cmd, seq, error, body } at once, not ${describe(packet)}`);
       }
       const { cmd, seq, error, body } = packet as Omit<Packet, "body"> & { body?: unknown };

@@ -19,6 +19,7 @@ export interface CloseInfo extends Ending {
   /**
    * How many packets `send` accepted that never reached the socket, other than those marked `latest` or `ttl`.
    * With resume, also those that did but are not acknowledged, unless the game closed an open link.
+   * After `CRASHED` it cannot be known, and is NaN.
    */
   readonly unsent: number;
 }
@@ -83,7 +84,7 @@ export class Events {
     if (!listeners?.size) return false;
     const failed = (cause: unknown): void => {
       // Telling the "error" listeners of their own failure would never end.
-      if (name === "error") console.error(cause);
+      if (name === "error") log("error", cause);
       else this.report(`a "${name}" listener`, cause);
     };
     for (const listener of [...listeners]) {
@@ -99,7 +100,7 @@ export class Events {
   /** Reports that some of the game's code threw or rejected. */
   report(what: string, cause: unknown, cmd?: Cmd): void {
     const error = new TickwireError("HANDLER_FAILED", `${what} failed: ${describe(cause)}`, { cmd, cause });
-    if (!this.emit("error", error)) console.error(error);
+    if (!this.emit("error", error)) log("error", error);
   }
 
   clear(): void {
@@ -107,8 +108,24 @@ export class Events {
   }
 }
 
+/**
+ * Unlike `instanceof`, it knows a promise of another realm, or of a library.
+ * @internal
+ */
+export function isPromise(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as Partial<PromiseLike<unknown>> | null | undefined)?.then === "function";
+}
+
 /** @internal */
 export function whenRejected(result: unknown, failed: (cause: unknown) => void): void {
-  const thenable = result as Partial<PromiseLike<unknown>> | null | undefined;
-  if (typeof thenable?.then === "function") thenable.then(undefined, failed);
+  if (isPromise(result)) result.then(undefined, failed);
+}
+
+/** @internal */
+export function log(level: "warn" | "error", what: unknown): void {
+  try {
+    console[level](what);
+  } catch {
+    // Some test setups make the console throw, which must not tear through wasm.
+  }
 }

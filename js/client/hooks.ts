@@ -2,7 +2,7 @@ import type { WirePacket } from "../bridge/host.ts";
 import { fail } from "../codec/error.ts";
 import type { Core } from "../generated/tickwire.js";
 import { clientOptions, heartbeatOptions } from "./check-options.ts";
-import type { ReconnectingInfo } from "./events.ts";
+import { isPromise, type ReconnectingInfo } from "./events.ts";
 import type { FormatKind } from "./formats.ts";
 import type { ClientHost } from "./host.ts";
 import type { ClientOptions, Heartbeat, Link, Signal } from "./options.ts";
@@ -11,19 +11,17 @@ import { cmdOf } from "./payload.ts";
 type Options = ClientOptions<FormatKind>;
 
 /**
- * Runs the functions in a client's options, each with the game's own options object as `this`.
+ * Runs the functions in a client's options.
  * @internal
  */
 export class Hooks {
   /** The options as they were when the client was made. */
   readonly options: Options;
-  readonly #given: Options;
   readonly #host: ClientHost;
   #heartbeat: Heartbeat<FormatKind> | undefined;
 
   constructor(host: ClientHost, given: Options) {
     this.#host = host;
-    this.#given = given;
     this.options = clientOptions(given, "the client's options") as Options;
     if (this.options.resume && this.options.reconnect === false) fail("BAD_OPTION", "resume needs reconnect");
   }
@@ -31,7 +29,7 @@ export class Hooks {
   /** Calls the option of this name, if it is a function. */
   run(name: keyof Options, ...args: unknown[]): unknown {
     const hook = this.options[name];
-    return typeof hook === "function" ? Reflect.apply(hook, this.#given, args) : hook;
+    return typeof hook === "function" ? (hook as (...args: unknown[]) => unknown)(...args) : hook;
   }
 
   setHeartbeat(change: Partial<Heartbeat<FormatKind>> | null | undefined): void {
@@ -87,7 +85,7 @@ export class Hooks {
   shouldReconnect(info: Omit<ReconnectingInfo, "delay">): boolean {
     try {
       const verdict = this.run("shouldReconnect", info);
-      return verdict instanceof Promise ? fail("BAD_OPTION", "it cannot be async") : Boolean(verdict ?? true);
+      return isPromise(verdict) ? fail("BAD_OPTION", "it cannot be async") : Boolean(verdict ?? true);
     } catch (thrown) {
       this.#host.events.report("shouldReconnect", thrown);
       return true;
@@ -98,8 +96,8 @@ export class Hooks {
   #finish(hook: () => unknown, done: (value: unknown) => void, report: (core: Core, thrown: unknown) => void): void {
     const failed = (thrown: unknown): void => this.#host.bridge.enter((core) => report(core, thrown));
     try {
-      const result = hook() as Partial<PromiseLike<unknown>> | undefined;
-      if (typeof result?.then === "function") Promise.resolve(result).then(done).catch(failed);
+      const result = hook();
+      if (isPromise(result)) Promise.resolve(result).then(done).catch(failed);
       else done(result);
     } catch (thrown) {
       failed(thrown);

@@ -7,7 +7,7 @@ import type { MessageType } from "../codec/message.ts";
 import { Reader, type Header } from "../codec/reader.ts";
 import type { Core } from "../generated/tickwire.js";
 import { DecodedPackets, readerOver, type CodecRunner } from "./codec.ts";
-import { Events, type ClientEvents } from "./events.ts";
+import { Events, log, type ClientEvents } from "./events.ts";
 import type { FormatKind } from "./formats.ts";
 import { Handlers } from "./handlers.ts";
 import { Hooks } from "./hooks.ts";
@@ -80,7 +80,7 @@ export class ClientHost implements BridgeOwner {
 
   crashed(error: TickwireError): void {
     for (const ticket of this.#outcomes.keys()) this.settle(ticket, error);
-    this.events.emit("close", { code: 1006, reason: "", error, unsent: 0 }) || console.error(error);
+    if (!this.events.emit("close", { code: 1006, reason: "", error, unsent: NaN })) log("error", error);
     this.#onCrash();
   }
 
@@ -166,7 +166,7 @@ export class ClientHost implements BridgeOwner {
   }
 
   warn(warning: TickwireError, mayListen: boolean): void {
-    if (!(mayListen && this.events.emit("warning", warning))) console.warn(`tickwire: ${warning.code}: ${warning.message}`);
+    if (!(mayListen && this.events.emit("warning", warning))) log("warn", `tickwire: ${warning.code}: ${warning.message}`);
   }
 
   settle(ticket: number, error: TickwireError | undefined, reply?: ReceivedPacket): void {

@@ -8,6 +8,7 @@ import type { Reader } from "../codec/reader.ts";
 import { encodeText } from "../codec/strings.ts";
 import { Writer } from "../codec/writer.ts";
 import { checkCmd } from "./check-options.ts";
+import { isPromise } from "./events.ts";
 
 const NO_BYTES = /* @__PURE__ */ new Uint8Array();
 
@@ -77,7 +78,7 @@ function fill(format: FormatFacts, write: (writer: Writer) => unknown): Writer {
   if (result === writer || result === undefined) return writer;
   // Each would leave as an empty body, without a word.
   const isBody = typeof result === "string" || result instanceof Writer || asBytes(result);
-  if (isBody || result instanceof Promise || (format.kind !== "binary" && writer.length === 0)) {
+  if (isBody || isPromise(result) || (format.kind !== "binary" && writer.length === 0)) {
     fail("BAD_ARGUMENT", "a body function must fill the Writer that it is given, and cannot be async");
   }
   return writer;

@@ -21,7 +21,7 @@ export function send(host: ClientHost, target: Target, value: unknown, options?:
   } else {
     isAccepted = bridge.send(cmdOf(target), writeBody(format, target, value) ?? encodeBody(format, value), marks);
   }
-  if (isAccepted === undefined) console.warn(new TickwireError("NOT_CONNECTED", "the client is destroyed"));
+  if (isAccepted === undefined) host.warn(new TickwireError("NOT_CONNECTED", "the client is destroyed"), false);
   return isAccepted ?? false;
 }
 

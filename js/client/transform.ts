@@ -3,6 +3,7 @@ import { asBytes } from "../codec/encoding.ts";
 import { fail, type Cmd } from "../codec/error.ts";
 import type { Header } from "../codec/reader.ts";
 import { checkCmd, headerValues } from "./check-options.ts";
+import { isPromise } from "./events.ts";
 
 /** A packet taken apart, for a {@link Transform}. */
 export interface PacketParts {
@@ -41,7 +42,7 @@ export function applyTransform(transform: Transform, outgoing: boolean, packet: 
   const { cmd, header, body, ...misspelt } = { ...packet, ...(changed as Partial<PacketParts> | undefined) };
   // Each of these would pass the packet on unchanged, without a word.
   const isOdd =
-    changed !== undefined && (Object(changed) !== changed || changed instanceof Promise || asBytes(changed));
+    changed !== undefined && (Object(changed) !== changed || isPromise(changed) || asBytes(changed));
   if (isOdd || Object.keys(misspelt).length) fail("BAD_ARGUMENT", "expected { cmd, header, body }, synchronously");
   const bytes = asBytes(body) ?? fail("BAD_ARGUMENT", "the body must be bytes");
   return { cmd: checkCmd(cmd), header: headerValues(header, "header"), body: bytes };

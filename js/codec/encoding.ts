@@ -45,9 +45,12 @@ export type Bytes = ArrayBufferView | ArrayBuffer;
  * @internal
  */
 export function asBytes(value: unknown): Uint8Array | undefined {
-  if (value instanceof Uint8Array) return value;
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  return tagOf(value) === "[object ArrayBuffer]" ? new Uint8Array(value as ArrayBuffer) : undefined;
+  if (value instanceof Uint8Array && value.length > 0) return value;
+  const view = ArrayBuffer.isView(value) ? value : undefined;
+  const buffer = (view?.buffer ?? value) as ArrayBuffer & { detached?: boolean };
+  // A buffer is detached when it is transferred, or is the memory of an engine that has grown.
+  if (!(view ?? tagOf(value) === "[object ArrayBuffer]") || buffer.detached) return undefined;
+  return new Uint8Array(buffer, view?.byteOffset, view?.byteLength);
 }
 
 /**

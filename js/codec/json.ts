@@ -30,7 +30,7 @@ export function stringifyJson(value: unknown): string {
     if (typeof member === "bigint") return `${(mark ??= `bigint${Math.random()}`)}:${member}`;
     if (typeof member !== "object" || member === null || Array.isArray(member)) return member;
     const tag = tagOf(member);
-    if (tag === "[object Object]" || (Object.keys(member).length > 0 && !ArrayBuffer.isView(member))) return member;
+    if (tag === "[object Object]" || (Object.keys(member).length > 0 && !(Symbol.iterator in member))) return member;
     throw new TypeError(`${key === "" ? "it" : key} is an ${tag}`);
   }
   try {

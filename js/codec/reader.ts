@@ -33,10 +33,6 @@ export class Reader {
   readonly #end: number = 0;
   #at = 0;
 
-  static {
-    refuseEgretProperties(this.prototype);
-  }
-
   /** Reads `bytes` in place, without a copy. */
   constructor(bytes: Bytes, options?: EncodingOptions);
   /** @internal */
@@ -230,3 +226,5 @@ export class Reader {
     }
   }
 }
+
+refuseEgretProperties(Reader.prototype);

@@ -5,7 +5,8 @@ import { fail } from "./error.ts";
 let encoder: TextEncoder | undefined;
 let decoder: TextDecoder | undefined;
 
-function checkText(text: string): string {
+/** @internal */
+export function checkText(text: string): string {
   if (typeof text !== "string") fail("BAD_ARGUMENT", `expected a string, not ${typeof text}`);
   // TextEncoder would put U+FFFD in its place without a word.
   if (/\p{Cs}/u.test(text)) fail("BAD_STRING", "the string holds half of a surrogate pair");

@@ -33,10 +33,6 @@ export class Writer {
   #at = 0;
   #end = 0;
 
-  static {
-    refuseEgretProperties(this.prototype);
-  }
-
   /** An empty writer. `client.writer()` makes one with the client's encoding. */
   constructor(options?: EncodingOptions) {
     this.encoding = toEncoding(options);
@@ -278,6 +274,8 @@ export class Writer {
     this.#limit = poolUsed += size;
   }
 }
+
+refuseEgretProperties(Writer.prototype);
 
 function check64(value: bigint | number, sign: "signed" | "unsigned"): bigint {
   const { MIN_SAFE_INTEGER, MAX_SAFE_INTEGER } = Number;

@@ -36,6 +36,11 @@ export class Clock {
     if (client !== undefined) this.#follow(client);
   }
 
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Clock";
+  }
+
   /** Server time minus `performance.now()`; undefined before the first sample. */
   get offset(): number | undefined {
     return this.#raw.offset();

@@ -37,6 +37,11 @@ export class Interpolator<Name extends string, Id = number> {
     this.#raw = new (wasm().RawInterpolator)(this.#layout.kinds, ...numbers);
   }
 
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Interpolator";
+  }
+
   /** The render delay that is being aimed at, on top of the network's least latency. */
   get delay(): number {
     return this.#raw.delay();

@@ -49,6 +49,11 @@ export class Predictor<Name extends string, Input> {
     };
   }
 
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Predictor";
+  }
+
   /** The prediction without smoothing, for the game's logic. */
   get state(): State<Name> {
     return this.#layout.unpack(this.#raw.state());

@@ -2,6 +2,7 @@
 //! failed fetch costs nothing, so there the client asks the server's `/healthz` first.
 
 use js_sys::{Array, Promise};
+use tickwire_proto::internal::origin_of;
 use wasm_bindgen::prelude::*;
 
 use super::once;
@@ -32,12 +33,7 @@ pub(super) fn send(url: &str, answer: impl Fn(bool) + 'static) {
 }
 
 fn health_address(url: &str) -> String {
-    let mut slashes = 0;
-    let is_in_origin = |char: &char| {
-        slashes += u8::from(*char == '/');
-        slashes < 3 && *char != '?'
-    };
-    let origin: String = url.chars().take_while(is_in_origin).collect();
+    let origin = origin_of(url);
     match origin.strip_prefix("ws") {
         Some(rest) => format!("http{rest}/healthz"),
         None => format!("{origin}/healthz"),

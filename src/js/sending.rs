@@ -10,7 +10,7 @@ use super::values::{Thrown, items, number, to_cmd, to_header, to_parts};
 use crate::plain::get;
 
 /// The numbers that `js/bridge/stage.ts` keeps for each packet.
-const STAGED_NUMBERS: usize = 6;
+const STAGED_NUMBERS: usize = 5;
 
 #[wasm_bindgen]
 impl Core {
@@ -27,7 +27,7 @@ impl Core {
         let header = header.map_or(Ok(Vec::new()), |header| to_header(&header, &self.0.format()))?;
         let latest = (!latest.is_undefined()).then(|| to_cmd(latest));
         let packet = PacketRef { cmd: &to_cmd(cmd), header: &header, body };
-        Ok(self.0.send(packet, Marks { latest, ttl, sent_at: None, link })?)
+        Ok(self.0.send(packet, Marks { latest, ttl, link })?)
     }
 
     /// For how many bytes further sends may be staged, until the next call or wakeup.
@@ -36,23 +36,22 @@ impl Core {
         self.0.gathering_room()
     }
 
-    /// Queues the staged packets, whose bodies lie one after another. In `numbers`, NaN stands for none.
+    /// Queues the staged packets, whose bodies lie one after another. In `numbers`, NaN stands for no key.
     #[wasm_bindgen(js_name = sendStaged)]
     pub fn send_staged(&self, numbers: &[f64], mut bodies: &[u8], words: &Array) -> Result<(), Thrown> {
-        let some = |number: f64| (!number.is_nan()).then_some(number);
         let mut keys = Vec::new();
         for word in words.iter() {
             keys.push(to_cmd(&word));
         }
-        for &[cmd, size, ttl, sent_at, latest_number, latest_word] in numbers.as_chunks::<STAGED_NUMBERS>().0 {
-            let latest = match some(latest_word) {
-                Some(index) => Some(keys[index as usize].clone()),
-                None => some(latest_number).map(|key| Cmd::from(key as i64)),
+        for &[cmd, size, expires, latest_number, latest_word] in numbers.as_chunks::<STAGED_NUMBERS>().0 {
+            let latest = if latest_word.is_nan() {
+                (!latest_number.is_nan()).then(|| Cmd::from(latest_number as i64))
+            } else {
+                Some(keys[latest_word as usize].clone())
             };
             let body;
             (body, bodies) = bodies.split_at(size as usize);
-            let marks = Marks { latest, ttl: some(ttl), sent_at: some(sent_at), link: None };
-            self.0.send(PacketRef { cmd: &Cmd::from(cmd as i64), header: &[], body }, marks)?;
+            self.0.gather(PacketRef { cmd: &Cmd::from(cmd as i64), header: &[], body }, latest, expires)?;
         }
         Ok(())
     }

@@ -172,12 +172,12 @@ for (const [kind, act] of Object.entries(calls)) {
   });
 }
 
-test("a crash counts the packets that it loses as unsent", async (t) => {
+test("a crash does not claim that nothing was lost", async (t) => {
   const { client, closes } = (await newPage(t, 8)).open({ ...LARGE, flush: "manual" });
   for (const cmd of [1, 2, 3]) client.send(cmd);
   assert.throws(() => client.send(1, new Uint8Array(20 * MIB)), { code: "CRASHED" });
   await settle();
-  assert.equal(closes[0].unsent, 3);
+  assert.equal(closes[0].unsent, NaN);
 });
 
 test("after a crash, the close listener can make the shared client anew, with the same receivers", async (t) => {

@@ -88,9 +88,8 @@ impl Batch {
         }
     }
 
-    /// Gives up the buffer, emptied, for the next message to be copied into.
+    /// Gives up the buffer, for the next message to be copied over.
     pub(crate) fn take_buffer(&mut self) -> Vec<u8> {
-        self.bytes.clear();
         std::mem::take(&mut self.bytes)
     }
 

@@ -41,7 +41,7 @@ pub mod internal {
     pub use crate::batch::Batch;
     pub use crate::client::{
         Attempt, Budget, Direction, Driver, Event, Expectation, Game, HeartbeatConfig, Listener, Marks, Platform,
-        Polled, Signal, SocketEvent, SocketStatus, Ticket, Wakeup,
+        Polled, Signal, SocketEvent, SocketStatus, Ticket, Wakeup, origin_of,
     };
     pub use crate::close_codes::close_frame;
     pub use crate::config::{Backoff, Config, Millis, PACKET_OVERHEAD};

@@ -9,11 +9,13 @@ const SPARE: usize = 2 << 20;
 
 /// Whether a queue of `bytes` may grow further.
 pub(crate) fn allows(bytes: usize) -> bool {
-    if bytes < LONG_QUEUE {
-        return true;
-    }
+    bytes < LONG_QUEUE || has(SPARE)
+}
+
+/// Whether `bytes` can be allocated now.
+pub(crate) fn has(bytes: usize) -> bool {
     let mut probe = Vec::<u8>::new();
-    let is_there = probe.try_reserve_exact(SPARE).is_ok();
+    let is_there = probe.try_reserve_exact(bytes).is_ok();
     black_box(probe);
     is_there
 }

@@ -9,7 +9,7 @@ mod outbox;
 mod requests;
 mod stats;
 
-pub use connection::{Signal, SocketStatus};
+pub use connection::{Signal, SocketStatus, origin_of};
 pub use driver::{Budget, Direction, Driver, Game, Listener, Platform, Polled, SocketEvent, Wakeup};
 pub use event::{Close, Event, Pong, Reconnecting, State};
 pub use heartbeat::HeartbeatConfig;

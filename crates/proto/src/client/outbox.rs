@@ -18,8 +18,6 @@ pub struct Marks {
     pub latest: Option<Cmd>,
     /// How long it may wait.
     pub ttl: Option<Millis>,
-    /// When the game sent it, if that was before now.
-    pub sent_at: Option<Millis>,
     /// It comes from the link of the session that this attempt began, and passes the queue.
     pub link: Option<Attempt>,
 }
@@ -46,6 +44,10 @@ pub(crate) struct Queued {
 impl Queued {
     pub(crate) fn new(payload: Payload) -> Self {
         Self { payload, request: None, expires: NEVER, is_marked: false, place: 0 }
+    }
+
+    pub(crate) fn mark(&mut self, has_key: bool, expires: Millis) {
+        (self.is_marked, self.expires) = (has_key || expires < NEVER, expires);
     }
 
     fn charge(&self) -> usize {

@@ -31,6 +31,9 @@ pub struct SendLimits {
     pub header_size: usize,
 }
 
+/// The size of the default header: a length and a command.
+const SHORT_BYTES: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Length,
@@ -260,17 +263,18 @@ impl HeaderDecoder {
 
 /// The default header, read without a look at its description. It leaves what is amiss to the general loop.
 fn take_short_packets(input: &mut Input<'_>) {
-    while let bytes @ &[length_high, length_low, cmd_high, cmd_low, ..] = input.rest() {
+    let (bytes, max_packet, mut taken) = (input.rest(), input.max_packet, 0);
+    while let &[length_high, length_low, cmd_high, cmd_low, ..] = &bytes[taken..] {
         let length = usize::from(length_high) << 8 | usize::from(length_low);
-        if length < 4 || length > bytes.len() || length > input.max_packet {
+        if length < SHORT_BYTES || length > bytes.len() - taken || length > max_packet {
             break;
         }
-        input.push_numbered(i64::from(cmd_high) << 8 | i64::from(cmd_low), 4..length);
-        input.take(length);
+        input.push_numbered(i64::from(cmd_high) << 8 | i64::from(cmd_low), taken + SHORT_BYTES..taken + length);
+        taken += length;
     }
+    input.take(taken);
 }
 
-/// The usual cause is a wrong description, so it shows the bytes.
 fn length_error(length: i64, header: &[u8], max_packet: usize) -> Error {
     let (hex, hint) = (Hex(header), "check the format's endian and lengthCounts");
     if length > max_packet as i64 {

@@ -16,7 +16,7 @@ pub(super) struct JsonDecoder {
     /// How much of the open value has been scanned, so that one in many pieces takes linear time.
     scanned: usize,
     structure: Structure,
-    /// While the rest of a broken line is passed over, how long that line is so far.
+    /// While the rest of a broken object is passed over, how long its line is so far.
     discarded: Option<usize>,
 }
 
@@ -32,13 +32,23 @@ impl JsonDecoder {
         }
     }
 
-    fn take_broken_line(&mut self, input: &mut Input<'_>) -> Result<()> {
-        let Some(discarded) = self.discarded else { return Ok(()) };
-        let end = input.rest().iter().position(|byte| Some(*byte) == self.line_end);
-        let size = end.unwrap_or(input.rest().len());
-        self.discarded = (end.is_none() && !input.is_text).then_some(discarded + size);
-        input.take(size);
-        input.check_size(discarded + size)
+    /// Takes the rest of a broken line, and the lines that go on with it as those of an indented object do.
+    fn take_broken_lines(&mut self, input: &mut Input<'_>) -> Result<()> {
+        while let (Some(discarded), rest @ [first, ..]) = (self.discarded, input.rest()) {
+            if discarded == 0 && !matches!(first, b' ' | b'\t' | b'"') {
+                self.discarded = None;
+                break;
+            }
+            let end = rest.iter().position(|byte| Some(*byte) == self.line_end);
+            let size = end.unwrap_or(rest.len());
+            if discarded == 0 {
+                input.skip(&rest[..size], "it goes on with a broken object");
+            }
+            input.check_size(discarded + size)?;
+            input.take(size + usize::from(end.is_some()));
+            self.discarded = Some(if end.is_some() || input.is_text { 0 } else { discarded + size });
+        }
+        Ok(())
     }
 
     /// Takes what lies before the next value.
@@ -85,7 +95,7 @@ impl Decoder for JsonDecoder {
     fn decode(&mut self, input: &mut Input<'_>) -> Result<()> {
         loop {
             if self.scanned == 0 {
-                self.take_broken_line(input)?;
+                self.take_broken_lines(input)?;
                 self.take_stray_text(input);
             }
             let rest = input.rest();

@@ -12,6 +12,7 @@ mod transmit;
 
 use std::collections::VecDeque;
 
+pub use opening::origin_of;
 pub use transmit::SocketStatus;
 
 use super::heartbeat::{HeartbeatConfig, Liveness};

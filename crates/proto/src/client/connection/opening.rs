@@ -145,7 +145,26 @@ impl Connection {
 
 /// An address without its query and its password, for an error to name.
 fn without_secrets(url: &str) -> String {
-    let public = url.chars().take_while(|char| *char != '?');
-    let mut host = public.clone().skip_while(|char| *char != '@');
-    if host.next().is_some() { host.collect() } else { public.collect() }
+    let start = origin_of(url).bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1);
+    let end = url.bytes().position(|byte| byte == b'?').unwrap_or(url.len());
+    url.get(start..end).unwrap_or_default().to_owned()
+}
+
+/// An address up to its path or its query.
+pub fn origin_of(url: &str) -> &str {
+    let mut slashes = 0;
+    let end = url.bytes().position(|byte| {
+        slashes += u8::from(byte == b'/');
+        slashes == 3 || byte == b'?'
+    });
+    end.and_then(|end| url.get(..end)).unwrap_or(url)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_address_loses_its_password_and_its_query_alone() {
+        assert_eq!(super::without_secrets("ws://ada:s@cret@host/a@b?ticket=c@d"), "host/a@b");
+        assert_eq!(super::without_secrets("ws://host/a@b"), "ws://host/a@b");
+    }
 }

@@ -4,7 +4,7 @@ use super::{Connection, Output, Phase, Signal, Stage};
 use crate::client::Attempt;
 use crate::client::outbox::{Marks, Payload, Queued};
 use crate::client::requests::Progress;
-use crate::config::{Flush, Millis};
+use crate::config::{Flush, Millis, NEVER};
 use crate::framing::Message;
 use crate::parts::PacketRef;
 use crate::{Cmd, Frames, Result, State, error, memory};
@@ -41,6 +41,14 @@ impl Connection {
     pub(crate) fn gathering_room(&self) -> usize {
         let is_sure = self.is_gathering() && !self.config.transforms && self.state() != State::Closed;
         if is_sure && self.has_memory() { self.config.max_outbox.saturating_sub(self.outbox.depth().bytes) } else { 0 }
+    }
+
+    /// Queues a packet that was accepted within that room, so that no limit applies any more.
+    pub(crate) fn gather(&mut self, packet: PacketRef<'_>, latest: Option<Cmd>, expires: Millis) -> Result<()> {
+        let mut queued = Queued::new(self.outbox.frame(&self.format, packet)?);
+        queued.mark(latest.is_some(), expires);
+        self.stats.drops += u64::from(self.outbox.push(queued, latest));
+        Ok(())
     }
 
     /// Refuses a heartbeat or a goodbye now, in place of each time that it is due.
@@ -90,7 +98,7 @@ impl Connection {
 
     /// The error is the connection's state.
     pub(super) fn enqueue(&mut self, cmd: &Cmd, mut queued: Queued, marks: Marks) -> Result<()> {
-        let Marks { latest, ttl, sent_at, link } = marks;
+        let Marks { latest, ttl, link } = marks;
         if self.state() == State::Closed || link.is_some_and(|attempt| self.session_attempt() != Some(attempt)) {
             return Err(error!(NotConnected, "command {cmd} was not sent: the connection is closed").about(cmd));
         }
@@ -98,10 +106,7 @@ impl Connection {
             return Err(error!(QueueFull, "command {cmd} was not sent: memory is short").about(cmd));
         }
         let (now, limit, leaves_at_once) = (self.now, self.config.max_outbox, self.config.flush() == Flush::Immediate);
-        queued.is_marked = latest.is_some() || ttl.is_some_and(Millis::is_finite);
-        if let Some(ttl) = ttl {
-            queued.expires = sent_at.unwrap_or(now) + ttl;
-        }
+        queued.mark(latest.is_some(), now + ttl.unwrap_or(NEVER));
         let outbox = if link.is_some() { &mut self.express } else { &mut self.outbox };
         if !outbox.has_room(&queued, latest.as_ref(), limit) {
             self.stats.drops += outbox.remove(&|old| old.expires < now) as u64;

@@ -3,6 +3,7 @@
 use super::{Driver, Game};
 use crate::client::connection::Connection;
 use crate::client::{Attempt, Expectation, HeartbeatConfig, Marks, Ticket};
+use crate::config::Millis;
 use crate::parts::PacketRef;
 use crate::router::{HandlerId, ReceiverId, Router};
 use crate::{Cmd, Error, Format, PacketParts, Result, State, Stats, error};
@@ -97,12 +98,9 @@ impl<G: Game> Driver<G> {
 impl<G: Game> Driver<G> {
     /// Queues a packet. A mistake in it is an error; a connection that cannot take it is `false` and a warning.
     pub fn send(&self, packet: PacketRef<'_>, marks: Marks) -> Result<bool> {
-        // Only the first of a batch needs the clock, and the work that follows a change.
-        let needs_clock = marks.ttl.is_some() && marks.sent_at.is_none();
+        // Only the first of a batch needs the work that follows a change.
         let only_joins = marks.link.is_none() && self.connection().is_gathering();
-        if needs_clock || !only_joins {
-            self.look_at_clock();
-        }
+        self.look_at_clock();
         let is_accepted = self.connection().send(packet, marks)?;
         if !(only_joins && is_accepted) {
             self.drive();
@@ -114,6 +112,11 @@ impl<G: Game> Driver<G> {
     /// next call or wakeup, so the game may put them off until then.
     pub fn gathering_room(&self) -> usize {
         if self.is_busy.get() { 0 } else { self.connection().gathering_room() }
+    }
+
+    /// Queues a packet that was put off so. It is dropped if it still waits at the time `expires`.
+    pub fn gather(&self, packet: PacketRef<'_>, latest: Option<Cmd>, expires: Millis) -> Result<()> {
+        self.connection().gather(packet, latest, expires)
     }
 
     /// Lets all that waits leave, as soon as the socket takes it.

@@ -1,9 +1,9 @@
 //! What a driver needs of the world: a socket, timers and a page.
 
-use crate::Result;
 use crate::client::SocketStatus;
 use crate::config::Millis;
 use crate::framing::Message;
+use crate::{Result, memory};
 
 /// A browser, or a test's virtual world. It reports to the [`Listener`] that it was made with, and may do so from
 /// inside the socket's methods.
@@ -39,7 +39,7 @@ pub trait Platform {
 pub trait Listener {
     /// Reports what happened.
     fn wake(&self, wakeup: Wakeup);
-    /// An empty buffer to copy a message into. It is a used one if there is any.
+    /// A buffer to copy a message over. It is a used one if there is any.
     fn buffer(&self) -> Vec<u8>;
 }
 
@@ -82,10 +82,13 @@ pub enum SocketEvent {
 impl SocketEvent {
     /// A binary message of `size` bytes, which `fill` copies into `buffer`.
     pub fn binary(mut buffer: Vec<u8>, size: usize, fill: impl FnOnce(&mut [u8])) -> Self {
-        if buffer.try_reserve_exact(size).is_err() {
+        if size <= buffer.capacity() {
+            buffer.resize(size, 0);
+        } else if memory::has(size) {
+            buffer = vec![0; size];
+        } else {
             return Self::OutOfMemory;
         }
-        buffer.resize(size, 0);
         fill(&mut buffer);
         Self::Message(Message::Binary(buffer))
     }

@@ -56,7 +56,10 @@ export function groupOf(receiver: unknown): Group {
   return (receiver as { [GROUP]?: Group } | null | undefined)?.[GROUP] ?? fail("BAD_ARGUMENT", "expected a Receiver");
 }
 
-function initialize(receiver: object, name: unknown = receiver.constructor.name): void {
+/** The minifier renames this file's class. */
+const className = ({ constructor }: object): string => (constructor === Receiver ? "Receiver" : constructor.name);
+
+function initialize(receiver: object, name: unknown = className(receiver)): void {
   if (typeof name !== "string") fail("BAD_ARGUMENT", "a receiver's name must be a string");
   Object.defineProperty(Object.assign(receiver, { name }), GROUP, { value: new Group() });
 }

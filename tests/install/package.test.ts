@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { startRelay } from "../support/process.ts";
-import { newGame, pack, playInNode, ROOT, run, tool } from "./support/project.ts";
+import { refusedUrl } from "../support/ws-server.ts";
+import { ENTRY_POINTS, newGame, pack, playInNode, ROOT, run, tool } from "./support/project.ts";
 import { openRoom } from "./support/room.ts";
 
 const [tarball, relay] = await Promise.all([pack(), startRelay()]);
@@ -38,9 +40,29 @@ test("slim's instantiate function needs none of the globals that a mini-game run
   assert.equal(output, "MINI");
 });
 
-test("CommonJS can require it", async () => {
+for (const [flags, frame] of [
+  [[], /\/tickwire\/dist\/tickwire\.js:\d+/],
+  [["--enable-source-maps"], /\n +at .*\/node_modules\/tickwire\/js\/[\w/-]+\.ts:\d+/],
+]) {
+  test(`an uncaught error is short and names the address, in ${["node", ...flags].join(" ")}`, async () => {
+    const url = await refusedUrl();
+    const script = `import { Client, init } from "tickwire"; await init(); await new Client({ url: "${url}" }).connect();`;
+    const { status, stderr } = spawnSync("node", [...flags, "--input-type=module"], {
+      cwd: game,
+      input: script,
+      encoding: "utf8",
+    });
+    assert.equal(status, 1);
+    assert.match(stderr, new RegExp(`TickwireError.*${url}`));
+    assert.match(stderr, frame);
+    assert.ok(stderr.length < 3000, stderr);
+  });
+}
+
+test("CommonJS can require it, and gets the module that import does", async () => {
   const script = `
     const { Client, init } = require("tickwire");
+    import("tickwire").then((module) => require("node:assert").equal(module.Client, Client));
     const { greet } = require("./src/greet.js");
     init().then(() => greet(new Client({ url: "${room}" }), "required")).then(console.log);`;
   assert.equal(await run(game, ["node", "--input-type=commonjs", "--eval", script]), "REQUIRED");
@@ -50,11 +72,12 @@ test("importing it, as server-side rendering does, starts nothing and leaves no 
   const output = await node(`
     const touched = [];
     const watched = ["window", "document", "self", "location", "navigator", "WebAssembly", "WebSocket", "fetch"];
-    for (const name of [...watched, "setTimeout", "setInterval", "MessageChannel", "addEventListener"]) {
+    watched.push("TextDecoder", "setTimeout", "setInterval", "MessageChannel", "addEventListener");
+    for (const name of watched) {
       Object.defineProperty(globalThis, name, { get: () => void touched.push(name) });
     }
     const before = Reflect.ownKeys(globalThis);
-    for (const entry of ["", "/slim", "/netcode", "/devtools"]) await import("tickwire" + entry);
+    for (const entry of ${JSON.stringify(ENTRY_POINTS)}) await import(entry);
     const added = Reflect.ownKeys(globalThis).filter((key) => !before.includes(key));
     console.log(JSON.stringify({ touched, added }));`);
   assert.deepEqual(JSON.parse(output), { touched: [], added: [] });

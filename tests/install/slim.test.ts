@@ -77,6 +77,7 @@ test("the other entry points keep to that policy too", async (t) => {
     const full = await import("${DIST}/tickwire.js");
     const { Interpolator } = await import("${DIST}/netcode.js");
     const { inspect, simulate } = await import("${DIST}/devtools.js");
+    await import("${DIST}/formats.js");
     await full.init();
     new Interpolator({ fields: { x: "linear" } });
     const network = simulate();
@@ -94,7 +95,7 @@ test("a policy that forbids wasm is named as the cause", async (t) => {
   for (const line of said) assert.match(line, /^INIT_FAILED .*A CSP needs 'wasm-unsafe-eval'/s);
 });
 
-// The wasm of another build differs at least in its hash, which is the name of an import.
+// The wasm of another build differs at least in its hash, which names the module that it imports.
 const otherBuild = `await (await fetch("${WASM}")).bytes().then((bytes) => {
   bytes[new TextDecoder("latin1").decode(bytes).indexOf("build_") + 6] = "x".charCodeAt(0);
   return bytes;
@@ -102,7 +103,7 @@ const otherBuild = `await (await fetch("${WASM}")).bytes().then((bytes) => {
 const mistakes = {
   "an address that answers 404": ['"/missing.wasm"', /\/missing\.wasm answered 404 with no wasm/],
   "an address that answers with a page": ['"/app/tickwire.wasm"', /\/app\/tickwire\.wasm answered 200 with no wasm/],
-  "the wasm of another build": [otherBuild, /LinkError.*build_x/],
+  "the wasm of another build": [otherBuild, /Import #0 "\.\/build_x/],
   "the wasm of another program": ["Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)", /TypeError/],
   "a function that returns nothing": ["() => {}", /TypeError/],
 };

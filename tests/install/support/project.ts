@@ -4,8 +4,14 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import manifest from "../../../package.json" with { type: "json" };
 
 export const ROOT = join(import.meta.dirname, "../../..");
+
+/** The names by which a game imports the package's modules. */
+export const ENTRY_POINTS = Object.keys(manifest.exports)
+  .filter((path) => manifest.exports[path].types)
+  .map((path) => `tickwire${path.slice(1)}`);
 
 /** The path of a file in a package that only these tests install. */
 export const tool = (path: string) => join(ROOT, "tests/install/node_modules", path);

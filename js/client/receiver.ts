@@ -128,8 +128,9 @@ class Receiver<Kind extends FormatKind = "binary"> {
   }
 }
 
-// Code that is compiled to ES5 calls its base class without `new`, which a class refuses.
+/** One module's group of commands. Chain `handle` on an instance, or extend it and call `handle` in `setup`. */
 const Callable = /* @__PURE__ */ new Proxy(Receiver, {
+  // Code that is compiled to ES5 calls its base class without `new`, which a class refuses.
   apply: (_, receiver: object, [name]: unknown[]) => initialize(receiver, name),
 });
 

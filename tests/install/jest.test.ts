@@ -15,11 +15,8 @@ after(() => relay.stop());
 const room = await openRoom(relay.wsUrl);
 await writeFile(join(game, "package.json"), "{}");
 
-/** It makes a TextEncoder when it is imported. */
-const EAGER = "tickwire/devtools";
-
 const suite = (afterImports: string, adder: string) => `
-  for (const entry of ${JSON.stringify(ENTRY_POINTS.filter((entry) => entry !== EAGER))}) require(entry);
+  for (const entry of ${JSON.stringify(ENTRY_POINTS)}) require(entry);
   ${afterImports}
   ${greet.toString()}
 

@@ -72,7 +72,7 @@ test("importing it, as server-side rendering does, starts nothing and leaves no 
   const output = await node(`
     const touched = [];
     const watched = ["window", "document", "self", "location", "navigator", "WebAssembly", "WebSocket", "fetch"];
-    watched.push("TextDecoder", "setTimeout", "setInterval", "MessageChannel", "addEventListener");
+    watched.push("TextDecoder", "TextEncoder", "setTimeout", "setInterval", "MessageChannel", "addEventListener");
     for (const name of watched) {
       Object.defineProperty(globalThis, name, { get: () => void touched.push(name) });
     }

@@ -143,6 +143,16 @@ test("a hidden tab stays connected, though its timers are slower than the silenc
   assert.deepEqual(await near.events(), []);
 });
 
+test("a tab whose scripts are suspended keeps its session, beyond the silence and the grace", async (t) => {
+  const game = await playInRoom(t, ["--resume-silence", "900", "--resume-grace", "900"]);
+  await game.near.suspend(async () => {
+    await game.far.send(10);
+    await sleep(3000);
+  });
+  await game.near.send(10);
+  await assertIntact(game, 10);
+});
+
 test("a backlog in one batch, larger than the rate limit's whole burst, arrives", async (t) => {
   const game = await playInRoom(t, ["--max-packet-rate", "300"]);
   await beginOutage(game);
@@ -153,20 +163,25 @@ test("a backlog in one batch, larger than the rate limit's whole burst, arrives"
   assert.deepEqual(await game.stays(), ["joined"]);
 });
 
-for (const [flag, refusal] of [
-  ["--seats", "ROOM_FULL"],
-  ["--max-connections", "SERVER_FULL"],
-]) {
-  test(`a player resumes while a newcomer is told ${refusal}`, async (t) => {
-    const game = await playInRoom(t, [flag, "2"]);
-    await beginOutage(game);
-    await sendBothWays(game, 10);
-    assert.equal((await join(t, game.url, RESUME)).outcome, refusal);
-    game.proxy.restore();
-    await assertIntact(game, 10);
-    assert.deepEqual(await game.near.room(), ["welcome"]);
-  });
-}
+test("a player resumes while a newcomer is told ROOM_FULL", async (t) => {
+  const game = await playInRoom(t, ["--seats", "2"]);
+  await beginOutage(game);
+  await sendBothWays(game, 10);
+  assert.equal((await join(t, game.url, RESUME)).outcome, "ROOM_FULL");
+  game.proxy.restore();
+  await assertIntact(game, 10);
+  assert.deepEqual(await game.near.room(), ["welcome"]);
+});
+
+test("in a full server, a player who is there stays, and one who is absent gives way", async (t) => {
+  const game = await playInRoom(t, ["--max-connections", "2"]);
+  assert.equal((await join(t, game.url, RESUME)).outcome, "SERVER_FULL");
+  await beginOutage(game);
+  await until(() => game.server.metric("awaiting_resume"));
+  assert.equal((await join(t, game.url, RESUME)).outcome, "open");
+  game.proxy.restore();
+  assert.equal((await game.near.ending()).error, "RESUME_FAILED");
+});
 
 for (const signal of ["SIGKILL", "SIGTERM"] as const) {
   test(`a restart by ${signal} gives RESUME_FAILED, and connect() then starts afresh`, async (t) => {
@@ -184,13 +199,14 @@ for (const signal of ["SIGKILL", "SIGTERM"] as const) {
   });
 }
 
-test("what a TCP server wrote before it closed, during an outage, arrives before the close", async (t) => {
+test("what a TCP server wrote before it closed, during an outage, arrives before UPSTREAM_FAILED", async (t) => {
   const game = await playThroughGateway(t);
   await beginOutage(game);
   game.far.send(500);
   game.sockets[0].end();
   await sleep(100);
   game.proxy.restore();
-  assert.deepEqual(await game.near.ending(), { error: null, code: 1000, unsent: 0 });
+  assert.equal((await game.near.ending()).error, "RESUME_FAILED");
+  assert.equal((await game.near.events()).at(-1), "reconnecting UPSTREAM_FAILED");
   assert.deepEqual(await game.near.numbers(), upTo(500));
 });

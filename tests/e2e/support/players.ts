@@ -55,6 +55,12 @@ export async function join(t: TestContext, url: string, options = {}) {
   return {
     outcome: await tab.run(connectInPage, { url, ...options }),
     run: tab.run,
+    /** Stops the tab's scripts for the length of `meanwhile`. Its socket goes on answering pings. */
+    async suspend(meanwhile: () => Promise<unknown>) {
+      for (const method of ["Debugger.enable", "Debugger.pause"]) await tab.send(method);
+      await meanwhile();
+      await tab.send("Debugger.disable");
+    },
     send: (count: number) => tab.run(sendInPage, count),
     numbers: () => tab.run(() => player.numbers),
     /** What a relay has said of its players. */

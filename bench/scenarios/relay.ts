@@ -29,6 +29,8 @@ const CONTENDERS: Contender[] = [
   { label: "ws, gathered by hand", server: servers.wsGathering, join: clients.rawGathered },
 ];
 
+/** The most CPU time that tickwire may take, with resume or without, over the best ordinary broadcast's. */
+const MAX_CPU_RATIO = 0.3;
 const SMALL_ROOMS = [2, 4];
 
 /** The same players in small rooms, where gathering would save little, so that nothing should wait. */
@@ -68,7 +70,7 @@ export default async function relay(lab: Lab): Promise<Report> {
     {
       label: `${label}: CPU time over the best ordinary broadcast's`,
       measured: `against ${cheapest.label}`,
-      score: { value: cpu / cheapest.cpu, unit: "×", atMost: 1 / 3 },
+      score: { value: cpu / cheapest.cpu, unit: "×", atMost: MAX_CPU_RATIO },
     },
     {
       label: `${label}: p99 above the best ordinary broadcast's`,

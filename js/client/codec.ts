@@ -105,14 +105,7 @@ export class CodecRunner {
 
   encode(packet: Packet & { cmd: Cmd }): WirePacket {
     const { cmd } = packet;
-    let frame: unknown;
-    try {
-      frame = this.codec.encode(packet);
-    } catch (cause) {
-      // By name, since the presets have a class of their own.
-      if ((cause as Partial<Error> | null | undefined)?.name === "TickwireError") throw cause;
-      throw new TickwireError("CODEC_FAILED", `the codec failed: ${describe(cause)}`, { cmd, cause });
-    }
+    const frame: unknown = asCodec(() => this.codec.encode(packet), cmd);
     if (typeof frame === "string") return { cmd, body: encodeText(frame), header: AS_TEXT };
     const body = frame instanceof Writer ? frame.written() : asBytes(frame);
     return { cmd, body: body ?? fail("CODEC_FAILED", "encode must return a Writer, bytes or a string", cmd) };
@@ -121,6 +114,20 @@ export class CodecRunner {
   cipher(isOutgoing: boolean, bytes: Uint8Array): Uint8Array {
     const name = isOutgoing ? "outgoing" : "incoming";
     return asBytes(this.codec[name]?.(bytes.slice())) ?? fail("BAD_ARGUMENT", `${name} must return bytes`);
+  }
+}
+
+/**
+ * Runs a part of the game's codec on behalf of a send.
+ * @internal
+ */
+export function asCodec<T>(work: () => T, cmd?: Cmd): T {
+  try {
+    return work();
+  } catch (cause) {
+    // By name, since the presets have a class of their own.
+    if ((cause as Partial<Error> | null | undefined)?.name === "TickwireError") throw cause;
+    throw new TickwireError("CODEC_FAILED", `the codec failed: ${describe(cause)}`, { cmd, cause });
   }
 }
 
@@ -156,7 +163,12 @@ export class DecodedPackets {
 }
 
 /** @internal */
-export function readerOver(bytes: Uint8Array, { little, strings }: Encoding, cmd: Cmd, header?: Reader["header"]): Reader {
+export function readerOver(
+  bytes: Uint8Array,
+  { little, strings }: Encoding,
+  cmd: Cmd,
+  header?: Reader["header"],
+): Reader {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   return new Reader(view, { little, strings, cmd, header }, 0, bytes.length);
 }

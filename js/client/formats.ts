@@ -80,4 +80,9 @@ export type Body<Kind extends FormatKind = "binary"> =
   | Bytes
   | Writer
   | ((writer: Writer) => unknown)
-  | { binary: never; json: object; text: readonly (string | number | bigint | boolean)[]; codec: object | string | number | bigint | boolean | null }[Kind];
+  | {
+      binary: never;
+      json: object;
+      text: readonly (string | number | bigint | boolean)[];
+      codec: object | string | number | bigint | boolean | null;
+    }[Kind];

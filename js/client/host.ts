@@ -6,7 +6,7 @@ import { fail, TickwireError } from "../codec/error.ts";
 import type { MessageType } from "../codec/message.ts";
 import { Reader, type Header } from "../codec/reader.ts";
 import type { Core } from "../generated/tickwire.js";
-import { DecodedPackets, readerOver, type CodecRunner } from "./codec.ts";
+import { asCodec, DecodedPackets, readerOver, type CodecRunner } from "./codec.ts";
 import { Events, log, type ClientEvents } from "./events.ts";
 import type { FormatKind } from "./formats.ts";
 import { Handlers } from "./handlers.ts";
@@ -58,7 +58,7 @@ export class ClientHost implements BridgeOwner {
 
   /** The session that is running, or else the next. */
   get session(): Session {
-    return (this.#session ??= new Session(this));
+    return (this.#session ??= asCodec(() => new Session(this)));
   }
 
   checkAlive(): void {
@@ -117,7 +117,8 @@ export class ClientHost implements BridgeOwner {
   /** What a handler or a request gets for a received packet. */
   payloadOf(reader: Reader, type: MessageType<unknown> | undefined): unknown {
     const { format } = this;
-    if (format.kind !== "codec") return type ? type.read(reader) : format.kind === "binary" ? reader : decodeBody(format, reader);
+    if (format.kind !== "codec")
+      return type ? type.read(reader) : format.kind === "binary" ? reader : decodeBody(format, reader);
     const body = this.decoded.of(reader).open();
     if (!type) return body;
     if (body instanceof Reader) return type.read(body);
@@ -166,7 +167,8 @@ export class ClientHost implements BridgeOwner {
   }
 
   warn(warning: TickwireError, mayListen: boolean): void {
-    if (!(mayListen && this.events.emit("warning", warning))) log("warn", `tickwire: ${warning.code}: ${warning.message}`);
+    if (!(mayListen && this.events.emit("warning", warning)))
+      log("warn", `tickwire: ${warning.code}: ${warning.message}`);
   }
 
   settle(ticket: number, error: TickwireError | undefined, reply?: ReceivedPacket): void {
@@ -191,7 +193,7 @@ export class ClientHost implements BridgeOwner {
   }
 
   startSession(attempt: number): void {
-    this.session.start(attempt);
+    (this.#session ??= new Session(this)).start(attempt);
   }
 
   endSession(): void {

@@ -11,12 +11,18 @@ import type { Transform } from "./transform.ts";
  * `readyState`, `bufferedAmount` and `protocol` if the socket has them.
  */
 export interface SocketLike {
-  /** Asks for binary messages as an `ArrayBuffer`, which mini-game runtimes need, in place of a `Uint8Array`. */
-  sendAs?: "arraybuffer";
   /** Sends one WebSocket message. */
-  send(data: Uint8Array<ArrayBuffer> | ArrayBuffer | string): void;
+  send(data: Uint8Array<ArrayBuffer> | string): void;
   /** Closes the socket. The client does not wait for its close event. */
   close(code?: number, reason?: string): void;
+}
+
+/** A socket that takes no `Uint8Array`, as in a mini-game runtime. */
+export interface ArrayBufferSocket extends Omit<SocketLike, "send"> {
+  /** Asks for binary messages as an `ArrayBuffer`. */
+  sendAs: "arraybuffer";
+  /** Sends one WebSocket message. */
+  send(data: ArrayBuffer | string): void;
 }
 
 /** A packet that the client sends by itself. A body that is a function is called each time. */
@@ -112,7 +118,7 @@ export interface ClientOptions<Kind extends FormatKind = "binary"> {
   /** The subprotocols to offer: none by default. */
   protocols?: string | readonly string[];
   /** Makes each socket. Any WebSocket-shaped object will do. */
-  socket?: (url: string, protocols: string[]) => SocketLike;
+  socket?: (url: string, protocols: string[]) => SocketLike | ArrayBufferSocket;
 }
 
 /** What one send can set. */

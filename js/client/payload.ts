@@ -31,7 +31,11 @@ export function cmdOf(target: Target): Cmd {
  */
 export function checkType({ kind }: FormatFacts, type: MessageType<unknown>): MessageType<unknown> {
   if (type.hasFields && (kind === "json" || kind === "text")) {
-    fail("BAD_ARGUMENT", `${type.name} has binary fields, and the format is ${kind}: give it encode and decode`, type.cmd);
+    fail(
+      "BAD_ARGUMENT",
+      `${type.name} has binary fields, and the format is ${kind}: give it encode and decode`,
+      type.cmd,
+    );
   }
   return type;
 }

@@ -1,5 +1,6 @@
 import type { Expectation } from "../bridge/host.ts";
 import { describe, fail, TickwireError, type Cmd } from "../codec/error.ts";
+import { stringifyJson } from "../codec/json.ts";
 import type { MessageType } from "../codec/message.ts";
 import type { Header, Reader } from "../codec/reader.ts";
 import { requestOptions } from "./check-options.ts";
@@ -79,14 +80,24 @@ export function request(
 }
 
 /** A codec puts a request's number into the packet itself, so it needs that beforehand. */
-function takeNumber(host: ClientHost, seq: string | undefined, mayNumber: boolean): Pick<Expectation, "seq" | "number"> | undefined {
+function takeNumber(
+  host: ClientHost,
+  seq: string | undefined,
+  mayNumber: boolean,
+): Pick<Expectation, "seq" | "number"> | undefined {
   if (host.format.kind !== "codec") return undefined;
   if (seq !== undefined) fail("BAD_OPTION", "a codec takes no seq: it numbers requests if it says numbered: true");
   if (!mayNumber || !host.session.codec?.codec.numbered) return undefined;
   return { seq: "seq", number: host.callAlive((core) => core.takeRequestNumber()) };
 }
 
-function readReply(host: ClientHost, reader: Reader, types: MessageType<unknown>[], isTagged: boolean, asked: Cmd): unknown {
+function readReply(
+  host: ClientHost,
+  reader: Reader,
+  types: MessageType<unknown>[],
+  isTagged: boolean,
+  asked: Cmd,
+): unknown {
   const { cmd } = reader;
   if (host.format.kind === "codec") checkFailure(host, reader, asked);
   const type = types.find((candidate) => `${candidate.cmd}` === `${cmd}`);
@@ -99,7 +110,13 @@ function checkFailure(host: ClientHost, reader: Reader, cmd: Cmd): void {
   const decoded = host.decoded.of(reader);
   const cause = decoded.error;
   if (!cause) return;
-  const { code = cause, message = cause } = Object(cause) as { code?: unknown; message?: unknown };
-  const error = new TickwireError("REQUEST_FAILED", `request ${JSON.stringify(cmd)}: ${describe(message)}`, { cmd, cause });
+  const { code = cause, message = typeof cause === "object" ? stringifyJson(cause) : cause } = Object(cause) as {
+    code?: unknown;
+    message?: unknown;
+  };
+  const error = new TickwireError("REQUEST_FAILED", `request ${JSON.stringify(cmd)}: ${describe(message)}`, {
+    cmd,
+    cause,
+  });
   throw Object.assign(error, { serverCode: Number.isInteger(code) ? code : undefined, reply: decoded.open() });
 }

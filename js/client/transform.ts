@@ -41,8 +41,7 @@ export function applyTransform(transform: Transform, outgoing: boolean, packet: 
   const changed: unknown = transform[outgoing ? "outgoing" : "incoming"]?.(packet);
   const { cmd, header, body, ...misspelt } = { ...packet, ...(changed as Partial<PacketParts> | undefined) };
   // Each of these would pass the packet on unchanged, without a word.
-  const isOdd =
-    changed !== undefined && (Object(changed) !== changed || isPromise(changed) || asBytes(changed));
+  const isOdd = changed !== undefined && (Object(changed) !== changed || isPromise(changed) || asBytes(changed));
   if (isOdd || Object.keys(misspelt).length) fail("BAD_ARGUMENT", "expected { cmd, header, body }, synchronously");
   const bytes = asBytes(body) ?? fail("BAD_ARGUMENT", "the body must be bytes");
   return { cmd: checkCmd(cmd), header: headerValues(header, "header"), body: bytes };

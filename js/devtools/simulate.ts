@@ -1,4 +1,4 @@
-import type { SocketLike } from "../client/options.ts";
+import type { ArrayBufferSocket, SocketLike } from "../client/options.ts";
 import { checkKeys, fail } from "./error.ts";
 import type { Path } from "./lane.ts";
 import { SimulatedSocket } from "./simulated-socket.ts";
@@ -18,7 +18,7 @@ export interface SimulateOptions extends Partial<Conditions> {
   /** An integer. The same seed draws the same delays: 1 by default. */
   seed?: number;
   /** Makes the real sockets: the platform's `WebSocket` by default. */
-  socket?: (url: string, protocols: string[]) => SocketLike;
+  socket?: (url: string, protocols: string[]) => SocketLike | ArrayBufferSocket;
 }
 
 /** A value for a client's `socket` option, with its controls. Each condition can also be assigned. */

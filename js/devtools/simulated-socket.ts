@@ -1,4 +1,4 @@
-import type { SocketLike } from "../client/options.ts";
+import type { ArrayBufferSocket, SocketLike } from "../client/options.ts";
 import { Lane, type Path } from "./lane.ts";
 
 const [CONNECTING, OPEN, CLOSING, CLOSED] = [0, 1, 2, 3];
@@ -27,13 +27,14 @@ export class SimulatedSocket implements SocketLike {
   onmessage: Listener<{ data: Data }>;
   onclose: Listener<Ending>;
   readonly lanes: readonly [up: Lane, down: Lane];
-  readonly #real: SocketLike & Partial<Pick<WebSocket, "bufferedAmount" | "protocol" | "readyState">>;
+  readonly #real: (SocketLike | ArrayBufferSocket) &
+    Partial<Pick<WebSocket, "bufferedAmount" | "protocol" | "readyState">>;
   readonly #forget: () => void;
   readonly #listening = new AbortController();
   #realEnded = false;
   #closeTimer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(real: SocketLike, up: Path, down: Path, forget: () => void) {
+  constructor(real: SocketLike | ArrayBufferSocket, up: Path, down: Path, forget: () => void) {
     this.lanes = [new Lane(up), new Lane(down)];
     this.#forget = forget;
     // A real network would still carry what a page sent last, but no timer fires once the page is left.
@@ -77,12 +78,17 @@ export class SimulatedSocket implements SocketLike {
     return this.#real.protocol;
   }
 
-  send(data: Uint8Array<ArrayBuffer> | string): void {
+  /** The client then sends what the real socket takes. */
+  get sendAs(): "arraybuffer" | undefined {
+    return "sendAs" in this.#real ? this.#real.sendAs : undefined;
+  }
+
+  send(data: Uint8Array<ArrayBuffer> | ArrayBuffer | string): void {
     if (this.readyState === CONNECTING) throw new DOMException("the socket is still connecting", "InvalidStateError");
     if (this.readyState !== OPEN) return;
     this.#carry(0, sizeOf(data), () => {
       try {
-        if (!this.#realEnded && this.#real.readyState !== CLOSING) this.#real.send(data);
+        if (!this.#realEnded && this.#real.readyState !== CLOSING) this.#real.send(data as never);
       } catch (error) {
         // The sender has long returned, so only the link's end can tell it.
         this.cut(`the real socket refused a message: ${String(error)}`);

@@ -7,7 +7,7 @@ use tickwire_proto::{Error, ErrorCode, Frames, Result};
 use wasm_bindgen::JsValue;
 
 use super::host::Host;
-use super::values::{failure, number, to_cmd};
+use super::values::{Thrown, failure, number, to_cmd};
 use crate::plain::get;
 
 #[derive(Clone)]
@@ -114,8 +114,11 @@ impl Decoder for JsCodec {
         Ok(())
     }
 
-    fn decipher(&mut self, message: Message) -> Result<Message> {
-        if self.has_incoming { self.cipher(false, &message) } else { Ok(message) }
+    fn decipher(&mut self, message: &mut Message) -> Result<()> {
+        if self.has_incoming {
+            *message = self.cipher(false, message)?;
+        }
+        Ok(())
     }
 
     fn is_text_apart(&self) -> bool {
@@ -125,6 +128,9 @@ impl Decoder for JsCodec {
 
 /// A codec reports the server's kick by throwing that error.
 pub(super) fn codec_failure(thrown: JsValue) -> Error {
-    let is_kick = get(&thrown, "code").as_string().as_deref() == Some(ErrorCode::Kicked.as_str());
-    failure(if is_kick { ErrorCode::Kicked } else { ErrorCode::CodecFailed }, "the codec", thrown)
+    let member = |name| get(&thrown, name).as_string().unwrap_or_default();
+    if member("code") == ErrorCode::Kicked.as_str() {
+        return Error::new(ErrorCode::Kicked, member("message")).caused_by(Thrown(thrown));
+    }
+    failure(ErrorCode::CodecFailed, "the codec", thrown)
 }

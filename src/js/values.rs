@@ -17,7 +17,7 @@ extern "C" {
 }
 
 /// A JavaScript exception: one of the game's on its way to be an error's cause, or a `TickwireError` to throw.
-pub struct Thrown(JsValue);
+pub struct Thrown(pub(super) JsValue);
 
 impl From<Error> for Thrown {
     fn from(error: Error) -> Self {

@@ -210,6 +210,23 @@ test("the packets ahead of a throw are delivered, and KICKED is a kick", async (
   const seen = record(client, [1], (body) => body);
   socket.receiveText("before\nkick\nafter\n");
   assert.deepEqual([seen, causes(closes), closes[0].error.cause], [["before"], ["KICKED"], kick]);
+  assert.deepEqual([closes[0].reason, closes[0].error.message], ["cheating", "cheating"]);
+});
+
+test("an error without a message is shown as JSON", async (t) => {
+  const decode = () => ({ cmd: 1, error: { reason: "full" } });
+  const { client, socket } = await openClient(t, { format: json({ decode }) });
+  const reply = client.request(1);
+  socket.receiveText("no");
+  await assert.rejects(reply, { code: "REQUEST_FAILED", message: 'request 1: {"reason":"full"}' });
+});
+
+test("a send whose session's codec cannot be made is CODEC_FAILED", async (t) => {
+  const cause = new Error("no key");
+  let made = 0;
+  const { client, socket } = await openClient(t, { format: () => (made++ ? throwing(cause)() : json({})()) });
+  socket.onclose({ code: 1006 });
+  assert.throws(() => client.send(1), { code: "CODEC_FAILED", cause });
 });
 
 test("what a codec may not return is CODEC_FAILED too, and the error says what is amiss", async (t) => {

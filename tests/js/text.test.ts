@@ -27,6 +27,15 @@ test("a message is a packet, routed by its first word", async (t) => {
   assert.deepEqual(warnings, ["UNKNOWN_COMMAND", "UNKNOWN_COMMAND"]);
 });
 
+test("without a delimiter, any end of a line ends a packet", async (t) => {
+  const { client, socket, seen } = await openText(t);
+  for (const end of ["\n", "\r", "\r\n", "\0"]) {
+    socket.receiveText(`POS a${end}POS b${end}`);
+    assert.deepEqual(seen.splice(0).flat(), ["POS", "a", "POS", "b"]);
+    assert.throws(() => client.send("POS", Buffer.from(`a${end}BYE`)), { code: "BAD_ARGUMENT" });
+  }
+});
+
 for (const delimiter of ["\n", "\r\n", "\0", "<EOF>", "§"]) {
   test(`lines that end in ${JSON.stringify(delimiter)} arrive however they are cut`, async (t) => {
     const { client, socket, seen, warnings } = await openText(t, { delimiter });

@@ -145,14 +145,12 @@ impl SharedCodec {
             .map_err(|cause| error!(CodecFailed, "the codec failed: {cause}").caused_by(cause))
     }
 
-    fn cipher(&self, mut message: Message, apply: fn(&mut dyn Codec, &mut [u8])) -> Result<Message> {
-        if let Message::Binary(bytes) = &mut message {
-            self.with(|codec| {
-                apply(codec, bytes);
-                Ok(())
-            })?;
-        }
-        Ok(message)
+    fn cipher(&self, message: &mut Message, apply: fn(&mut dyn Codec, &mut [u8])) -> Result<()> {
+        let Message::Binary(bytes) = message else { return Ok(()) };
+        self.with(|codec| {
+            apply(codec, bytes);
+            Ok(())
+        })
     }
 }
 
@@ -184,8 +182,8 @@ impl Framing for SharedCodec {
         true
     }
 
-    fn encipher(&self, message: Message) -> Result<Message> {
-        self.cipher(message, |codec, bytes| codec.outgoing(bytes))
+    fn encipher(&self, mut message: Message) -> Result<Message> {
+        self.cipher(&mut message, |codec, bytes| codec.outgoing(bytes)).map(|()| message)
     }
 }
 
@@ -224,7 +222,7 @@ impl Decoder for CodecDecoder {
         Err(error!(CodecFailed, "the codec makes packets without end: decode must take their bytes"))
     }
 
-    fn decipher(&mut self, message: Message) -> Result<Message> {
+    fn decipher(&mut self, message: &mut Message) -> Result<()> {
         self.codec.cipher(message, |codec, bytes| codec.incoming(bytes))
     }
 

@@ -58,12 +58,11 @@ impl Deframer {
     }
 
     /// The same with a used batch, whose room is used again.
-    pub(crate) fn push_into(&mut self, message: Message, batch: &mut Batch) -> Trouble {
+    pub(crate) fn push_into(&mut self, mut message: Message, batch: &mut Batch) -> Trouble {
         batch.reset(&self.format);
-        let message = match self.decoder.decipher(message) {
-            Ok(message) => message,
-            Err(fault) => return Trouble { skipped: None, fault: Some(fault) },
-        };
+        if let Err(fault) = self.decoder.decipher(&mut message) {
+            return Trouble { skipped: None, fault: Some(fault) };
+        }
         let is_text = matches!(message, Message::Text(_));
         let (Message::Binary(mut bytes) | Message::Text(mut bytes)) = message;
         let is_apart = is_text && self.decoder.is_text_apart();

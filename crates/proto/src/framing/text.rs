@@ -42,10 +42,8 @@ impl TextFormat {
         if self.delimiter == " " {
             return Err(error!(BadOption, "a space separates words, so it cannot be the delimiter"));
         }
-        let has_delimiter = !self.delimiter.is_empty();
-        self.settings.is_self_delimiting = has_delimiter;
-        let lines = Delimited::new(if has_delimiter { &self.delimiter } else { "\n" });
-        Format::new(self.settings, Box::new(Text { lines, has_delimiter }))
+        self.settings.is_self_delimiting = !self.delimiter.is_empty();
+        Format::new(self.settings, Box::new(Text(Delimited::new(&self.delimiter))))
     }
 }
 
@@ -56,9 +54,27 @@ impl Default for TextFormat {
 }
 
 #[derive(Clone)]
-struct Text {
-    lines: Delimited,
-    has_delimiter: bool,
+struct Text(Delimited);
+
+impl Text {
+    fn has_delimiter(&self) -> bool {
+        !self.0.as_bytes().is_empty()
+    }
+
+    /// As [`Delimited::next_frame`]. With no delimiter there is no stream, and any message ends its last packet.
+    fn next_frame(&mut self, input: &Input<'_>) -> Result<Option<(usize, usize)>> {
+        let rest = input.rest();
+        if self.has_delimiter() || rest.is_empty() {
+            return self.0.next_frame(input);
+        }
+        let size = rest.iter().position(is_line_end).unwrap_or(rest.len());
+        input.check_size(size).map(|()| Some((size, rest.len().min(size + 1))))
+    }
+}
+
+/// A NUL ends a C string.
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r' | b'\0')
 }
 
 impl Framing for Text {
@@ -82,22 +98,18 @@ impl Framing for Text {
             out.extend_from_slice(body);
         }
         check_sent_size(cmd, out.len() - start, settings.max_packet)?;
-        if self.has_delimiter {
-            return self.lines.end_frame(start, settings.frames, out);
-        }
         // The peer would take what follows a line's end for another packet.
-        if body.trim_ascii_end().contains(&b'\n') {
+        if !self.has_delimiter() && out[start..].iter().skip_while(|byte| !is_line_end(byte)).any(|it| !is_line_end(it))
+        {
             return Err(error!(BadArgument, "the packet holds the end of a line"));
         }
-        Delimited::new("").end_frame(start, settings.frames, out)
+        self.0.end_frame(start, settings.frames, out)
     }
 }
 
 impl Decoder for Text {
     fn decode(&mut self, input: &mut Input<'_>) -> Result<()> {
-        // With no delimiter there is no stream, and any message ends its last packet.
-        input.is_text |= !self.has_delimiter;
-        while let Some((size, end)) = self.lines.next_frame(input)? {
+        while let Some((size, end)) = self.next_frame(input)? {
             let frame = &input.rest()[..size];
             // .NET's writers start a stream with a byte order mark.
             let line = frame.strip_prefix("\u{feff}".as_bytes()).unwrap_or(frame).trim_ascii_start();

@@ -55,8 +55,8 @@ pub trait Decoder: Send {
     fn decode(&mut self, input: &mut Input<'_>) -> Result<()>;
 
     /// Changes a message as it arrives.
-    fn decipher(&mut self, message: Message) -> Result<Message> {
-        Ok(message)
+    fn decipher(&mut self, _message: &mut Message) -> Result<()> {
+        Ok(())
     }
 
     /// Whether a text message stands apart from the stream of binary ones. Then it must be taken whole.

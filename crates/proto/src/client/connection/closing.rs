@@ -103,7 +103,9 @@ impl Connection {
 
     /// Drops the socket for a cause found on this side.
     pub(crate) fn fail(&mut self, error: Error) {
-        self.drop_socket(Close::new(ABNORMAL, "", Some(error)));
+        // A codec has passed on the server's own words.
+        let reason = if error.code() == ErrorCode::Kicked { error.message() } else { "" };
+        self.drop_socket(Close::new(ABNORMAL, reason, Some(error.clone())));
     }
 
     /// The game no longer wants what it waited for.

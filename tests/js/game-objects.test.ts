@@ -39,7 +39,9 @@ for (const [name, wrap] of Object.entries(wrappers)) {
     const [remotes, clock] = [wrap(new Interpolator({ fields })), wrap(new Clock())];
     const me = wrap(new Predictor({ fields, state: { x: 0 }, step: ({ x }, { dx }) => ({ x: x + dx }) }));
     remotes.push(1, 0, wrap({ x: 5 }), 0);
-    me.input(wrap({ dx: 2 }));
+    // An input is copied by structuredClone, which takes no Proxy.
+    assert.throws(() => me.input(wrap({ dx: 1 })), { code: "BAD_ARGUMENT" });
+    me.input({ ...wrap({ dx: 2 }) });
     clock.addSample({ sentAt: 0, serverTime: 105, receivedAt: 10 });
     assert.deepEqual([remotes.sample(1000).get(1), me.state, clock.offset], [{ x: 5 }, { x: 2 }, 100]);
   });

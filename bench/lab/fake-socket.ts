@@ -8,7 +8,7 @@ export class FakeSocket {
   onmessage: ((event: MessageEvent<ArrayBuffer>) => void) | null = null;
   onclose = null;
   onerror = null;
-  send: (message: Uint8Array) => void = () => {
+  send: (message: Uint8Array | string) => void = () => {
     throw new Error("a contender sent something");
   };
 

@@ -17,8 +17,9 @@ async function laps(sendOne: (client: Client, n: number) => boolean) {
   let sum = 0;
   const socket = new FakeSocket();
   socket.send = (message) => {
-    const view = new DataView(message.buffer, message.byteOffset);
-    for (let at = 0; at < message.length; at += PACKET_BYTES) sum += view.getInt32(at + 4);
+    const { buffer, byteOffset, length } = message as Uint8Array;
+    const view = new DataView(buffer, byteOffset);
+    for (let at = 0; at < length; at += PACKET_BYTES) sum += view.getInt32(at + 4);
   };
   const client = new Client({ url: "ws://127.0.0.1/unused", socket: () => socket.dial(), flush: "manual" });
   await client.connect();

@@ -26,7 +26,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** A closed client. `init()` must have finished. */
   constructor(options: ClientOptions<Kind>) {
-    this.#host = new ClientHost(options as ClientOptions<FormatKind>, () => this.destroy());
+    this.#host = new ClientHost(options, () => this.destroy());
     this.#lastStats = this.#host.callAlive((core) => core.stats());
   }
 
@@ -40,7 +40,7 @@ export class Client<Kind extends FormatKind = "binary"> {
   /** The shared client, typed for a JSON or text format. */
   static shared<Kind extends "json" | "text">(options?: TextualOptions<Kind>): Client<Kind>;
   /** The shared client, typed for a codec. */
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- a later call names the kind
+
   static shared<Kind extends "codec">(options?: CodecOptions): Client<Kind>;
   static shared(options?: ClientOptions<FormatKind>): unknown {
     if (shared && options) fail("BAD_OPTION", "the shared client already has its options; destroy it first");

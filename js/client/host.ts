@@ -136,7 +136,8 @@ export class ClientHost implements BridgeOwner {
       } catch (error) {
         // A body that is not of the format is the server's fault, and one that does not fit its type the handler's.
         if (type) throw error;
-        return this.warn(error as TickwireError, true);
+        this.warn(error as TickwireError, true);
+        return;
       }
       return handler(payload);
     };

@@ -15,7 +15,6 @@ let loaded: typeof Glue | undefined;
 export function wasm(): typeof Glue {
   if (loaded) return loaded;
   try {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- the glue makes a TextDecoder as soon as it runs
     const glue = require("../generated/tickwire_netcode.js");
     const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { [GLUE_MODULE]: glue });
     glue.__wbg_set_wasm(exports);

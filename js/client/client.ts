@@ -26,7 +26,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** A closed client. `init()` must have finished. */
   constructor(options: ClientOptions<Kind>) {
-    this.#host = new ClientHost(options, () => this.destroy());
+    this.#host = new ClientHost(options, () => this.#letGo());
     this.#lastStats = this.#host.callAlive((core) => core.stats());
   }
 
@@ -96,9 +96,7 @@ export class Client<Kind extends FormatKind = "binary"> {
   /** Closes for good, with no event, and releases every socket, timer, handler and listener. */
   destroy(): void {
     this.#lastStats = this.stats;
-    if (shared === this) shared = undefined;
-    for (const receiver of this.#receivers.values()) groupOf(receiver).membership = undefined;
-    this.#receivers.clear();
+    this.#letGo();
     this.#host.destroy();
   }
 
@@ -244,6 +242,13 @@ export class Client<Kind extends FormatKind = "binary"> {
   on<Name extends keyof ClientEvents>(event: Name, listener: (value: ClientEvents[Name]) => unknown): () => void {
     this.#host.checkAlive();
     return this.#host.events.on(event, listener);
+  }
+
+  /** Frees what a new client would need. */
+  #letGo(): void {
+    if (shared === this) shared = undefined;
+    for (const receiver of this.#receivers.values()) groupOf(receiver).membership = undefined;
+    this.#receivers.clear();
   }
 
   #membership(id: number): Membership {

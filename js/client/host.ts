@@ -79,9 +79,10 @@ export class ClientHost implements BridgeOwner {
   }
 
   crashed(error: TickwireError): void {
+    this.#onCrash();
     for (const ticket of this.#outcomes.keys()) this.settle(ticket, error);
     if (!this.events.emit("close", { code: 1006, reason: "", error, unsent: NaN })) log("error", error);
-    this.#onCrash();
+    this.destroy();
   }
 
   /** Has `ask` give Rust a ticket, through which `outcome` is called once. */

@@ -15,9 +15,11 @@ use super::{Callback, Waker, probe};
 pub(crate) struct Endpoint {
     pub(crate) protocols: Vec<String>,
     pub(crate) factory: Option<SocketFactory>,
-    /// Makes a socket's `onmessage`.
-    pub(crate) on_message: Rc<dyn Fn(&Waker) -> Box<dyn AsRef<JsValue>>>,
+    pub(crate) on_message: MakeOnMessage,
 }
+
+/// Makes a socket's `onmessage`.
+type MakeOnMessage = Rc<dyn Fn(&Waker) -> Box<dyn AsRef<JsValue>>>;
 
 pub(super) struct Dialer {
     endpoint: Endpoint,

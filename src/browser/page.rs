@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 use super::Callback;
 use crate::plain::get;
 
-const EVENTS: [&str; 4] = ["online", "pageshow", "pagehide", "visibilitychange"];
+const EVENTS: [&str; 5] = ["online", "beforeunload", "pageshow", "pagehide", "visibilitychange"];
 
 // Taken from the global scope, since a worker has no `window`.
 #[wasm_bindgen]
@@ -49,6 +49,7 @@ pub(super) fn is_hidden() -> bool {
 pub(super) fn meaning(event: &JsValue) -> Wakeup {
     match get(event, "type").as_string().as_deref() {
         Some("online") => Wakeup::Online,
+        Some("beforeunload") => Wakeup::PageLeaving,
         Some("pagehide") => Wakeup::PageLeft,
         Some("pageshow") if get(event, "persisted").is_truthy() => Wakeup::PageRestored,
         _ => Wakeup::Visibility,

@@ -31,7 +31,8 @@ const STRINGS: [(&str, Strings); 4] =
     [("u16", Strings::U16), ("u32", Strings::U32), ("dotnet", Strings::DotNet), ("java", Strings::Java)];
 const LENGTH_COUNTS: [(&str, LengthCounts); 3] =
     [("packet", LengthCounts::Packet), ("rest", LengthCounts::Rest), ("body", LengthCounts::Body)];
-const PRESETS: [(&str, fn() -> Format); 4] =
+type Preset = fn() -> Format;
+const PRESETS: [(&str, Preset); 4] =
     [("short", Format::short), ("int32le", Format::int32le), ("json", Format::json), ("text", Format::text)];
 
 pub(super) fn endpoint(options: &JsValue, host: &Host, on_message: JsValue) -> Endpoint {

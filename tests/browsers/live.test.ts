@@ -52,13 +52,12 @@ for (const engine of engines) {
       });
     }
 
-    const todo = engine === "Firefox" && "Firefox closes the socket with 1001 before pagehide, so the server waits";
-    await t.test("a resuming player who goes to another page frees the seat", { todo }, async (t) => {
+    await t.test("a resuming player who goes to another page frees the seat", async (t) => {
       const room = await (await startRooms(t, ["--resume-grace", "600000"]))("main");
       await builds.tickwire();
       await browser.run(join, { url: room.url, resume: true });
       await builds["tickwire/slim"]();
-      const deadline = Date.now() + 5000;
+      const deadline = Date.now() + 10_000;
       await until(() => room.news.includes("left") || Date.now() > deadline);
       assert.deepEqual(room.news, ["joined", "left"]);
     });

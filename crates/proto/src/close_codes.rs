@@ -6,6 +6,7 @@ use crate::quote::Quoted;
 use crate::{Error, ErrorCode, error};
 
 pub(crate) const NORMAL: u16 = 1000;
+pub(crate) const GOING_AWAY: u16 = 1001;
 const NO_STATUS: u16 = 1005;
 pub(crate) const ABNORMAL: u16 = 1006;
 const INTERNAL_ERROR: u16 = 1011;

@@ -15,3 +15,6 @@ pub const SUBPROTOCOL: &str = "tickwire.v1";
 
 /// The close code with which a client leaves a socket but not its session.
 pub const WILL_RESUME: u16 = 4000;
+
+/// The payload of an ack which says that the page has begun to navigate.
+pub(crate) const MAY_LEAVE: &[u8] = &[1];

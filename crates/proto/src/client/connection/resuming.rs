@@ -7,7 +7,7 @@ use crate::client::Event;
 use crate::client::heartbeat::{Liveness, Timing, Verdict};
 use crate::config::{Backoff, Millis, NEVER};
 use crate::framing::Message;
-use crate::resume::{Frame, FrameKind, Stream, Welcome, unexpected};
+use crate::resume::{Frame, FrameKind, MAY_LEAVE, Stream, Welcome, unexpected};
 use crate::{Pong, Result, State, error};
 
 /// How many unacknowledged bytes make packets wait in the outbox. At 50 ms a round trip, it allows 160 MB/s.
@@ -68,6 +68,14 @@ impl Connection {
             self.transmit_control(FrameKind::Ping, &self.now.to_be_bytes());
         }
         can_ask
+    }
+
+    /// A navigation begins. Firefox closes the socket now, before the page is left, and with the code of a proxy that
+    /// restarts. So the server is told which it is.
+    pub(crate) fn handle_page_leaving(&mut self) {
+        if self.is_receiving() {
+            self.transmit_control(FrameKind::Ack, MAY_LEAVE);
+        }
     }
 
     /// Takes the layer off a message, as [`handle_message`](Self::handle_message) returns it.

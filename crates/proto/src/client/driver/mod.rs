@@ -180,6 +180,7 @@ impl<G: Game> Driver<G> {
             }
             Wakeup::NextTask => router.set_paused(false),
             Wakeup::Online => connection.handle_online(),
+            Wakeup::PageLeaving => connection.handle_page_leaving(),
             Wakeup::PageLeft => connection.handle_page_left(),
             Wakeup::PageRestored => connection.handle_page_restored(),
             Wakeup::Socket(_) | Wakeup::Visibility => {}

@@ -56,6 +56,8 @@ pub enum Wakeup {
     NextTask,
     /// The network is back.
     Online,
+    /// A navigation begins, which may yet leave the page where it is.
+    PageLeaving,
     /// The page is being left.
     PageLeft,
     /// The page came back from the back/forward cache.

@@ -22,6 +22,8 @@ pub(super) struct Attachment {
     pub(super) owes_welcome: bool,
     pub(super) has_sent_close: bool,
     pub(super) is_broken: bool,
+    /// The client has said that its page may be left.
+    pub(super) may_leave: bool,
     last_ping: Millis,
     /// Whether any frame has come since then.
     is_answered: bool,
@@ -44,6 +46,7 @@ impl Attachment {
             owes_welcome: true,
             has_sent_close: false,
             is_broken: false,
+            may_leave: false,
             last_ping: now,
             is_answered: true,
             owes_socket_ping: false,

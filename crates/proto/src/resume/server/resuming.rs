@@ -2,10 +2,10 @@ use std::{fmt, mem};
 
 use super::attachment::Attachment;
 use super::protocol::{Config, Ending, Input, Protocol, Status, Transmit};
-use crate::close_codes::is_goodbye;
+use crate::close_codes::{GOING_AWAY, is_goodbye};
 use crate::config::Millis;
 use crate::framing::Message;
-use crate::resume::{Frame, FrameKind, Stream, WILL_RESUME, Welcome, unexpected};
+use crate::resume::{Frame, FrameKind, MAY_LEAVE, Stream, WILL_RESUME, Welcome, unexpected};
 use crate::{Error, ErrorCode, Result};
 
 /// How much may be unacknowledged before the backend's messages wait. At 50 ms a round trip, it allows 160 MB/s.
@@ -17,6 +17,9 @@ const SMALL_WINDOW_BYTES: usize = 32 << 10;
 /// A smaller piece is no excuse for a late acknowledgement.
 const EXCUSING_PIECE_BYTES: usize = 1 << 10;
 
+/// The grace time of a page that has begun to navigate. If it stays after all, as for a download, it is back sooner.
+const LEAVING_GRACE: Millis = 3000.0;
+
 /// A session that lasts while sockets come and go.
 #[derive(Debug)]
 pub struct Resuming {
@@ -24,7 +27,8 @@ pub struct Resuming {
     stream: Stream,
     welcome: Vec<u8>,
     socket: Option<Attachment>,
-    away_since: Millis,
+    /// When a session that has no socket ends.
+    away_until: Millis,
     stage: Stage,
     /// What the session ends with, once it is past [`Stage::Open`].
     ending: Ending,
@@ -52,7 +56,7 @@ impl Resuming {
             stream: Stream::default(),
             welcome: welcome.write(),
             socket: Some(Attachment::new(now)),
-            away_since: now,
+            away_until: now,
             stage: Stage::Open,
             ending: Ending::Normal,
         }
@@ -78,7 +82,8 @@ impl Resuming {
                 Stage::Closing(_) | Stage::Over => {}
             },
             FrameKind::Ping => socket.answer_ping(&payload, now + self.config.clock_ahead),
-            FrameKind::Ack | FrameKind::Pong => {}
+            FrameKind::Ack => socket.may_leave |= payload == MAY_LEAVE,
+            FrameKind::Pong => {}
             FrameKind::Hello | FrameKind::Welcome => return Err(unexpected()),
         }
         Ok(())
@@ -100,7 +105,7 @@ impl Resuming {
 
     fn detach(&mut self, now: Millis) {
         if self.socket.take().is_some() {
-            self.away_since = now;
+            self.away_until = now + self.config.grace;
             self.stream.drop_pieces();
         }
     }
@@ -140,7 +145,7 @@ impl Resuming {
             self.excuse(now);
         }
         let Some(socket) = &mut self.socket else {
-            if now >= self.away_since + grace {
+            if now >= self.away_until {
                 self.fail(resume_failed(format_args!("no resume within {grace} ms")));
             }
             return;
@@ -176,6 +181,10 @@ impl Protocol for Resuming {
             Input::Message(message) => self.receive(now, message).unwrap_or_else(|fault| self.fail(fault)),
             Input::Alive => self.excuse(now),
             Input::Closed(code) if self.is_ended_by(code) => self.stage = Stage::Over,
+            Input::Closed(GOING_AWAY) if self.socket.as_ref().is_some_and(|socket| socket.may_leave) => {
+                self.detach(now);
+                self.away_until = self.away_until.min(now + LEAVING_GRACE);
+            }
             Input::Closed(_) | Input::Lost => self.detach(now),
             Input::Fault(fault) => self.fail(fault),
             Input::Flushed => {}
@@ -249,9 +258,8 @@ impl Protocol for Resuming {
     }
 
     fn deadline(&self) -> Millis {
-        let Config { silence, grace, .. } = self.config;
         let closing = if let Stage::Closing(until) = self.stage { until } else { Millis::INFINITY };
-        closing.min(self.socket.as_ref().map_or(self.away_since + grace, |socket| socket.deadline(silence)))
+        closing.min(self.socket.as_ref().map_or(self.away_until, |socket| socket.deadline(self.config.silence)))
     }
 
     fn status(&self) -> Status<'_> {

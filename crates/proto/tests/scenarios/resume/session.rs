@@ -115,6 +115,16 @@ fn only_a_close_that_a_script_can_send_ends_it() {
 }
 
 #[test]
+fn a_page_that_has_begun_to_navigate_is_waited_for_only_briefly() {
+    for (payload, code, grace) in [(&[1][..], 1001, 3000.0), (&[1], 4000, CONFIG.grace), (&[], 1001, CONFIG.grace)] {
+        let mut session = attached(CONFIG);
+        session.handle(0.0, frame(Ack, 0, payload));
+        session.handle(0.0, Input::Closed(code));
+        assert_eq!(run(&mut session, |_| None), (grace, "RESUME_FAILED"), "{payload:?} {code}");
+    }
+}
+
+#[test]
 fn it_closes_only_once_the_last_message_is_acknowledged_even_on_another_socket() {
     let mut session = attached(CONFIG);
     session.handle(0.0, Input::BackendEnded(Error::new(ErrorCode::Kicked, "out").into()));

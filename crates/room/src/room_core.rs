@@ -33,8 +33,10 @@ pub struct RoomCore<R, M> {
     phase: Phase,
     settings: Settings,
     ticker: Option<Ticker>,
-    /// When gathered broadcasts may next leave.
-    window_end: Duration,
+    /// When the waiting broadcasts leave, if there are any.
+    window_end: Option<Duration>,
+    /// From then on the room counts as quiet, and a broadcast has no others to wait for.
+    quiet_from: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +58,7 @@ impl<R: Room<M>, M> RoomCore<R, M> {
     pub fn new(room: R, settings: Settings, seed: [u8; 32], now: Duration) -> Self {
         // A codec of its own, so that rooms neither wait for each other nor share a failure.
         let cx = Context::new(settings.format.for_session(), seed, now);
-        Self { room, cx, phase: Phase::Opening, settings, ticker: None, window_end: now }
+        Self { room, cx, phase: Phase::Opening, settings, ticker: None, window_end: None, quiet_from: now }
     }
 
     /// The game's own state.
@@ -84,12 +86,13 @@ impl<R: Room<M>, M> RoomCore<R, M> {
         self.cx.now = self.cx.now.max(now);
         self.dispatch(event).and_then(|()| self.report_departures()).inspect_err(|_| self.fail())?;
         self.cx.seats.release_sends();
+        self.open_window();
         Ok(())
     }
 
     /// Says that no more events are ready, so that broadcasts have nothing to wait for but the window.
     pub fn idle(&mut self) {
-        if self.cx.players().len() <= SMALL_ROOM || self.cx.now >= self.window_end {
+        if self.cx.players().len() <= SMALL_ROOM || self.has_window_ended() {
             self.release_broadcasts();
         }
     }
@@ -97,8 +100,11 @@ impl<R: Room<M>, M> RoomCore<R, M> {
     /// When the room next needs an [`Event::Timeout`]. Any other call may change it.
     pub fn deadline(&self) -> Option<Duration> {
         let tick = self.ticker.as_ref().map(|ticker| ticker.deadline);
-        let window = self.cx.seats.has_broadcasts().then_some(self.window_end);
-        [self.cx.timers.deadline(), tick, window].into_iter().flatten().min().filter(|_| self.phase == Phase::Open)
+        [self.cx.timers.deadline(), tick, self.window_end]
+            .into_iter()
+            .flatten()
+            .min()
+            .filter(|_| self.phase == Phase::Open)
     }
 
     /// The tasks spawned since the last call. The driver runs each, and returns its result as [`Event::TaskDone`].
@@ -193,7 +199,7 @@ impl<R: Room<M>, M> RoomCore<R, M> {
             self.room.tick(&mut self.cx, elapsed)?;
             self.report_departures()?;
         }
-        if tick.is_some() || now >= self.window_end {
+        if tick.is_some() || self.has_window_ended() {
             self.release_broadcasts();
         }
         Ok(())
@@ -208,10 +214,22 @@ impl<R: Room<M>, M> RoomCore<R, M> {
         Ok(())
     }
 
+    /// The window counts from the first broadcast that waits, so that each write carries as many as it may.
+    fn open_window(&mut self) {
+        if self.window_end.is_none() && self.cx.seats.has_broadcasts() {
+            let now = self.cx.now;
+            self.window_end = Some(if now >= self.quiet_from { now } else { now + self.settings.broadcast_window });
+        }
+    }
+
+    fn has_window_ended(&self) -> bool {
+        self.window_end.is_some_and(|end| end <= self.cx.now)
+    }
+
     fn release_broadcasts(&mut self) {
         if self.cx.seats.has_broadcasts() {
             self.cx.seats.release_broadcasts();
-            self.window_end = self.cx.now + self.settings.broadcast_window;
+            (self.window_end, self.quiet_from) = (None, self.cx.now + self.settings.broadcast_window);
         }
     }
 }

@@ -58,14 +58,14 @@ fn writes(players: u32, tick: Option<Duration>, goes_idle: bool, script: &[(u64,
     heard
 }
 
-const CHATTER: &[(u64, u8)] = &[(10, BROADCAST), (12, BROADCAST), (20, MULTICAST), (26, BROADCAST), (100, BROADCAST)];
+const CHATTER: &[(u64, u8)] = &[(10, BROADCAST), (12, BROADCAST), (20, MULTICAST), (28, BROADCAST), (100, BROADCAST)];
 
 fn gathered_chatter() -> [(u64, Vec<u8>); 4] {
-    [(10, vec![BROADCAST]), (25, vec![BROADCAST, MULTICAST]), (40, vec![BROADCAST]), (100, vec![BROADCAST])]
+    [(10, vec![BROADCAST]), (27, vec![BROADCAST, MULTICAST]), (43, vec![BROADCAST]), (100, vec![BROADCAST])]
 }
 
 #[test]
-fn broadcasts_leave_once_a_window_and_at_once_after_a_pause() {
+fn broadcasts_leave_a_window_after_the_first_and_at_once_after_a_pause() {
     assert_eq!(writes(5, None, true, CHATTER), gathered_chatter());
 }
 

@@ -103,3 +103,18 @@ pub(crate) async fn accept(
         });
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    /// Linux ignores a connection beyond the backlog, so with the default of 128 this would time out.
+    #[tokio::test]
+    async fn a_crowd_can_connect_before_any_is_accepted() {
+        let listener = tune(TcpListener::bind("127.0.0.1:0").await.unwrap()).unwrap();
+        let (address, mut crowd) = (listener.local_addr().unwrap(), Vec::new());
+        for _ in 0..300 {
+            crowd.push(std::net::TcpStream::connect_timeout(&address, Duration::from_secs(5)).unwrap());
+        }
+    }
+}

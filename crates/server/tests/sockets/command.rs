@@ -135,7 +135,8 @@ async fn a_gateway_reports_its_health_and_its_figures() {
     peer.send_message("four").await;
     let (mut upstream, _) = soon(game.accept()).await.unwrap();
     soon(upstream.read_u32()).await.unwrap();
-    Peer::open(address, "/", &[]).await.expect_close(4009, "SERVER_FULL").await;
+    // Electron's pages pass the check of origins, which comes first.
+    Peer::open(address, "/", &[("origin", "file://")]).await.expect_close(4009, "SERVER_FULL").await;
 
     assert_eq!(get(address, "/healthz", &[]).await.1, "ok\n");
     assert_eq!(get(address, "/lib.rs", &[]).await.1, include_str!("../../src/lib.rs"));

@@ -145,10 +145,11 @@ test("a hidden tab stays connected, though its timers are slower than the silenc
 
 test("a tab whose scripts are suspended keeps its session, beyond the silence and the grace", async (t) => {
   const game = await playInRoom(t, ["--resume-silence", "900", "--resume-grace", "900"]);
-  await game.near.suspend(async () => {
+  const heard = await game.near.suspend(async () => {
     await game.far.send(10);
     await sleep(3000);
   });
+  assert.deepEqual(heard, []);
   await game.near.send(10);
   await assertIntact(game, 10);
 });

@@ -55,11 +55,13 @@ export async function join(t: TestContext, url: string, options = {}) {
   return {
     outcome: await tab.run(connectInPage, { url, ...options }),
     run: tab.run,
-    /** Stops the tab's scripts for the length of `meanwhile`. Its socket goes on answering pings. */
+    /** Stops the tab's scripts during `meanwhile`, and gives the numbers heard by then. Its socket answers pings. */
     async suspend(meanwhile: () => Promise<unknown>) {
       for (const method of ["Debugger.enable", "Debugger.pause"]) await tab.send(method);
       await meanwhile();
+      const { result } = await tab.send("Runtime.evaluate", { expression: "player.numbers", returnByValue: true });
       await tab.send("Debugger.disable");
+      return result.value;
     },
     send: (count: number) => tab.run(sendInPage, count),
     numbers: () => tab.run(() => player.numbers),

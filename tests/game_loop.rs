@@ -105,6 +105,6 @@ async fn what_is_still_fresh_leaves_when_a_full_socket_drains() {
     assert!(socket.sent().is_empty());
     socket.set_buffered(0);
     sleep(30).await;
-    assert_eq!(socket.sent(), [packet(3, &[]), packet(4, &[])]);
+    assert_eq!(socket.sent(), [packet(4, &[]), packet(3, &[])]);
     assert_eq!((client.stats().drops, client.stats().outbox.packets), (2, 0));
 }

@@ -132,12 +132,14 @@ fn going_online_ends_the_wait_and_the_game_may_refuse_an_attempt() {
 }
 
 #[wasm_bindgen_test]
-async fn a_restored_page_replaces_its_socket() {
+async fn a_page_that_is_left_drops_its_socket_and_a_restored_one_makes_another() {
     let (client, network, _) = closed_client(|options| options.reconnect(Reconnect::new()));
     let stale = open(&client, &network);
-    page::fire("pageshow");
+    page::fire("pagehide");
     sleep(10).await;
-    assert!(stale.is_released() && network.count() == 2);
+    assert!(stale.is_released() && network.count() == 1);
+    page::fire("pageshow");
+    assert_eq!(network.count(), 2);
 }
 
 #[wasm_bindgen_test]

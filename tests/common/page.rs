@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 export function fire(type) { dispatchEvent(new PageTransitionEvent(type, { persisted: true })); }
 export function setHidden(value) {
   Object.defineProperty(document, 'hidden', { value, configurable: true });
-  document.dispatchEvent(new Event('visibilitychange'));
+  document.dispatchEvent(new Event('visibilitychange', { bubbles: true }));
 }
 export class Watch {
   errors = [];

@@ -236,11 +236,6 @@ impl Format {
         self.encode(packet.borrowed(), &mut framed).map(|_| framed)
     }
 
-    /// The usual kind of message, around framed packets.
-    pub fn message(&self, framed: Vec<u8>) -> Message {
-        Message::new(self.frames(), framed)
-    }
-
     /// Whether framed bytes must pass [`encipher`](Self::encipher), in the order in which they leave.
     pub fn has_cipher(&self) -> bool {
         self.0.framing.has_cipher()

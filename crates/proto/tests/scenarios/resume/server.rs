@@ -93,7 +93,7 @@ impl Server {
         }
         let framed = self.format.frame(&packet).unwrap();
         let size = if split && self.format.is_self_delimiting() { framed.len() / 2 + 1 } else { framed.len() };
-        self.queue.extend(framed.chunks(size).map(|piece| self.format.message(piece.to_vec())));
+        self.queue.extend(framed.chunks(size).map(|piece| Message::new(self.format.frames(), piece.to_vec())));
     }
 
     pub(super) fn finish(&mut self, now: Millis) {
@@ -161,7 +161,7 @@ impl Server {
                 cipher(Direction::Incoming, &mut packet).unwrap();
             }
             if packet.cmd == BEAT.into() {
-                let answer = self.format.message(self.format.frame(&packet).unwrap());
+                let answer = Message::new(self.format.frames(), self.format.frame(&packet).unwrap());
                 self.queue.push_back(answer);
                 continue;
             }

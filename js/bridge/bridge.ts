@@ -2,6 +2,7 @@ import { asBytes } from "../codec/encoding.ts";
 import { describe, TickwireError, type Cmd } from "../codec/error.ts";
 import { Writer } from "../codec/writer.ts";
 import type { Core } from "../generated/tickwire.js";
+import { isCoreError } from "./errors.ts";
 import type { FormatFacts, Host, WirePacket } from "./host.ts";
 import { Stage } from "./stage.ts";
 import { wasm, wasmBytes } from "./wasm.ts";
@@ -74,7 +75,7 @@ export class Bridge {
       this.#stage?.drain(core);
       return work(core);
     } catch (cause) {
-      if (cause instanceof TickwireError) throw cause;
+      if (isCoreError(cause)) throw cause;
       this.#core = this.#stage = undefined;
       this.#crash ??= { cause };
       this.#report();

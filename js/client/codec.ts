@@ -44,6 +44,18 @@ export interface Codec extends EncodingOptions {
   outgoing?(bytes: Uint8Array): Uint8Array;
 }
 
+/** What `split` reads. To skip past its end means "wait", as reading does. */
+class FrameStart extends Reader {
+  override get position(): number {
+    return super.position;
+  }
+
+  override set position(position: number) {
+    if (position > this.length) fail("READ_PAST_END", "the frame goes on");
+    super.position = position;
+  }
+}
+
 /** Tells Rust that a packet leaves as text. */
 const AS_TEXT = ["text", 1];
 
@@ -68,7 +80,7 @@ export class CodecRunner {
 
   /** See `Host.split`. */
   split(bytes: Uint8Array): number {
-    const start = readerOver(bytes, this.#encoding, 0);
+    const start = new FrameStart(viewOf(bytes), { ...this.#encoding, cmd: 0 }, 0, bytes.length);
     try {
       const rest: unknown = typeof this.codec.split === "function" && this.codec.split(start);
       if (Number.isSafeInteger(rest) && (rest as number) >= 0 && start.position + (rest as number) > 0) {
@@ -85,7 +97,8 @@ export class CodecRunner {
     const copy = isText || this.codec.text ? undefined : bytes.slice();
     const frame = copy ? readerOver(copy, this.#encoding, 0) : decodeText(bytes);
     const packets: unknown[] = [this.codec.decode(frame) ?? []].flat();
-    return packets.map((packet) => {
+    // All are checked before any is stored, since the store must match the inbox.
+    const checked = packets.map((packet) => {
       if (typeof packet !== "object" || packet === null || isPromise(packet)) {
         fail("BAD_ARGUMENT", `decode must return { cmd, seq, error, body } at once, not ${describe(packet)}`);
       }
@@ -99,8 +112,9 @@ export class CodecRunner {
         const reader = copy && body === frame ? readerOver(copy, this.#encoding, head.cmd) : (body as Reader);
         return Object.assign(reader, { position });
       };
-      return { id: store.add({ error, open }), ...head };
+      return { head, error, open };
     });
+    return checked.map((packet) => ({ id: store.add(packet), ...packet.head }));
   }
 
   encode(packet: Packet & { cmd: Cmd }): WirePacket {
@@ -169,6 +183,9 @@ export function readerOver(
   cmd: Cmd,
   header?: Reader["header"],
 ): Reader {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  return new Reader(view, { little, strings, cmd, header }, 0, bytes.length);
+  return new Reader(viewOf(bytes), { little, strings, cmd, header }, 0, bytes.length);
+}
+
+function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

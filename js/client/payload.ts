@@ -104,7 +104,7 @@ function toLine(words: unknown): string {
 export function decodeBody({ kind }: FormatFacts, reader: Reader): unknown {
   try {
     const text = reader.readUTFBytes();
-    return kind === "json" ? parseJson(text) : (text.match(/[^ \t\n\f\r]+/g)?.slice() ?? []);
+    return kind === "json" ? parseJson(text) : (text.match(/[^ \t\n\f\r]+/g) ?? []);
   } catch (cause) {
     fail("BAD_MESSAGE", `command ${JSON.stringify(reader.cmd)} is not ${kind}: ${describe(cause)}`, reader.cmd);
   }

@@ -110,7 +110,7 @@ function checkFailure(host: ClientHost, reader: Reader, cmd: Cmd): void {
   const decoded = host.decoded.of(reader);
   const cause = decoded.error;
   if (!cause) return;
-  const { code = cause, message = typeof cause === "object" ? stringifyJson(cause) : cause } = Object(cause) as {
+  const { code = cause, message = inWords(cause) } = Object(cause) as {
     code?: unknown;
     message?: unknown;
   };
@@ -119,4 +119,12 @@ function checkFailure(host: ClientHost, reader: Reader, cmd: Cmd): void {
     cause,
   });
   throw Object.assign(error, { serverCode: Number.isInteger(code) ? code : undefined, reply: decoded.open() });
+}
+
+function inWords(error: unknown): unknown {
+  try {
+    return typeof error === "object" ? stringifyJson(error) : error;
+  } catch {
+    return error;
+  }
 }

@@ -62,7 +62,7 @@ export function message<T, C extends Cmd = Cmd, const F extends Fields = never>(
   return {
     name,
     cmd,
-    hasFields: !isCodec(body),
+    hasFields: !isCodec(body) && Object.keys(body).length > 0,
     read(reader) {
       try {
         return read(reader) as never;

@@ -30,7 +30,7 @@ enum Split {
 }
 
 impl JsCodec {
-    /// From a `CodecFacts`.
+    /// From a `CodecRunner`'s description.
     pub(super) fn new(host: Host, facts: &JsValue, settings: &mut Settings) -> Self {
         let delimiter = get(facts, "delimiter").as_string();
         let split = match delimiter {

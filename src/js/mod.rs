@@ -78,7 +78,7 @@ impl Core {
         self.0.url_found(attempt, Err(values::hook_failure("url()", thrown)));
     }
 
-    /// Answers the host's `logIn`.
+    /// Answers the host's `startSession`.
     #[wasm_bindgen(js_name = loggedIn)]
     pub fn logged_in(&self, attempt: u32) {
         self.0.logged_in(attempt, Ok(()));

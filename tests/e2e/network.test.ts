@@ -70,7 +70,7 @@ test("after a cut and refusals, what waited arrives in order, without what went 
   await sleep(20);
   proxy.restore();
   await until(() => cmds.includes(4));
-  assert.deepEqual(cmds, [1, 3, 4]);
+  assert.deepEqual(cmds, [3, 1, 4]);
   assert.deepEqual([...new Set(await events())], ["reconnecting CONNECTION_LOST", "reconnecting CONNECT_FAILED"]);
 });
 

@@ -213,6 +213,32 @@ test("the packets ahead of a throw are delivered, and KICKED is a kick", async (
   assert.deepEqual([closes[0].reason, closes[0].error.message], ["cheating", "cheating"]);
 });
 
+test("a split that skips past the end waits, as one that reads does", async (t) => {
+  const split = (r) => ((r.position = 2), r.readUnsignedShort());
+  const decode = (r) => ({ cmd: 1, body: r.length });
+  const { client, socket, closes } = await openClient(t, { format: () => ({ split, decode, encode: () => "" }) });
+  const seen = record(client, [1], (body) => body);
+  for (const byte of [0xca, 0xfe, 0, 1, 7]) socket.receive(Uint8Array.of(byte));
+  assert.deepEqual([seen, closes], [[5], []]);
+});
+
+test("a bad packet in an array costs none that came before", async (t) => {
+  const { client, socket, closes } = await openClient(t, { format: json({ decode: JSON.parse }), dispatch: "manual" });
+  client.tap(() => {});
+  const seen = record(client, [1], (body) => body);
+  for (const frame of [{ cmd: 1, body: "a" }, [{ cmd: 1 }, { cmd: 1.5 }]]) socket.receiveText(JSON.stringify(frame));
+  client.pump();
+  assert.deepEqual([seen, causes(closes)], [["a"], ["CODEC_FAILED"]]);
+});
+
+test("an error that is no JSON still rejects its request as the server's", async (t) => {
+  const error = Uint8Array.of(7);
+  const { client, socket } = await openClient(t, { format: json({ decode: () => ({ cmd: 1, error }) }) });
+  const reply = client.request(1);
+  socket.receiveText("no");
+  await assert.rejects(reply, { code: "REQUEST_FAILED", cause: error });
+});
+
 test("an error without a message is shown as JSON", async (t) => {
   const decode = () => ({ cmd: 1, error: { reason: "full" } });
   const { client, socket } = await openClient(t, { format: json({ decode }) });

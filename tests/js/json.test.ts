@@ -205,6 +205,12 @@ test("a class instance, a Date and toJSON are sent as JSON.stringify has them", 
 });
 
 for (const type of ["json", "text"]) {
+  test(`a message with no fields works on a ${type} client`, async (t) => {
+    const { client, socket } = await openClient(t, { format: { type, frames: "text" } });
+    client.send(message("Ping", 1, {}), {});
+    assert.deepEqual(socket.sent, [type === "json" ? '{"pid":1}' : "1"]);
+  });
+
   test(`a message with binary fields is refused wherever a ${type} client could misread it`, async (t) => {
     const Hp = message("Hp", 1, { hp: "u8" });
     const { client, socket } = await openClient(t, { format: type });

@@ -210,3 +210,16 @@ fn once_the_server_has_answered_three_silent_intervals_end_the_connection_unless
         assert_eq!(client.game(), ending);
     }
 }
+
+#[test]
+fn an_answer_that_is_never_repeated_costs_one_socket_and_not_every_one() {
+    let mut client = Harness::new().opened();
+    client.set_heartbeat(Some(HeartbeatConfig::new(BEAT.into()))).unwrap();
+    client.advance(2000.0);
+    client.receive(&crate::wire::empty_packets(&[BEAT]));
+    client.advance(6000.0);
+    assert_eq!(client.game(), [Game::Close(Some(HeartbeatTimeout))]);
+    let mut client = client.opened();
+    client.advance(60_000.0);
+    assert_eq!(client.game(), []);
+}

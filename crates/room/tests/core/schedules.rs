@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use tickwire_proto::{Error, ErrorCode, Format, Packet, internal::Deframer};
+use tickwire_proto::{
+    Error, ErrorCode, Format, Packet,
+    internal::{Deframer, Message},
+};
 use tickwire_room::{
     Context, PlayerId, Room,
     internal::{Event, RoomCore},
@@ -171,7 +174,7 @@ impl World {
         let first = self.last_packet + 1;
         self.last_packet += self.random.u32(1..4);
         let bytes = (first..=self.last_packet).flat_map(|number| [[0, 8, 0, 1], number.to_be_bytes()]).flatten();
-        let message = Format::short().message(bytes.collect());
+        let message = Message::Binary(bytes.collect());
         Deframer::new(Format::short()).push(message).batch.into_packets().collect()
     }
 

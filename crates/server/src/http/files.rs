@@ -54,6 +54,10 @@ async fn serve(State(folder): State<Arc<Folder>>, mut request: Request, next: Ne
         && tag.as_ref().is_some_and(|tag| request.headers().get(header::IF_NONE_MATCH) == Some(tag));
     // A date cannot tell two edits within a second apart, nor see an older file put back.
     request.headers_mut().remove(header::IF_MODIFIED_SINCE);
+    // A weak tag cannot vouch for a range, and the rest of another version would corrupt a download.
+    if request.headers().contains_key(header::IF_RANGE) {
+        request.headers_mut().remove(header::RANGE);
+    }
     let permit = folder.compressors.clone().try_acquire_owned().ok();
     if permit.is_none() {
         request.headers_mut().remove(header::ACCEPT_ENCODING);
@@ -75,6 +79,10 @@ async fn serve(State(folder): State<Arc<Folder>>, mut request: Request, next: Ne
 
 /// What a URL's path leads to, unless that is hidden, outside the folder, or neither a file nor a folder.
 fn find(root: &Path, url_path: &str) -> Option<Metadata> {
+    // The redirect to such a folder would lead to another host.
+    if url_path.starts_with("//") || url_path.starts_with("/\\") {
+        return None;
+    }
     let decoded = percent_decode_str(url_path).decode_utf8().ok()?;
     // Anew each time, since a deploy may point a link at another folder.
     let root = root.canonicalize().ok()?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tickwire_proto::{Error, ErrorCode};
+use tickwire_room::internal::room_failed;
 
 use super::seat::Seat;
 use crate::session::{Ending, Outbox};
@@ -28,10 +28,6 @@ impl Drop for Player {
     fn drop(&mut self) {
         // The seat goes first, so that a player who rejoins on hearing the close finds it free.
         drop(self.seat.take());
-        let ending = self.ending.take().unwrap_or_else(|| {
-            let message = "the room stopped because of a fault in the server";
-            Ending::Dropped(Error::new(ErrorCode::RoomFailed, message))
-        });
-        self.outbox.close(ending);
+        self.outbox.close(self.ending.take().unwrap_or_else(|| Ending::Dropped(room_failed())));
     }
 }

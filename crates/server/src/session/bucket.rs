@@ -22,6 +22,11 @@ impl TokenBucket {
         Self { tokens: per_second as f64 * SAVED_SECONDS, ..Self::empty(per_second) }
     }
 
+    /// Leaves out this much of the time since the last [`take`](Self::take), which must have passed.
+    pub(super) fn earn_nothing_for(&mut self, time: Duration) {
+        self.updated += time;
+    }
+
     /// Takes `amount` whatever is left, and tells when it will have been earned.
     pub(super) fn take(&mut self, now: Instant, amount: usize) -> Instant {
         let earned = (now - std::mem::replace(&mut self.updated, now)).as_secs_f64() * self.per_second;

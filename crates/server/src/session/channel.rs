@@ -10,8 +10,9 @@ use super::{
     bucket::TokenBucket,
     inbox::{Event, Inbox},
     outbox::Outbox,
+    party::Party,
 };
-use crate::memory::Charge;
+use crate::{memory::Charge, quota::Subscriber};
 
 /// What one player may send in a second.
 #[derive(Clone, Copy)]
@@ -28,13 +29,24 @@ pub(crate) struct Channel {
     pub(crate) charge: Charge,
     packets: TokenBucket,
     bytes: TokenBucket,
+    /// `None` at the gateway.
+    sender: Option<Sender>,
 }
 
+/// A player's room, and their address.
+type Sender = (Arc<Party>, Subscriber);
+
 impl Channel {
-    pub(super) fn new(outbox: Arc<Outbox>, inbox: Arc<Inbox>, charge: Charge, rates: Rates) -> Self {
+    pub(super) fn new(
+        outbox: Arc<Outbox>,
+        inbox: Arc<Inbox>,
+        charge: Charge,
+        rates: Rates,
+        sender: Option<Sender>,
+    ) -> Self {
         // Bytes can fill others' queues. If a new session came with savings, a rejoin would renew them.
         let (packets, bytes) = (TokenBucket::full(rates.packets), TokenBucket::empty(rates.bytes));
-        Self { outbox, inbox, charge, packets, bytes }
+        Self { outbox, inbox, charge, packets, bytes, sender }
     }
 
     /// The next event, or after the last one why there are no more. Cancel safe.
@@ -45,12 +57,23 @@ impl Channel {
     /// Waits until the player's rates allow this much. It fails if the session is over and cannot wait so long.
     pub(crate) async fn pace(&mut self, packets: usize, bytes: usize) -> Result<(), Ending> {
         let now = Instant::now();
-        let due = self.packets.take(now, packets).max(self.bytes.take(now, bytes));
-        if due <= now {
+        let (packets_due, bytes_due) = (self.packets.take(now, packets), self.bytes.take(now, bytes));
+        if packets_due.max(bytes_due) <= now {
             return Ok(());
         }
         // Boxed, so that a player who is never slowed down holds no timer.
-        match Box::pin(timeout_at(due, self.inbox.hung_up(|hang_up| hang_up.deadline < due))).await {
+        Box::pin(self.slow_down(now, packets_due, bytes_due)).await
+    }
+
+    async fn slow_down(&mut self, now: Instant, packets_due: Instant, bytes_due: Instant) -> Result<(), Ending> {
+        let _turn = match &self.sender {
+            Some((party, subscriber)) if bytes_due > now => Some(party.take_turn(*subscriber).await),
+            _ => None,
+        };
+        let queued = now.elapsed();
+        self.bytes.earn_nothing_for(queued);
+        let due = packets_due.max(bytes_due + queued);
+        match timeout_at(due, self.inbox.hung_up(|hang_up| hang_up.deadline < due)).await {
             Ok(Ending::Normal) => {
                 Err(Error::new(ErrorCode::RateLimited, "closed with more unhandled than the rate limits allow").into())
             }

@@ -42,9 +42,10 @@ impl Session {
         let (account, wakers) = (sessions.budget.open_account(), Arc::<Wakers>::default());
         let outbox = Arc::new(Outbox::new(sessions.limits.max_queued, account.charge(), wakers.clone()));
         let inbox = Arc::new(Inbox::new(account.charge(), wakers.clone()));
-        let channel = Channel::new(outbox.clone(), inbox.clone(), account.charge(), terms.rates);
         let (subscriber, slot) = (slot.subscriber, Mutex::new(Some(slot)));
         let party = terms.room.as_ref().map(|(_, party)| party.clone());
+        let sender = party.clone().map(|party| (party, subscriber));
+        let channel = Channel::new(outbox.clone(), inbox.clone(), account.charge(), terms.rates, sender);
         let handle =
             Arc::new(Handle { subscriber, party, account, inbox, outbox, wakers, slot, signals: Mutex::default() });
         let mut table = sessions.table.lock();

@@ -1,11 +1,22 @@
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
+use parking_lot::Mutex;
+use tokio::sync::OwnedMutexGuard;
 use tokio_util::sync::CancellationToken;
+
+use crate::quota::Subscriber;
 
 /// The sessions of one room. Only if all are absent can their giving way free it.
 #[derive(Default)]
 pub(crate) struct Party {
     present: AtomicUsize,
+    turns: Mutex<HashMap<Subscriber, Weak<tokio::sync::Mutex<()>>>>,
     /// Cancelled when the room no longer counts towards the limit.
     pub(crate) gone: CancellationToken,
 }
@@ -17,6 +28,21 @@ impl Party {
         } else {
             self.present.fetch_sub(1, Relaxed)
         };
+    }
+
+    /// Waits until no other session of this address is being slowed down. They take turns, or else the backlogs of
+    /// a player who rejoins would each drain at the full rate.
+    pub(super) async fn take_turn(&self, subscriber: Subscriber) -> OwnedMutexGuard<()> {
+        let turn = {
+            let mut turns = self.turns.lock();
+            turns.get(&subscriber).and_then(Weak::upgrade).unwrap_or_else(|| {
+                let turn = Arc::default();
+                turns.retain(|_, turn| turn.strong_count() > 0);
+                turns.insert(subscriber, Arc::downgrade(&turn));
+                turn
+            })
+        };
+        turn.lock_owned().await
     }
 
     pub(super) fn is_absent(&self) -> bool {

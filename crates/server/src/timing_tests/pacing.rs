@@ -120,3 +120,19 @@ async fn no_one_sender_outruns_a_reader_with_one_megabit() {
         assert!(!slow_reader_survives(relay().max_byte_rate(150_000), message, per_visit).await);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_backlogs_that_a_player_leaves_behind_share_one_rate() {
+    let server = start(Server::new());
+    let heard = count_bytes(&server).await;
+    for _ in 0..20 {
+        let mut sender = server.join().await;
+        sender.send(packets(15, 60_000)).await.unwrap();
+        sender.close(None).await.unwrap();
+        tokio::spawn(sender.count());
+        sleep(Duration::from_millis(200)).await;
+    }
+    sleep(Duration::from_secs(6)).await;
+    let heard = heard.load(Relaxed);
+    assert!((900_000..10 * (96 << 10)).contains(&heard), "{heard}");
+}

@@ -43,6 +43,7 @@ async fn hidden_files_are_not_served_however_they_are_spelled() {
         }
     }
     assert_eq!(status(address, "/a%20b", &[]).await, 307);
+    assert_eq!(status(address, "//a%20b", &[]).await, 404);
 }
 
 #[cfg(unix)]
@@ -74,6 +75,7 @@ async fn an_edit_shows_at_the_next_request_and_an_unchanged_file_is_not_sent_aga
     assert_eq!(status(address, "/game.js", &[&by_tag, &by_date]).await, 304);
     fs::write(folder.path().join("www/game.js"), "edited").unwrap();
     assert_eq!(get(address, "/game.js", &[&by_tag, &by_date]).await.1, "edited");
+    assert_eq!(get(address, "/game.js", &["Range: bytes=2-", "If-Range: \"old\""]).await.1, "edited");
 }
 
 #[tokio::test]

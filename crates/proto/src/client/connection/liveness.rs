@@ -59,7 +59,11 @@ impl Connection {
         }
         match self.session().map(|session| session.liveness.check(now, timing)) {
             Some(Verdict::Beat) => self.emit(Output::Compose(Signal::Heartbeat)),
-            _ => self.fail(error!(HeartbeatTimeout, "the server was silent past the heartbeat's timeout")),
+            _ => {
+                // What passed for an answer may have been none, such as another player's heartbeat through a relay.
+                self.is_heartbeat_answered = false;
+                self.fail(error!(HeartbeatTimeout, "the server was silent past the heartbeat's timeout"));
+            }
         }
     }
 

@@ -120,7 +120,9 @@ fn a_page_that_has_begun_to_navigate_is_waited_for_only_briefly() {
         let mut session = attached(CONFIG);
         session.handle(0.0, frame(Ack, 0, payload));
         session.handle(0.0, Input::Closed(code));
-        assert_eq!(run(&mut session, |_| None), (grace, "RESUME_FAILED"), "{payload:?} {code}");
+        assert_eq!((session.deadline(), status(&session)), (grace, "away"), "{payload:?} {code}");
+        session.handle(grace, Input::Timeout);
+        assert_eq!(status(&session), "RESUME_FAILED");
     }
 }
 

@@ -1,8 +1,8 @@
 // How to start each contender's server. All of them listen on a free loopback port.
-import { ADMIN } from "../../tests/support/process.ts";
 import type { Program } from "../lab/server-process.ts";
 
 const LISTEN = ["--listen", "127.0.0.1:0"];
+const ADMIN = ["--admin", "127.0.0.1:0"];
 
 /** The same as the default of tickwire's `--broadcast-window`. */
 const GATHERING_MS = 15;

@@ -15,11 +15,11 @@ interface Load {
   passes: number;
 }
 
-/** One command lets the JIT inline the handler, and a mix of four does not. */
+/** One command lets the JIT inline the handler, and a mix of four does not. 3.05 is half of what 0.1.0 scores. */
 const LANES = [
   { label: "64 packets, 1 command", commands: 1, packetsPerMessage: 64, passes: 64, js: 1.5, rust: 1 },
   { label: "64 packets, 4 commands", commands: 4, packetsPerMessage: 64, passes: 64, js: 1.5, rust: 1 },
-  { label: "1 packet, 4 commands", commands: 4, packetsPerMessage: 1, passes: 256, js: 5, rust: undefined },
+  { label: "1 packet, 4 commands", commands: 4, packetsPerMessage: 1, passes: 256, js: 3.05, rust: undefined },
 ];
 
 /** The nth packet. Its floats are exact in 32 bits, so that sums do not depend on rounding. */

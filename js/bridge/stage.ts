@@ -21,6 +21,8 @@ export class Stage {
   #words: string[] = [];
   #count = 0;
   #size = 0;
+  #date = 0;
+  #time = 0;
 
   constructor(limits: SendLimits) {
     this.#limits = limits;
@@ -37,7 +39,7 @@ export class Stage {
     const at = this.#count++ * NUMBERS;
     numbers[at] = cmd;
     numbers[at + 1] = size;
-    numbers[at + 2] = ttl === undefined ? Infinity : performance.now() + ttl;
+    numbers[at + 2] = ttl === undefined ? Infinity : this.#now() + ttl;
     numbers[at + 3] = typeof latest === "number" ? latest : NaN;
     numbers[at + 4] = typeof latest === "string" ? this.#placeOf(latest) : NaN;
     if (body instanceof Writer) body.copyTo(this.#bodies, this.#size);
@@ -57,6 +59,13 @@ export class Stage {
     this.#count = this.#size = 0;
     this.#words = [];
     core.sendStaged(numbers, bodies, words);
+  }
+
+  /** `performance.now()` to the millisecond. In Chromium that call costs as much as a send, and `Date.now()` far less. */
+  #now(): number {
+    const date = Date.now();
+    if (date !== this.#date) [this.#date, this.#time] = [date, performance.now()];
+    return this.#time;
   }
 
   #placeOf(word: string): number {

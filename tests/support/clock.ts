@@ -4,11 +4,13 @@ import { setImmediate } from "node:timers/promises";
 /** Lets every promise that can settle do so. */
 export const settle = () => setImmediate();
 
-/** Replaces `setTimeout` and `performance.now` until the test ends. Unlike Node's mock, its timers can fire late. */
+/** Replaces `setTimeout` and the clocks until the test ends. Unlike Node's mock, its timers can fire late. */
 export function virtualClock(t: TestContext) {
   const timers = new Map<object, { due: number; call: () => void }>();
   let now = 0;
   t.mock.method(performance, "now", () => now);
+  const date = Date.now;
+  t.mock.method(Date, "now", () => date() + now);
   t.mock.method(globalThis, "clearTimeout", (id: object) => timers.delete(id));
   t.mock.method(globalThis, "setTimeout", (call: () => void, delay: number) => {
     const id = {};

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use js_sys::Array;
+use js_sys::{Array, Uint8Array};
 use tickwire_proto::internal::{Backoff, Config, HeartbeatConfig, Kind, PACKET_OVERHEAD, Quoted, Settings};
 use tickwire_proto::{
     BinaryFormat, Dispatch, Encoding, Endian, Flush, Format, Frames, HeaderFields, Int, JsonFormat, LengthCounts,
@@ -60,6 +60,7 @@ pub(super) fn config(options: &JsValue, host: &Host) -> Result<Config> {
     config.dispatch = choice(options, "dispatch", &DISPATCHES)?.unwrap_or_default();
     config.flush = choice(options, "flush", &FLUSHES)?;
     config.resume = has(options, "resume");
+    config.join = get(options, "join").dyn_ref().map(Uint8Array::to_vec);
     config.transforms = has(options, "transform");
     config.says_goodbye = has(options, "goodbye");
     if has(options, "reconnect") {

@@ -28,6 +28,9 @@ const CLOSE_CODES: &[(u16, ErrorCode)] = &[
     (4013, ErrorCode::ShuttingDown),
     (4014, ErrorCode::UpstreamFailed),
     (4015, ErrorCode::ResumeFailed),
+    (4016, ErrorCode::NoSuchRoom),
+    (4017, ErrorCode::RoomLocked),
+    (4018, ErrorCode::Outdated),
 ];
 
 /// The close code and reason with which a server reports `error`.

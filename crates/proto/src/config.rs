@@ -66,6 +66,8 @@ pub struct Config {
     pub reconnect: Option<Backoff>,
     /// Whether the connection outlives its sockets, through the resume layer.
     pub resume: bool,
+    /// What a resuming client asks of the lobby, as it begins a session.
+    pub join: Option<Vec<u8>>,
 }
 
 impl Default for Config {
@@ -85,6 +87,7 @@ impl Default for Config {
             says_goodbye: false,
             reconnect: None,
             resume: false,
+            join: None,
         }
     }
 }

@@ -114,6 +114,12 @@ error_codes! {
     RoomFull = "ROOM_FULL",
     /// The server has no such kind of room, or refuses the room's name.
     BadRoom = "BAD_ROOM",
+    /// No room has that code.
+    NoSuchRoom = "NO_SUCH_ROOM",
+    /// The room takes no more players.
+    RoomLocked = "ROOM_LOCKED",
+    /// The client declares another protocol than the server, as an old tab does after a deploy.
+    Outdated = "OUTDATED",
     /// The room removed this player.
     Kicked = "KICKED",
     /// The player did not read what the server sent quickly enough.

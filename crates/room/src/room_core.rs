@@ -97,6 +97,14 @@ impl<R: Room<M>, M> RoomCore<R, M> {
         }
     }
 
+    /// Lets the waiting broadcasts go now, as after a tick.
+    pub fn release_broadcasts(&mut self) {
+        if self.cx.seats.has_broadcasts() {
+            self.cx.seats.release_broadcasts();
+            (self.window_end, self.quiet_from) = (None, self.cx.now + self.settings.broadcast_window);
+        }
+    }
+
     /// When the room next needs an [`Event::Timeout`]. Any other call may change it.
     pub fn deadline(&self) -> Option<Duration> {
         let tick = self.ticker.as_ref().map(|ticker| ticker.deadline);
@@ -224,13 +232,6 @@ impl<R: Room<M>, M> RoomCore<R, M> {
 
     fn has_window_ended(&self) -> bool {
         self.window_end.is_some_and(|end| end <= self.cx.now)
-    }
-
-    fn release_broadcasts(&mut self) {
-        if self.cx.seats.has_broadcasts() {
-            self.cx.seats.release_broadcasts();
-            (self.window_end, self.quiet_from) = (None, self.cx.now + self.settings.broadcast_window);
-        }
     }
 }
 

@@ -29,9 +29,13 @@ mod clock;
 mod cluster;
 mod descriptors;
 mod gateway;
+#[cfg(feature = "host")]
+#[doc(hidden)]
+pub mod host;
 mod http;
 mod limits;
-#[cfg(feature = "cli")]
+mod lobby;
+#[cfg(feature = "log")]
 mod logging;
 mod memory;
 mod metrics;
@@ -50,7 +54,7 @@ pub use admission::{Origin, TrustedProxy, Visitor};
 pub use cluster::Cluster;
 pub use gateway::ProxyProtocol;
 pub use limits::Limits;
-#[cfg(feature = "cli")]
+#[cfg(feature = "log")]
 pub use logging::{LogGuard, log_to_stderr};
 /// The library in whose terms a game [adds its metrics](Server::metrics).
 pub use prometheus_client;

@@ -5,18 +5,21 @@ use std::{collections::HashMap, future, io, mem::take, net::SocketAddr, path::Pa
 use axum::serve::Listener;
 use prometheus_client::registry::Registry;
 use tickwire_proto::Error;
-use tokio::{net::TcpListener, time::timeout};
+use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tracing::{debug, info, warn};
+use tracing::debug;
 
 #[cfg(feature = "redis")]
 use crate::cluster::{Cluster, lease};
 use crate::{
     Limits,
     admission::{Gate, Hook, Origin, Origins, Proxies, TrustedProxy, Visitor},
+    clock,
     descriptors::Capacity,
     gateway::{Gateway, ProxyProtocol},
-    http::{admin, listener, routes},
+    http::{Pages, admin, listener, routes},
+    lobby::{Codes, Guesses},
+    random,
     rooms::{Directory, RoomKind},
     session::Sessions,
 };
@@ -33,6 +36,7 @@ pub struct Server {
     origins: Vec<Origin>,
     proxies: Vec<TrustedProxy>,
     hook: Option<Hook>,
+    pub(crate) pages: Pages,
     admin: Option<TcpListener>,
     registry: Registry,
     #[cfg(feature = "redis")]
@@ -184,40 +188,48 @@ impl Server {
     /// it stops listening, closes every player with `SHUTTING_DOWN` after their queued packets, and
     /// waits up to [`Limits::close_timeout`] for the connections and rooms to finish.
     pub async fn serve_until(self, listener: TcpListener, stop: impl Future<Output = ()>) -> io::Result<()> {
+        self.serve_with(listener, |_| {}, stop).await
+    }
+
+    /// The same, and `on_start` gets the gate before the first connection does.
+    pub(crate) async fn serve_with(
+        self,
+        listener: TcpListener,
+        on_start: impl FnOnce(&Arc<Gate>),
+        stop: impl Future<Output = ()>,
+    ) -> io::Result<()> {
         if let Some(missing) = self.folders.values().find(|folder| !folder.is_dir()) {
             return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no folder {}", missing.display())));
         }
-        self.run(listener::tune(listener)?, stop).await
+        self.run(listener::tune(listener)?, on_start, stop).await
     }
 
     pub(crate) async fn run(
         mut self,
         public: impl Listener<Addr = SocketAddr>,
+        on_start: impl FnOnce(&Arc<Gate>),
         stop: impl Future<Output = ()>,
     ) -> io::Result<()> {
         debug!(limits = ?self.limits, "starting");
         let capacity = Capacity::claim(self.limits.max_connections, self.target.is_some() || self.is_clustered());
         self.limits.max_connections = capacity.players;
         let (folders, private, registry) = (take(&mut self.folders), self.admin.take(), take(&mut self.registry));
-        let gate = self.into_gate(public.local_addr()?);
+        let seed = random::bytes().map_err(io::Error::other)?;
+        let pages = take(&mut self.pages);
+        let gate = self.into_gate(public.local_addr()?, seed, clock::now());
+        on_start(&gate);
         let administering = async {
             let Some(private) = private else { return future::pending().await };
             listener::accept(private, admin::router(gate.clone(), registry), admin::MAX_SOCKETS, &gate).await
         };
-        let shut_down_on_drop = ShutDown(&gate);
+        let _shut_down_on_drop = ShutDown(&gate);
         tokio::select! {
-            never = listener::accept(public, routes::router(gate.clone(), folders), capacity.sockets, &gate) => match never {},
+            never = listener::accept(public, routes::router(gate.clone(), folders, pages), capacity.sockets, &gate) => match never {},
             never = administering => match never {},
             never = gate.sessions.shed_memory() => match never {},
             () = stop => {}
         }
-        let Sessions { tasks, limits, .. } = &*gate.sessions;
-        info!(connections = gate.sessions.connections(), "shutting down");
-        drop(shut_down_on_drop);
-        tasks.close();
-        if timeout(limits.close_timeout, tasks.wait()).await.is_err() {
-            warn!("some connections did not finish in time");
-        }
+        gate.shut_down().await;
         Ok(())
     }
 
@@ -228,9 +240,10 @@ impl Server {
         false
     }
 
-    fn into_gate(self, listening: SocketAddr) -> Arc<Gate> {
+    /// `seed` decides the rooms' codes, and the server's clock counts on from `start_time`.
+    pub(crate) fn into_gate(self, listening: SocketAddr, seed: [u8; 32], start_time: f64) -> Arc<Gate> {
         let (tasks, shutdown, is_clustered) = (TaskTracker::new(), CancellationToken::new(), self.is_clustered());
-        let directory = Directory::new(self.kinds, self.limits, tasks.clone(), is_clustered);
+        let directory = Directory::new(self.kinds, self.limits, tasks.clone(), Codes::new(seed), is_clustered);
         #[cfg(feature = "redis")]
         if let Some(cluster) = &self.cluster {
             tasks.spawn(lease::keep(cluster.clone(), directory.clone(), shutdown.clone()));
@@ -239,7 +252,8 @@ impl Server {
             origins: Origins(self.origins),
             proxies: Proxies::new(self.proxies),
             hook: self.hook,
-            sessions: Sessions::new(self.limits, tasks),
+            sessions: Sessions::new(self.limits, tasks, start_time),
+            guesses: Guesses::default(),
             directory,
             gateway: self.target.map(|target| Gateway { target, proxy_protocol: self.proxy_protocol, listening }),
             #[cfg(feature = "redis")]
@@ -254,7 +268,6 @@ struct ShutDown<'a>(&'a Gate);
 
 impl Drop for ShutDown<'_> {
     fn drop(&mut self) {
-        self.0.shutdown.cancel();
-        self.0.sessions.shut_down();
+        self.0.begin_shutdown();
     }
 }

@@ -22,6 +22,8 @@ pub enum FrameKind {
     Welcome = 6,
     /// The next bytes of a message, which a later numbered frame on the same socket ends.
     Piece = 7,
+    /// In place of the hello that begins a session: what the client asks of the lobby.
+    Join = 8,
 }
 
 /// One binary WebSocket message. What describes it comes last, so that the payload is neither moved nor copied.
@@ -52,7 +54,7 @@ impl Frame {
         let Some(&[a, b, c, d, kind]) = payload.last_chunk::<{ Self::TRAILER_SIZE }>() else {
             return Err(unexpected());
         };
-        let kinds = [Binary, Text, Ack, Ping, Pong, Hello, Welcome, Piece];
+        let kinds = [Binary, Text, Ack, Ping, Pong, Hello, Welcome, Piece, Join];
         let kind = *kinds.get(usize::from(kind)).ok_or_else(unexpected)?;
         payload.truncate(payload.len() - Self::TRAILER_SIZE);
         Ok(Self { kind, ack: u32::from_be_bytes([a, b, c, d]), payload })

@@ -94,7 +94,7 @@ impl Stream {
 
     /// A frame that is not numbered.
     pub fn write_control(&mut self, kind: FrameKind, payload: &[u8]) -> Vec<u8> {
-        if matches!(kind, FrameKind::Ping | FrameKind::Hello | FrameKind::Welcome) {
+        if matches!(kind, FrameKind::Ping | FrameKind::Hello | FrameKind::Join | FrameKind::Welcome) {
             (self.proven_bytes, self.before_ping) = (0, self.replay.len());
         }
         self.owed_bytes = 0;
@@ -140,7 +140,7 @@ impl Stream {
         match kind {
             FrameKind::Binary | FrameKind::Text | FrameKind::Piece => self.assemble(kind, payload, limit),
             FrameKind::Ack | FrameKind::Ping | FrameKind::Pong => Ok(None),
-            FrameKind::Hello | FrameKind::Welcome => Err(unexpected()),
+            FrameKind::Hello | FrameKind::Join | FrameKind::Welcome => Err(unexpected()),
         }
     }
 

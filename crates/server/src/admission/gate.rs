@@ -5,18 +5,19 @@ use std::{future, sync::Arc};
 use tickwire_proto::{Error, ErrorCode};
 use tokio::{
     net::TcpStream,
-    time::{Instant, timeout_at},
+    time::{Instant, timeout, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
-use tracing::debug;
+use tracing::{debug, info, warn};
 
 use super::{Hook, Origins, Proxies, Visitor};
 #[cfg(feature = "redis")]
-use crate::cluster::{Cluster, Joiner, Route};
+use crate::cluster::{Cluster, Route};
 use crate::{
     gateway::{self, Gateway},
+    lobby::{Guesses, Request},
     random,
-    rooms::{self, Booking, Directory, Summary},
+    rooms::{self, Booking, Directory, Joiner, Query, Summary},
     session::{RANDOM_TOKEN_BYTES, Rates, Session, Sessions, Slot, Terms, Token, shutting_down},
 };
 
@@ -27,6 +28,7 @@ pub(crate) struct Gate {
     pub(crate) hook: Option<Hook>,
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) directory: Arc<Directory>,
+    pub(crate) guesses: Guesses,
     pub(crate) gateway: Option<Gateway>,
     #[cfg(feature = "redis")]
     pub(crate) cluster: Option<Arc<Cluster>>,
@@ -42,6 +44,8 @@ pub(crate) enum Destination {
     },
     #[cfg(feature = "redis")]
     Node(Route),
+    /// Nowhere: the lobby answers with this packet.
+    Answer(Vec<u8>),
 }
 
 impl Gate {
@@ -50,23 +54,26 @@ impl Gate {
     pub(crate) async fn admit(&self, visitor: Visitor, resumes: bool) -> Result<Destination, Error> {
         // The slot comes first, so that it also bounds the calls to the hook.
         let mut slot = self.sessions.reserve(visitor.address())?;
-        let (source, kind, name) = (visitor.source, visitor.kind.clone(), visitor.room.clone());
+        let (peer, kind, name) = (visitor.source, visitor.kind.clone(), visitor.room.clone());
         let identity = self.identify(visitor).await?;
-        let Some(kind) = kind.as_deref() else {
-            let no_gateway = || Error::new(ErrorCode::BadRoom, "rooms are at /rooms/KIND and /rooms/KIND/NAME");
-            let upstream = self.gateway.as_ref().ok_or_else(no_gateway)?;
+        let Some(kind) = kind else {
+            let upstream = self.gateway.as_ref().ok_or_else(no_kind)?;
             self.sessions.confirm(&mut slot)?;
-            let upstream = upstream.connect(source, self.sessions.limits.handshake_timeout).await?;
+            let upstream = upstream.connect(peer, self.sessions.limits.handshake_timeout).await?;
             return self.open_gateway(slot, upstream, resumes).map(Destination::NewSession);
         };
+        self.enter(slot, Joiner { peer, query: Query::plain(kind, name), identity, resumes }).await
+    }
+
+    /// Finds an admitted player their seat.
+    pub(super) async fn enter(&self, slot: Slot, joiner: Joiner) -> Result<Destination, Error> {
         #[cfg(feature = "redis")]
         if let Some(cluster) = &self.cluster {
-            let joiner = Joiner { peer: source, kind, name: name.as_deref(), identity: identity.as_deref(), resumes };
             // Boxed, so that a lone server's joins are no larger for it.
             return Box::pin(self.place(cluster, slot, joiner)).await;
         }
-        let booking = self.with_space_for_a_room(|| future::ready(self.directory.book(kind, name.as_deref()))).await?;
-        self.seat(slot, booking, identity, resumes).map(Destination::NewSession)
+        let booking = self.with_space_for_a_room(|| future::ready(self.directory.book(&joiner.query))).await?;
+        self.seat(slot, booking, joiner.identity, joiner.resumes).map(Destination::NewSession)
     }
 
     /// Finds the node of a returning player, whose token stands in for the hook, the slot and the seat.
@@ -90,11 +97,32 @@ impl Gate {
             Some(kind) => self.directory.kind(kind).map(|_| vec![kind])?,
             None => self.directory.kind_names(),
         };
+        self.public_rooms(&kinds, None).await
+    }
+
+    pub(super) async fn public_rooms(&self, kinds: &[&str], request: Option<&Request>) -> Result<Vec<Summary>, Error> {
         #[cfg(feature = "redis")]
         if let Some(cluster) = &self.cluster {
-            return cluster.list(&kinds).await;
+            return cluster.list(kinds, request).await;
         }
-        Ok(self.directory.list(&kinds))
+        Ok(self.directory.list(kinds, request.map(|request| &request.meta)))
+    }
+
+    /// Has every session end, and takes no new one.
+    pub(crate) fn begin_shutdown(&self) {
+        self.shutdown.cancel();
+        self.sessions.shut_down();
+    }
+
+    /// The same, and waits a while for the sessions and the rooms to finish.
+    pub(crate) async fn shut_down(&self) {
+        let Sessions { tasks, limits, .. } = &*self.sessions;
+        info!(connections = self.sessions.connections(), "shutting down");
+        self.begin_shutdown();
+        tasks.close();
+        if timeout(limits.close_timeout, tasks.wait()).await.is_err() {
+            warn!("some connections or rooms did not finish in time");
+        }
     }
 
     pub(crate) async fn unless_shutting_down<T>(
@@ -105,7 +133,7 @@ impl Gate {
     }
 
     /// Asks the admission hook, if there is one, who the visitor is.
-    async fn identify(&self, visitor: Visitor) -> Result<Option<String>, Error> {
+    pub(super) async fn identify(&self, visitor: Visitor) -> Result<Option<String>, Error> {
         match &self.hook {
             Some(hook) => hook.ask(visitor, self.sessions.limits.handshake_timeout).await.map(Some),
             None => Ok(None),
@@ -167,4 +195,8 @@ impl Gate {
         }
         Ok(Some(secret.into()))
     }
+}
+
+pub(super) fn no_kind() -> Error {
+    Error::new(ErrorCode::BadRoom, "rooms are at /rooms/KIND and /rooms/KIND/NAME")
 }

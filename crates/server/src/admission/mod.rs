@@ -3,6 +3,8 @@
 #[cfg(feature = "redis")]
 mod clustered;
 mod gate;
+mod greeting;
+mod lobby;
 mod origin;
 mod proxy;
 mod visitor;

@@ -23,6 +23,8 @@ pub struct Visitor {
     pub(crate) headers: HeaderMap,
     pub(crate) kind: Option<String>,
     pub(crate) room: Option<String>,
+    /// What came with a request to the lobby.
+    pub(crate) ticket: Option<String>,
 }
 
 impl Visitor {

@@ -1,11 +1,14 @@
 -- The cluster's directory. Redis runs a script alone, so nodes that race get one answer.
 -- docs/cluster.md lists the keys. Nodes of different releases share them: their meaning never changes.
--- A room's `seats` are those that it offers to strangers. A private room has 0, which no release puts in an index.
+-- A room's `seats` are those that it offers to strangers. A private or locked room has 0, which no release puts in
+-- an index. Its `labels` are its protocol and its meta, as labels.rs writes them.
 
 local PREFIX = 'tickwire:1:'
 local FULL = -1
 -- The most rooms that one call looks at.
 local PAGE = 200
+-- How many of the fullest rooms with a free seat a match tries its filter on.
+local MAX_SEARCHED = 2000
 
 local action, me, my_address, first_epoch = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local lease, epoch_life = tonumber(ARGV[5]), tonumber(ARGV[6])
@@ -32,11 +35,20 @@ end
 
 -- A room whose claim and owner are both alive, or nil.
 local function look_up(kind, name)
-  local node, players, seats = unpack(redis.call('HMGET', room_key(kind, name), 'node', 'players', 'seats'))
+  local node, players, seats, labels =
+    unpack(redis.call('HMGET', room_key(kind, name), 'node', 'players', 'seats', 'labels'))
   local address = node and redis.call('GET', node_key(node))
   if address then
-    return { name = name, node = node, address = address, players = tonumber(players), seats = tonumber(seats) }
+    players, seats, labels = tonumber(players), tonumber(seats), labels or ''
+    return { name = name, node = node, address = address, players = players, seats = seats, labels = labels }
   end
+end
+
+local function passes(room, filter)
+  for label in string.gmatch(filter, '[^,]+') do
+    if not string.find(room.labels, ',' .. label .. ',', 1, true) then return false end
+  end
+  return true
 end
 
 -- The same for a name from the index, which forgets the dead and the private as they are met.
@@ -49,7 +61,7 @@ end
 local function save(kind, room, renews)
   local key, index = room_key(kind, room.name), index_key(kind)
   local players = math.min(room.players, room.seats)
-  redis.call('HSET', key, 'node', room.node, 'players', players, 'seats', room.seats)
+  redis.call('HSET', key, 'node', room.node, 'players', players, 'seats', room.seats, 'labels', room.labels)
   if renews then redis.call('PEXPIRE', key, lease) end
   if players == 0 then
     redis.call('ZREM', index, room.name)
@@ -60,18 +72,20 @@ local function save(kind, room, renews)
 end
 
 -- Release 0.1.0 matches from an index of its own, in which a node that died may have left this name.
-local function claim(kind, name, seats)
+local function claim(kind, name, seats, labels)
   redis.call('ZREM', PREFIX .. 'rooms:' .. kind, name)
-  return { name = name, node = me, address = my_address, players = 0, seats = tonumber(seats) }
+  return { name = name, node = me, address = my_address, players = 0, seats = tonumber(seats), labels = labels }
 end
 
-local function fullest_with_a_seat(kind, avoided)
+local function fullest_with_a_seat(kind, filter, avoided)
   -- The first nearly always serves.
-  for _, count in ipairs({ 1, PAGE }) do
-    for _, name in ipairs(redis.call('ZREVRANGEBYSCORE', index_key(kind), '+inf', 0, 'LIMIT', 0, count)) do
+  for _, count in ipairs({ 1, PAGE, MAX_SEARCHED }) do
+    local names = redis.call('ZREVRANGEBYSCORE', index_key(kind), '+inf', 0, 'LIMIT', 0, count)
+    for _, name in ipairs(names) do
       local room = look_up_indexed(kind, name)
-      if room and not avoided[room.node] then return room end
+      if room and not avoided[room.node] and not avoided[name] and passes(room, filter) then return room end
     end
+    if #names < count then return end
   end
 end
 
@@ -87,16 +101,16 @@ end
 -- Finds a room's owner, or makes this node that. The player is counted at once, so that matches which race
 -- do not all take the last seat; the owner's next report puts the count right.
 function actions.find()
-  local kind, name, seats, any_room, may_claim, arriving = unpack(ARGV, ARGUMENTS)
+  local kind, name, seats, labels, any_room, may_claim, arriving = unpack(ARGV, ARGUMENTS)
   local avoided = {}
-  for i = ARGUMENTS + 6, #ARGV do avoided[ARGV[i]] = true end
+  for i = ARGUMENTS + 7, #ARGV do avoided[ARGV[i]] = true end
 
-  local room = any_room == '1' and fullest_with_a_seat(kind, avoided) or look_up(kind, name)
+  local room = any_room == '1' and fullest_with_a_seat(kind, labels, avoided) or look_up(kind, name)
   if not room or room.node == me then check_in() end
   if not room then
     if redis.call('EXISTS', PREFIX .. 'recovering') == 1 then return { 'recovering', '', '', '' } end
     if may_claim == '0' then return { 'unclaimed', '', '', '' } end
-    room = claim(kind, name, seats)
+    room = claim(kind, name, seats, labels)
   end
   -- Only its owner puts a room in the index, since release 0.1.0 gives seats to private rooms too.
   if room.node == me or redis.call('ZSCORE', index_key(kind), room.name) then
@@ -111,14 +125,14 @@ end
 -- A closed room's claim is left to lapse: giving it up could race with a join that has just been promised it.
 function actions.report()
   local lost = {}
-  for i = ARGUMENTS, #ARGV, 5 do
-    local kind, name, players, seats, holds_name = unpack(ARGV, i, i + 4)
+  for i = ARGUMENTS, #ARGV, 6 do
+    local kind, name, players, seats, labels, holds_name = unpack(ARGV, i, i + 5)
     local room = look_up(kind, name)
     if room and room.node ~= me then
-      table.insert(lost, (i - ARGUMENTS) / 5)
+      table.insert(lost, (i - ARGUMENTS) / 6)
     elseif room or holds_name == '1' then
-      room = room or claim(kind, name, seats)
-      room.players = tonumber(players)
+      room = room or claim(kind, name, seats, labels)
+      room.players, room.seats, room.labels = tonumber(players), tonumber(seats), labels
       save(kind, room, holds_name == '1')
     end
   end
@@ -137,12 +151,14 @@ function actions.renew()
 end
 
 function actions.list()
-  local kind, cursor = unpack(ARGV, ARGUMENTS)
+  local kind, filter, cursor = unpack(ARGV, ARGUMENTS)
   local next_cursor, page = unpack(redis.call('ZSCAN', index_key(kind), cursor, 'COUNT', PAGE))
   local rooms = {}
   for i = 1, #page, 2 do
     local room = look_up_indexed(kind, page[i])
-    if room then table.insert(rooms, { room.name, room.players, room.seats }) end
+    if room and passes(room, filter) then
+      table.insert(rooms, { room.name, room.players, room.seats, room.labels })
+    end
   end
   return { next_cursor, rooms }
 end

@@ -1,6 +1,7 @@
 //! Several nodes as one server. Redis says which node owns a room, and the others forward its players there.
 
 mod dial;
+mod labels;
 pub(crate) mod lease;
 mod placement;
 mod route;
@@ -19,13 +20,14 @@ use tokio_util::task::TaskTracker;
 use tracing::{debug, info, warn};
 
 use crate::{
+    lobby::Request,
     random,
     rooms::Summary,
     session::{RANDOM_TOKEN_BYTES, Slot},
     transport::websocket::Wire,
 };
 use dial::{Failure, dial};
-pub(crate) use placement::{Joiner, Placed};
+pub(crate) use placement::Placed;
 use route::Metrics;
 pub(crate) use route::Route;
 use seal::{Purpose, Seal};
@@ -102,12 +104,13 @@ impl Cluster {
         Route { owner, slot, counted: self.routes.token() }
     }
 
-    /// The rooms of these kinds on all nodes, sorted by kind and name.
-    pub(crate) async fn list(&self, kinds: &[&str]) -> Result<Vec<Summary>, Error> {
+    /// The rooms of these kinds on all nodes that pass the request's filter, sorted by kind and name.
+    pub(crate) async fn list(&self, kinds: &[&str], request: Option<&Request>) -> Result<Vec<Summary>, Error> {
+        let filter = request.map(|it| labels::write(Some(it.fingerprint), &it.meta)).unwrap_or_default();
         let _turn = self.listing.lock().await;
         let mut list = Vec::new();
         for kind in kinds {
-            list.extend(self.store.list(kind).await.map_err(out_of_reach)?);
+            list.extend(self.store.list(kind, &filter).await.map_err(out_of_reach)?);
         }
         list.sort_unstable();
         list.dedup_by(|a, b| a.address == b.address);

@@ -1,38 +1,35 @@
 //! Finds the node that a joining player belongs on.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use tickwire_proto::{Error, ErrorCode};
 use tokio::time::Instant;
 use tracing::debug;
 
 use super::{
-    Cluster, Intent, Ticket, dial, out_of_reach,
+    Cluster, Intent, Ticket, dial, labels, out_of_reach,
     store::{Claim, Found, Search},
 };
 use crate::{
-    rooms::{Address, Booking, Directory},
+    rooms::{Address, Booking, Directory, Joiner, Offer, Query, Role, Target, no_such_room},
     transport::websocket::Wire,
 };
 
 /// How many rooms matchmaking tries. One is enough unless others take its last seat first, or its node fails.
 const MATCH_ATTEMPTS: usize = 32;
 
-/// An admitted player who wants a seat.
-#[derive(Clone, Copy)]
-pub(crate) struct Joiner<'a> {
-    pub(crate) peer: SocketAddr,
-    pub(crate) kind: &'a str,
-    /// `None` for any public room with a free seat.
-    pub(crate) name: Option<&'a str>,
-    pub(crate) identity: Option<&'a str>,
-    pub(crate) resumes: bool,
-}
-
 pub(crate) enum Placed {
     Here(Booking),
     /// The owner has seated the player, and waits for their frames.
     Elsewhere(Wire),
+}
+
+/// How far a search for a room has come.
+enum Stage<'a> {
+    /// The player's own node looks, and passes over these rooms and nodes.
+    Choosing(&'a [String]),
+    /// The node that they were sent to makes sure of the room.
+    Confirming,
 }
 
 impl Cluster {
@@ -41,31 +38,37 @@ impl Cluster {
     pub(crate) async fn place(
         &self,
         directory: &Arc<Directory>,
-        joiner: Joiner<'_>,
+        joiner: &Joiner,
         patience: Duration,
     ) -> Result<Placed, Error> {
-        directory.check(joiner.kind, joiner.name)?;
-        let (started, mut avoided, mut attempts) = (Instant::now(), Vec::new(), 0);
+        let query = &joiner.query;
+        directory.check(query)?;
+        let (started, mut avoided) = (Instant::now(), Vec::new());
         loop {
-            let address = match joiner.name {
-                Some(name) => Address::new(joiner.kind, name.to_owned()),
-                None => Address::new_match(joiner.kind)?,
-            };
-            let any_room = joiner.name.is_none();
-            let search = Search { address: &address, any_room, is_arriving: true, avoided: &avoided };
-            let claim = self.find(directory, search).await?;
-            let refusal = match self.seat(directory, &joiner, &claim).await {
+            let claim = self.find(directory, query, &*directory.address(query)?, Stage::Choosing(&avoided)).await?;
+            let refusal = match self.seat(directory, joiner, &claim).await {
                 Ok(placed) => return Ok(placed),
                 Err(refusal) => refusal,
             };
-            attempts += 1;
-            let is_hopeless = joiner.name.is_some() || avoided.contains(&claim.node);
-            if is_hopeless || attempts == MATCH_ATTEMPTS || started.elapsed() >= patience {
+            let is_hopeless = query.name().is_some() || avoided.contains(&claim.node);
+            if is_hopeless || avoided.len() + 1 == MATCH_ATTEMPTS || started.elapsed() >= patience {
                 return Err(refusal);
             }
             debug!(cause = ?refusal.to_string(), "trying another room");
-            if refusal.code() != ErrorCode::RoomFull {
-                avoided.push(claim.node);
+            let is_rooms_fault =
+                matches!(refusal.code(), ErrorCode::RoomFull | ErrorCode::RoomLocked | ErrorCode::NoSuchRoom);
+            avoided.push(if is_rooms_fault { claim.name } else { claim.node });
+        }
+    }
+
+    /// Starts a new room on this node.
+    #[cfg(feature = "host")]
+    pub(crate) async fn reserve(&self, directory: &Arc<Directory>, query: &Query) -> Result<Booking, Error> {
+        directory.check(query)?;
+        loop {
+            let claim = self.find(directory, query, &*directory.address(query)?, Stage::Choosing(&[])).await?;
+            if claim.node == self.store.node {
+                return directory.book_claimed(query, &claim.name);
             }
         }
     }
@@ -74,24 +77,40 @@ impl Cluster {
     pub(crate) async fn book_forwarded(
         &self,
         directory: &Arc<Directory>,
-        kind: &str,
+        query: &Query,
         name: &str,
     ) -> Result<Booking, Error> {
-        directory.kind(kind)?;
-        if self.find(directory, Search::named(&Address::new(kind, name.to_owned()))).await?.node != self.store.node {
+        directory.kind(&query.kind)?.check(query)?;
+        let address = Address::new(&query.kind, name.to_owned());
+        if self.find(directory, query, &address, Stage::Confirming).await?.node != self.store.node {
             return Err(Error::new(
                 ErrorCode::UpstreamFailed,
                 "the room's node has restarted, or shares its --advertise address",
             ));
         }
-        directory.book_claimed(kind, name)
+        directory.book_claimed(query, name)
     }
 
-    async fn find(&self, directory: &Directory, search: Search<'_>) -> Result<Claim, Error> {
-        let (seats, space) = (directory.public_seats(search.address), directory.check_space());
-        match (self.store.find(search, seats, space.is_ok()).await.map_err(out_of_reach)?, space) {
+    async fn find(&self, directory: &Directory, query: &Query, address: &Address, stage: Stage<'_>) -> Result<Claim, Error> {
+        let kind = directory.kind(&query.kind)?;
+        let Offer { is_public, meta, .. } = kind.first_offer(address, Some(query));
+        let may_start = if query.needs_running_room() { Err(no_such_room()) } else { directory.check_space() };
+        let (is_choosing, avoided) = match stage {
+            Stage::Choosing(avoided) => (true, avoided),
+            Stage::Confirming => (false, &[][..]),
+        };
+        let search = Search {
+            address,
+            any_room: is_choosing && query.target == Target::Any,
+            may_claim: may_start.is_ok(),
+            seats: if is_public { kind.seats } else { 0 },
+            labels: &labels::write(kind.lobby.map(|rules| rules.fingerprint), &meta),
+            is_arriving: is_choosing && query.role == Role::Player,
+            avoided,
+        };
+        match (self.store.find(search).await.map_err(out_of_reach)?, may_start) {
             (Found::Room(claim), _) => Ok(claim),
-            (Found::Unclaimed, Err(full)) => Err(full),
+            (Found::Unclaimed, Err(refusal)) => Err(refusal),
             _ => Err(Error::new(
                 ErrorCode::UpstreamFailed,
                 "Redis has just come back, and no new room is made for a few seconds",
@@ -99,14 +118,11 @@ impl Cluster {
         }
     }
 
-    async fn seat(&self, directory: &Arc<Directory>, joiner: &Joiner<'_>, claim: &Claim) -> Result<Placed, Error> {
-        let &Joiner { peer, kind, identity, resumes, .. } = joiner;
+    async fn seat(&self, directory: &Arc<Directory>, joiner: &Joiner, claim: &Claim) -> Result<Placed, Error> {
         if claim.node == self.store.node {
-            return directory.book_claimed(kind, &claim.name).map(Placed::Here);
+            return directory.book_claimed(&joiner.query, &claim.name).map(Placed::Here);
         }
-        let intent =
-            Intent::Join { kind: kind.into(), name: claim.name.clone(), identity: identity.map(Into::into), resumes };
-        let request = Ticket { peer, intent }.request(&self.seal, &claim.address)?;
-        Ok(Placed::Elsewhere(dial(&claim.address, request).await?))
+        let ticket = Ticket { peer: joiner.peer, intent: Intent::join(joiner, &claim.name) };
+        Ok(Placed::Elsewhere(dial(&claim.address, ticket.request(&self.seal, &claim.address)?).await?))
     }
 }

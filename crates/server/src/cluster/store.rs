@@ -12,6 +12,7 @@ use redis::{
 };
 use tokio::{sync::Notify, time::Instant};
 
+use super::labels;
 use crate::rooms::{Address, Report, Summary};
 
 /// How long a claim lasts without a renewal.
@@ -43,16 +44,16 @@ pub(super) struct Search<'a> {
     /// With `any_room`, the room to make if no public one has a free seat.
     pub(super) address: &'a Address,
     pub(super) any_room: bool,
-    /// False if another node has counted this player already.
+    /// Whether a room that nobody has becomes this node's.
+    pub(super) may_claim: bool,
+    /// The public seats of such a room.
+    pub(super) seats: usize,
+    /// Its labels, which are also the filter of `any_room`.
+    pub(super) labels: &'a str,
+    /// False for one who takes no player's seat, or whom another node has counted already.
     pub(super) is_arriving: bool,
-    /// Nodes whose rooms `any_room` passes over.
+    /// The rooms, and the nodes, that `any_room` passes over.
     pub(super) avoided: &'a [String],
-}
-
-impl<'a> Search<'a> {
-    pub(super) fn named(address: &'a Address) -> Self {
-        Self { address, any_room: false, is_arriving: false, avoided: &[] }
-    }
 }
 
 pub(super) enum Found {
@@ -101,11 +102,10 @@ impl Store {
         *self.connection.lock() = None;
     }
 
-    /// With `may_claim`, a room that nobody has becomes this node's, with these many public `seats`.
-    pub(super) async fn find(&self, search: Search<'_>, seats: usize, may_claim: bool) -> RedisResult<Found> {
-        let Search { address: Address { kind, name }, any_room, is_arriving, avoided } = search;
+    pub(super) async fn find(&self, search: Search<'_>) -> RedisResult<Found> {
+        let Search { address: Address { kind, name }, any_room, may_claim, seats, labels, is_arriving, avoided } = search;
         let (outcome, name, node, address): (String, _, _, _) =
-            self.call("find", (kind, name, seats, any_room, may_claim, is_arriving, avoided)).await?;
+            self.call("find", (kind, name, seats, labels, any_room, may_claim, is_arriving, avoided)).await?;
         match outcome.as_str() {
             "found" => Ok(Found::Room(Claim { name, node, address })),
             "unclaimed" => Ok(Found::Unclaimed),
@@ -124,7 +124,9 @@ impl Store {
         for rooms in rooms.chunks(ROOMS_PER_REPORT) {
             let rows: Vec<_> = rooms
                 .iter()
-                .map(|room| (&room.address.kind, &room.address.name, room.players, room.public_seats, room.holds_name))
+                .map(|Report { address, players, public_seats, fingerprint, meta, holds_name }| {
+                    (&address.kind, &address.name, players, public_seats, labels::write(*fingerprint, meta), holds_name)
+                })
                 .collect();
             let positions: Vec<usize> = self.call_on(connection, "report", rows).await?;
             lost.extend(positions.into_iter().filter_map(|at| Some(rooms.get(at)?.address.clone())));
@@ -143,12 +145,12 @@ impl Store {
     }
 
     /// The public rooms. They are in no order, and one may come twice.
-    pub(super) async fn list(&self, kind: &str) -> RedisResult<Vec<Summary>> {
+    pub(super) async fn list(&self, kind: &str, filter: &str) -> RedisResult<Vec<Summary>> {
         let (mut cursor, mut list) = (0, Vec::new());
         loop {
-            let rooms: Vec<(String, usize, usize)>;
-            (cursor, rooms) = self.call::<(u64, _)>("list", (kind, cursor)).await?;
-            let summary = |(name, players, seats)| Summary { address: Address::new(kind, name), players, seats };
+            let rooms: Vec<(String, usize, usize, String)>;
+            (cursor, rooms) = self.call::<(u64, _)>("list", (kind, filter, cursor)).await?;
+            let summary = |(name, players, seats, text): (_, _, _, String)| Summary { address: Address::new(kind, name), players, seats, meta: labels::read_meta(&text) };
             list.extend(rooms.into_iter().map(summary));
             if cursor == 0 {
                 return Ok(list);

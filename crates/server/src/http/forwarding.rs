@@ -15,8 +15,9 @@ use crate::{
     admission::Gate,
     cluster::{
         Intent, Ticket,
-        ticket::{acceptance, refusal},
+        ticket::{acceptance, read_query, refusal},
     },
+    rooms::Joiner,
     session,
     transport::websocket::WebSocket,
 };
@@ -37,8 +38,11 @@ pub(super) async fn receive(
     let (upgrade, sessions) = (hyper::upgrade::on(&mut request), gate.sessions.clone());
     let socket = async { upgrade.await.map(|upgraded| WebSocket::new(TokioIo::new(upgraded))) };
     match intent {
-        Intent::Join { kind, name, identity, resumes } => {
-            let admitting = gate.admit_forwarded(cluster, peer, (&kind, &name), identity, resumes);
+        Intent::Join { kind, name, identity, resumes, request } => {
+            let admitting = async {
+                let query = read_query(kind, &name, request.as_deref())?;
+                gate.admit_forwarded(cluster, Joiner { peer, query, identity, resumes }, &name).await
+            };
             match gate.unless_shutting_down(admitting).instrument(span.clone()).await {
                 Ok(session) => {
                     let serving = async { socket.await.map(|socket| session::serve(session, socket)) };

@@ -8,4 +8,7 @@ mod files;
 mod forwarding;
 mod handshake;
 pub(crate) mod listener;
+mod pages;
 pub(crate) mod routes;
+
+pub(crate) use pages::Pages;

@@ -14,14 +14,14 @@ use serde_json::{Value, json};
 use tickwire_proto::{Error, ErrorCode};
 use tracing::{Instrument, info, info_span};
 
-use super::{arrival, files, handshake::Handshake};
+use super::{Pages, arrival, files, handshake::Handshake};
 use crate::admission::{Gate, Visitor};
 
 /// Characters of a path that go into the logs.
 const LOGGED_PATH_CHARS: usize = 200;
 
 /// Each request must carry its peer's `SocketAddr` as an extension.
-pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>) -> Router {
+pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>, pages: Pages) -> Router {
     let mut router = Router::new().fallback(StatusCode::NOT_FOUND);
     for (prefix, folder) in folders {
         router = match prefix.as_str() {
@@ -30,6 +30,7 @@ pub(crate) fn router(gate: Arc<Gate>, folders: HashMap<String, PathBuf>) -> Rout
         };
     }
     // A layer covers only the routes added before it.
+    router = pages.behind(router, gate.clone());
     router = router.layer(middleware::from_fn_with_state(gate.clone(), any_other_socket));
     if !gate.directory.kind_names().is_empty() {
         router = router.route("/rooms", get(rooms)).route("/rooms/{*path}", get(rooms));
@@ -94,6 +95,7 @@ fn visitor(gate: &Gate, peer: SocketAddr, parts: &Parts, room_path: Option<&str>
         headers: parts.headers.clone(),
         kind: segments.next(),
         room: segments.next(),
+        ticket: None,
     }
 }
 

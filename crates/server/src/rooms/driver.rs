@@ -93,13 +93,15 @@ impl<R: Room<M>, M: Send + 'static> Driver<R, M> {
 
     fn pass_on(&mut self, event: Event) -> Result<(), Error> {
         self.handle(match event {
-            Event::Join { id, player, identity } => CoreEvent::Join { player: id, identity, session: player },
+            Event::Join { id, player, identity, .. } => CoreEvent::Join { player: id, identity, session: player },
             Event::Packets(id, packets, _receipt) => return self.handle(CoreEvent::Packets(id, packets)),
             Event::Away(id) => CoreEvent::Away(id),
             Event::Back(id) => CoreEvent::Back(id),
             Event::Leave(id, Ending::Normal) => CoreEvent::Leave(id, None),
             Event::Leave(id, Ending::Dropped(error)) => CoreEvent::Leave(id, Some(error)),
             Event::Evict => return self.evict(),
+            #[cfg(feature = "host")]
+            Event::Reserve(..) => return Ok(()),
         })
     }
 

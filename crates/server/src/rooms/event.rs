@@ -1,5 +1,7 @@
 //! What sessions tell a room, and how the core reaches them in turn.
 
+use std::sync::Arc;
+
 use tickwire_proto::{Error, Packet};
 use tickwire_room::{
     PlayerId,
@@ -7,7 +9,10 @@ use tickwire_room::{
 };
 
 use super::player::Player;
-use crate::session::{Ending, Receipt};
+use crate::{
+    lobby::Request,
+    session::{Ending, Receipt},
+};
 
 /// What a player's session, or the directory, tells a room.
 pub(crate) enum Event {
@@ -15,7 +20,12 @@ pub(crate) enum Event {
         id: PlayerId,
         player: Box<Player>,
         identity: Option<String>,
+        #[cfg_attr(not(feature = "host"), allow(dead_code))]
+        request: Option<Arc<Request>>,
     },
+    /// A seat that keeps the room open, and the host's call that asked for it.
+    #[cfg(feature = "host")]
+    Reserve(super::seat::Seat, u32),
     /// The last run of a message carries its receipt.
     Packets(PlayerId, Vec<Packet>, Option<Receipt>),
     /// The session has no socket, and awaits a resume. A repeat is ignored.

@@ -9,7 +9,7 @@ use super::event::Event;
 /// Runs of packets, joins and leaves waiting for a room. At the limit, its players' sockets are not read.
 const MAX_EVENTS: usize = 256;
 
-pub(super) struct EventQueue {
+pub(crate) struct EventQueue {
     events: mpsc::Receiver<Event>,
     vacated: CancellationToken,
 }
@@ -22,7 +22,7 @@ impl EventQueue {
     }
 
     /// `None` once the room's last seat has been given up. Cancel safe.
-    pub(super) async fn next(&mut self) -> Option<Event> {
+    pub(crate) async fn next(&mut self) -> Option<Event> {
         tokio::select! {
             biased;
             event = self.events.recv() => event,
@@ -30,7 +30,7 @@ impl EventQueue {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.events.is_empty()
     }
 

@@ -3,21 +3,23 @@
 use std::{any::TypeId, fmt, time::Duration};
 
 use futures_util::future::BoxFuture;
-use tickwire_proto::Format;
+use tickwire_proto::{Error, ErrorCode, Format};
 use tickwire_room::{Room, internal::Settings};
 
-use super::{address::Address, driver, event_queue::EventQueue, mailbox::Mailbox, relay::Relay};
-use crate::Limits;
+use super::{address::Address, driver, listing::Offer, mailbox::Mailbox, opening::Opening, query::Query, relay::Relay};
+use crate::{Limits, lobby::Rules};
 
-/// Makes the room of a name, and returns its whole life.
-type Runner = Box<dyn Fn(&str, Settings, EventQueue) -> BoxFuture<'static, ()> + Send + Sync>;
+/// Makes a room, and returns its whole life.
+pub(crate) type Runner = Box<dyn for<'a> Fn(Opening<'a>, Settings) -> BoxFuture<'a, ()> + Send + Sync>;
 
 /// A way to make rooms, and the settings that they share.
 #[must_use]
 pub struct RoomKind {
     runner: Runner,
     pub(crate) format: Format,
-    pub(super) seats: usize,
+    pub(crate) seats: usize,
+    /// `None` if the rooms have no protocol, and are joined by their address.
+    pub(crate) lobby: Option<Rules>,
     tick_interval: Option<Duration>,
     broadcast_window: Duration,
     is_public: bool,
@@ -116,32 +118,57 @@ impl RoomKind {
         self.max_byte_rate.unwrap_or(limits.max_byte_rate.min(ceiling))
     }
 
-    /// Whether strangers may find the room at `address`.
-    pub(super) fn shows(&self, address: &Address) -> bool {
-        self.is_public || address.is_match()
+    /// Checks that `query` speaks this kind's protocol, and asks for what it allows.
+    pub(crate) fn check(&self, query: &Query) -> Result<(), Error> {
+        let (code, why) = match (self.lobby, &query.request) {
+            (None, Some(_)) => (ErrorCode::BadRoom, "rooms of this kind have no protocol: use a Client"),
+            (Some(_), None) => (ErrorCode::BadRoom, "rooms of this kind have a protocol: use a Lobby"),
+            (Some(rules), Some(request)) if request.fingerprint != rules.fingerprint => {
+                (ErrorCode::Outdated, "the server declares another protocol: reload the page")
+            }
+            (Some(rules), Some(request)) if request.may_create && !rules.create_on_join => {
+                (ErrorCode::BadRoom, "a join makes no room of this kind, unless it has createOnJoin")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::new(code, why))
     }
 
-    pub(super) async fn run(&self, name: &str, queue: EventQueue) {
+    /// What the room at `address` starts by offering, if `query` makes it.
+    pub(crate) fn first_offer(&self, address: &Address, query: Option<&Query>) -> Offer {
+        match query.and_then(|query| query.request.as_ref()) {
+            Some(request) => Offer { is_public: request.is_public, meta: request.meta.clone(), ..Offer::default() },
+            None => Offer { is_public: self.lobby.is_none() && (self.is_public || address.is_match()), ..Offer::default() },
+        }
+    }
+
+    pub(super) async fn run(&self, opening: Opening<'_>) {
         let Self { tick_interval, broadcast_window, .. } = *self;
-        (self.runner)(name, Settings { format: self.format.clone(), tick_interval, broadcast_window }, queue).await;
+        (self.runner)(opening, Settings { format: self.format.clone(), tick_interval, broadcast_window }).await;
     }
 
     fn build<R: Room<M>, M: Send + 'static>(
         create: impl Fn(&str) -> R + Send + Sync + 'static,
         mailbox: Option<Mailbox<M>>,
     ) -> Self {
+        let runner: Runner = Box::new(move |Opening { tenancy, queue, .. }, settings| {
+            let letters = mailbox.as_ref().map(|mailbox| mailbox.subscribe(tenancy.name()));
+            Box::pin(driver::run(create(tenancy.name()), settings, queue, letters))
+        });
+        Self { is_relay: TypeId::of::<R>() == TypeId::of::<Relay>(), ..Self::with_runner(runner) }
+    }
+
+    pub(crate) fn with_runner(runner: Runner) -> Self {
         Self {
-            runner: Box::new(move |name, settings, queue| {
-                let letters = mailbox.as_ref().map(|mailbox| mailbox.subscribe(name));
-                Box::pin(driver::run(create(name), settings, queue, letters))
-            }),
+            runner,
+            lobby: None,
             format: Format::short(),
             seats: Self::DEFAULT_SEATS,
             tick_interval: None,
             broadcast_window: Self::DEFAULT_BROADCAST_WINDOW,
             is_public: false,
             max_byte_rate: None,
-            is_relay: TypeId::of::<R>() == TypeId::of::<Relay>(),
+            is_relay: false,
         }
     }
 }

@@ -8,7 +8,9 @@ mod event_queue;
 mod kind;
 mod listing;
 mod mailbox;
+mod opening;
 mod player;
+mod query;
 mod relay;
 mod seat;
 mod seated;
@@ -19,9 +21,16 @@ pub(crate) use address::Address;
 pub(crate) use directory::Report;
 pub(crate) use directory::{Booking, Directory, Summary};
 pub use kind::RoomKind;
+#[cfg(feature = "redis")]
+pub(crate) use listing::{Offer, no_such_room};
 pub use mailbox::Mailbox;
+#[cfg(feature = "redis")]
+pub(crate) use query::{Role, Target};
+pub(crate) use query::{Joiner, Query};
 pub use relay::Relay;
 pub(crate) use seated::play;
+#[cfg(feature = "host")]
+pub(crate) use {directory::Tenancy, event::Event, opening::Opening, player::Player, seat::Seat};
 pub use tickwire_room::{Context, PlayerId, Room, TestOptions, TestRoom};
 
 /// Compiles the manual's examples.

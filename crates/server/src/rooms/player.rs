@@ -19,6 +19,12 @@ impl Player {
         Self { outbox, seat: Some(seat), ending: None }
     }
 
+    /// For a room that keeps the seat after the session has ended.
+    #[cfg(feature = "host")]
+    pub(crate) fn take_seat(&mut self) -> Option<Seat> {
+        self.seat.take()
+    }
+
     pub(crate) fn dismiss(mut self, ending: Ending) {
         self.ending = Some(ending);
     }

@@ -19,15 +19,16 @@ const ID_BYTES: usize = 4;
 
 /// Keeps the player in the room until either side ends it.
 pub(crate) async fn play(channel: Channel, format: Format, booking: Booking, identity: Option<String>) {
-    let Booking { player: id, seat, events, .. } = booking;
+    let Booking { player: id, seat, events, request, .. } = booking;
     let outbox = channel.outbox.clone();
     // Sending fails only if the room has failed, and then dropping its `Player` closes the outbox.
     let player = Box::new(Player::new(seat, outbox.clone()));
-    let _ = events.send(Event::Join { id, player, identity }).await;
+    let _ = events.send(Event::Join { id, player, identity, request }).await;
     let mut seated = Seated { id, channel, deframer: Deframer::new(format), events };
     tokio::select! {
-        Err(ending) = seated.forward() => drop(seated.events.send(Event::Leave(id, ending)).await),
+        biased;
         () = outbox.closed() => {}
+        Err(ending) = seated.forward() => drop(seated.events.send(Event::Leave(id, ending)).await),
     }
 }
 

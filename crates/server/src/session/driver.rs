@@ -26,7 +26,7 @@ const EVICTED_FAREWELL_BYTES: usize = 256 << 10;
 /// Serves a session to its end, starting on `transport`.
 pub(crate) fn serve(session: Session, transport: Box<dyn Transport>) {
     let now = session.millis(Instant::now());
-    let (tasks, config) = (session.sessions.tasks.clone(), session.config(now));
+    let (tasks, config) = (session.sessions.tasks.clone(), session.config());
     match session.token.as_deref().map(|token| Resuming::new(now, config, token)) {
         Some(protocol) => tasks.spawn(Driver::new(protocol, session, transport).run().in_current_span()),
         None => tasks.spawn(Driver::new(Plain::new(now, config), session, transport).run().in_current_span()),

@@ -92,7 +92,7 @@ impl Session {
         *started + Duration::from_millis((deadline.ceil() as u64).next_multiple_of(beat))
     }
 
-    pub(super) fn config(&self, now: Millis) -> Config {
+    pub(super) fn config(&self) -> Config {
         let (limits, millis) = (&self.sessions.limits, |time: Duration| time.as_secs_f64() * 1000.0);
         Config {
             idle_timeout: millis(limits.idle_timeout),
@@ -100,7 +100,7 @@ impl Session {
             silence: millis(limits.resume_silence),
             grace: millis(limits.resume_grace),
             max_message: self.max_message,
-            clock_ahead: crate::clock::now() - now,
+            clock_ahead: self.sessions.start_time,
             has_strict_goodbye: self.format.is_none(),
         }
     }

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, convert::Infallible, net::IpAddr, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use tickwire_proto::{Error, ErrorCode, Format, internal::server::largest_message};
+use tickwire_proto::{Error, ErrorCode, Format, internal::{Millis, server::largest_message}};
 use tokio::time::{Instant, sleep};
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, debug, info};
@@ -35,6 +35,8 @@ pub(crate) struct Sessions {
     pub(crate) tasks: TaskTracker,
     /// Time 0 of every session's protocol.
     pub(super) started: Instant,
+    /// The server's clock at that time.
+    pub(super) start_time: Millis,
     pub(super) budget: Arc<Budget>,
     pub(super) table: Mutex<Table>,
     slots: Arc<Slots>,
@@ -63,12 +65,13 @@ impl Terms<'_> {
 }
 
 impl Sessions {
-    pub(crate) fn new(limits: Limits, tasks: TaskTracker) -> Arc<Self> {
+    pub(crate) fn new(limits: Limits, tasks: TaskTracker, start_time: Millis) -> Arc<Self> {
         Arc::new(Self {
             limits,
             metrics: Metrics::default(),
             tasks,
             started: Instant::now(),
+            start_time,
             budget: Budget::new(limits.max_memory),
             table: Mutex::default(),
             slots: Slots::new(limits.max_connections, limits.max_per_address),

@@ -22,7 +22,7 @@ pub(super) type Key = u64;
 pub(super) struct Table {
     pub(super) is_shutting_down: bool,
     last_key: Key,
-    all: HashMap<Key, Arc<Handle>>,
+    all: BTreeMap<Key, Arc<Handle>>,
     by_token: HashMap<Token, Arc<Handle>>,
     absent: HashMap<Subscriber, BTreeMap<Key, Arc<Handle>>>,
     absent_count: usize,

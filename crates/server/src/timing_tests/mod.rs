@@ -54,7 +54,7 @@ impl Dialler {
 
 fn relay(server: Server, stop: impl Future<Output = ()>) -> (Dialler, impl Future<Output = ()>) {
     let (sender, pipes) = mpsc::unbounded_channel();
-    let running = server.room("relay", RoomKind::new(|_| Relay::default())).run(Pipes(pipes), stop);
+    let running = server.room("relay", RoomKind::new(|_| Relay::default())).run(Pipes(pipes), |_| {}, stop);
     (Dialler(sender), async { running.await.unwrap() })
 }
 

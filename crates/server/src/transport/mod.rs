@@ -10,11 +10,11 @@ use std::{
     time::Duration,
 };
 
-use tickwire_proto::internal::server::{Ending, Input, Transmit};
+use tickwire_proto::internal::{Frame, FrameKind, Message, Welcome, server::{Ending, Input, Transmit}};
 use tokio::time::timeout;
 
-/// The size of a message on a socket that has no session. A hello is far smaller.
-const MAX_STRANGERS_MESSAGE: usize = 1 << 10;
+/// The size of a message on a socket that has no session. It holds a request to the lobby, with its ticket.
+const MAX_STRANGERS_MESSAGE: usize = 17 << 10;
 
 /// How long a refusal waits for its answer. Nothing is queued ahead of it, and descriptors may be short.
 const REFUSAL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -44,6 +44,16 @@ pub(crate) trait Transport: Send {
 
     /// The bytes that its buffers take.
     fn memory(&self) -> usize;
+}
+
+/// Sends one packet to a resuming client that gets no session, and closes.
+pub(crate) async fn answer(transport: &mut dyn Transport, packet: &[u8], patience: Duration) {
+    // A client reads no packet before a welcome. With no grace, it does not try to resume.
+    let welcome = Welcome { silence: u32::MAX, grace: 0, token: &[0] }.write();
+    for (kind, payload) in [(FrameKind::Welcome, &welcome[..]), (FrameKind::Binary, packet)] {
+        transport.send(Transmit::Message(Message::Binary(Frame::write(kind, 0, payload))));
+    }
+    let _ = timeout(patience, poll_fn(|cx| transport.poll_close(cx, &Ending::Normal))).await;
 }
 
 /// Closes a socket that gets no session.

@@ -57,7 +57,10 @@ impl Connection {
     /// Asks on a new socket for the session that there is, or else for a new one.
     pub(super) fn say_hello(&mut self) {
         let resume = self.resume.get_or_insert_default();
-        let hello = resume.stream.write_control(FrameKind::Hello, &resume.token);
+        let hello = match self.config.join.as_ref().filter(|_| resume.token.is_empty()) {
+            Some(request) => resume.stream.write_control(FrameKind::Join, request),
+            None => resume.stream.write_control(FrameKind::Hello, &resume.token),
+        };
         self.transmit(Message::Binary(hello));
     }
 

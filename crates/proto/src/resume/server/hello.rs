@@ -7,6 +7,8 @@ use crate::{Error, ErrorCode, Result};
 pub enum Hello {
     /// A new session.
     Begin,
+    /// A new session, in the room that this request to the lobby finds.
+    Join(Vec<u8>),
     /// The session that has this token.
     Resume {
         /// As the welcome gave it.
@@ -24,6 +26,7 @@ impl Hello {
                 Ok(Self::Resume { token, ack })
             }
             Frame { kind: FrameKind::Hello, ack: 0, .. } => Ok(Self::Begin),
+            Frame { kind: FrameKind::Join, ack: 0, payload } => Ok(Self::Join(payload)),
             _ => Err(Error::new(ErrorCode::BadMessage, "expected a hello with a token, or with an ack of 0")),
         }
     }

@@ -84,7 +84,7 @@ impl Resuming {
             FrameKind::Ping => socket.answer_ping(&payload, now + self.config.clock_ahead),
             FrameKind::Ack => socket.may_leave |= payload == MAY_LEAVE,
             FrameKind::Pong => {}
-            FrameKind::Hello | FrameKind::Welcome => return Err(unexpected()),
+            FrameKind::Hello | FrameKind::Join | FrameKind::Welcome => return Err(unexpected()),
         }
         Ok(())
     }

@@ -139,8 +139,7 @@ export function asCodec<T>(work: () => T, cmd?: Cmd): T {
   try {
     return work();
   } catch (cause) {
-    // By name, since the presets have a class of their own.
-    if ((cause as Partial<Error> | null | undefined)?.name === "TickwireError") throw cause;
+    if (cause instanceof TickwireError) throw cause;
     throw new TickwireError("CODEC_FAILED", `the codec failed: ${describe(cause)}`, { cmd, cause });
   }
 }

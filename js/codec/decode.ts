@@ -1,6 +1,7 @@
 // Reads the value that a schema describes. The twin of crates/proto/src/typed/de.rs.
 import { fail } from "./error.ts";
 import { Fault } from "./fault.ts";
+import { checkLimit } from "./limit.ts";
 import type { Reader } from "./reader.ts";
 import type { ArraySchema, Compound, Count, MapSchema, Member, RecordSchema, Scalars, Schema } from "./schema.ts";
 
@@ -62,6 +63,8 @@ function readCompound(reader: Reader, schema: Compound, mayEnd: boolean): unknow
     case "optional":
       if (mayEnd && reader.bytesAvailable === 0) return undefined;
       return reader.readBoolean() ? read(reader, schema.value, mayEnd) : undefined;
+    case "limited":
+      return checkLimit(schema, read(reader, schema.value, mayEnd));
     case "enum": {
       const index = reader.readVarint();
       return schema.names[index] ?? fail("BAD_MESSAGE", `the enum has no name number ${index}`);

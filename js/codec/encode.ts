@@ -2,6 +2,7 @@
 import { asBytes, checkInteger, tagOf } from "./encoding.ts";
 import { describe, fail } from "./error.ts";
 import { Fault } from "./fault.ts";
+import { checkLimit } from "./limit.ts";
 import type { ArraySchema, Compound, MapSchema, Member, RecordSchema, Scalars, Schema } from "./schema.ts";
 import type { Writer } from "./writer.ts";
 
@@ -63,6 +64,8 @@ function writeCompound(writer: Writer, schema: Compound, value: unknown): Writer
     }
     case "optional":
       return value == null ? writer.writeBoolean(false) : write(writer.writeBoolean(true), schema.value, value);
+    case "limited":
+      return write(writer, schema.value, checkLimit(schema, value));
     case "enum": {
       const index = schema.names.indexOf(value as string);
       if (index < 0) fail("BAD_ARGUMENT", `${describe(value)} is not one of: ${schema.names.join(", ")}`);

@@ -59,8 +59,8 @@ export class TickwireError extends Error {
   readonly code: ErrorCode;
   /** The command that this is about, if any. */
   readonly cmd: Cmd | undefined;
-  /** For `REQUEST_FAILED`: the number by which the server reported the failure, if it is a number. */
-  declare readonly serverCode?: number;
+  /** The server's own code for why it refused: an integer, or a word such as that of a room's `Refusal`. */
+  declare readonly serverCode?: number | string;
   /** For `REQUEST_FAILED`: the whole reply. */
   declare readonly reply?: Record<string, unknown>;
 
@@ -69,6 +69,12 @@ export class TickwireError extends Error {
     super(message, details);
     this.code = code;
     this.cmd = details.cmd;
+  }
+
+  /** Each entry point of the package has a copy of this class, and `instanceof` holds across them. */
+  static override [Symbol.hasInstance](value: unknown): value is TickwireError {
+    const isOurs = (value as Partial<Error> | null | undefined)?.name === "TickwireError";
+    return this === TickwireError ? isOurs : super[Symbol.hasInstance](value);
   }
 }
 

@@ -1,5 +1,5 @@
 // How a game declares fields, the types that follow from that, and the check that turns them into a schema.
-import { tagOf } from "./encoding.ts";
+import { checkInteger, tagOf } from "./encoding.ts";
 import { describe, fail } from "./error.ts";
 import type { Count, MapKey, RecordSchema, Scalars, Schema } from "./schema.ts";
 
@@ -42,6 +42,11 @@ export class FieldType<T> {
   constructor(schema: Schema) {
     this.schema = schema;
   }
+
+  /** What it is known by, since `tickwire` and `tickwire/protocol` each have a copy of this class. */
+  get [Symbol.toStringTag](): string {
+    return "FieldType";
+  }
 }
 
 const SCALARS: readonly (keyof Scalars)[] = [
@@ -70,7 +75,7 @@ function oneOf<T>(choices: readonly T[], value: unknown, what: string): T {
 }
 
 function isRecord(value: unknown): value is Fields {
-  return tagOf(value) === "[object Object]" && !(value instanceof FieldType);
+  return tagOf(value) === "[object Object]";
 }
 
 /**
@@ -78,7 +83,7 @@ function isRecord(value: unknown): value is Fields {
  * @internal
  */
 export function schemaOf(field: unknown, name = "a field"): Schema {
-  if (field instanceof FieldType) return field.schema;
+  if (tagOf(field) === "[object FieldType]") return (field as FieldType<unknown>).schema;
   if (field === "bytes") return bytes().schema;
   // An empty record is refused: every element then takes a byte, and the bytes left bound a count.
   if (isRecord(field) && Object.keys(field).length > 0) return recordOf(field);
@@ -99,28 +104,38 @@ export function recordOf(fields: unknown): RecordSchema {
   return { kind: "record", members, blank: Object.fromEntries(members.map(({ name }) => [name, false])) };
 }
 
-/** An array: its count, then each element. */
-export function array<const F extends Field>(element: F, count: Count = "u16"): FieldType<Infer<F>[]> {
-  return new FieldType({ kind: "array", count: oneOf(COUNTS, count, "a count"), element: schemaOf(element) });
+/** @internal */
+export function atMost<T>(max: number, value: Schema): FieldType<T> {
+  return new FieldType({ kind: "limited", min: 0, max: checkInteger(max, 1, 0xffffffff, "a limit"), value });
 }
 
-/** A `Map`: its count, then each key and its value. */
+function counted<T>(count: Count | number, schema: (count: Count) => Schema): FieldType<T> {
+  if (typeof count === "number") return atMost(count, schema("varint"));
+  return new FieldType(schema(oneOf(COUNTS, count, "a count")));
+}
+
+/** An array: its count, then each element. A number as `count` is the most that it may hold, counted in a varint. */
+export function array<const F extends Field>(element: F, count: Count | number = "u16"): FieldType<Infer<F>[]> {
+  return counted(count, (count) => ({ kind: "array", count, element: schemaOf(element) }));
+}
+
+/** A `Map`: its count, then each key and its value. `count` is as for an array. */
 export function map<K extends MapKey, const F extends Field>(
   key: K,
   value: F,
-  count: Count = "u16",
+  count: Count | number = "u16",
 ): FieldType<Map<Scalars[K], Infer<F>>> {
-  return new FieldType({
+  return counted(count, (count) => ({
     kind: "map",
-    count: oneOf(COUNTS, count, "a count"),
+    count,
     key: oneOf(MAP_KEYS, key, "a map's key"),
     value: schemaOf(value),
-  });
+  }));
 }
 
 /** Raw bytes after their count. The field type `"bytes"` is short for `bytes("u16")`. */
-export function bytes(count: Count = "u16"): FieldType<Uint8Array> {
-  return new FieldType({ kind: "bytes", count: oneOf(COUNTS, count, "a count") });
+export function bytes(count: Count | number = "u16"): FieldType<Uint8Array> {
+  return counted(count, (count) => ({ kind: "bytes", count }));
 }
 
 /**

@@ -46,7 +46,7 @@ export type MapKey = "u32" | "string";
 export type Schema = keyof Scalars | Compound;
 
 /** @internal */
-export type Compound = RecordSchema | ArraySchema | MapSchema | BytesSchema | OptionalSchema | EnumSchema;
+export type Compound = RecordSchema | ArraySchema | MapSchema | BytesSchema | OptionalSchema | EnumSchema | LimitedSchema;
 
 /** @internal */
 export interface RecordSchema {
@@ -74,6 +74,17 @@ export interface MapSchema {
   readonly kind: "map";
   readonly count: Count;
   readonly key: MapKey;
+  readonly value: Schema;
+}
+
+/**
+ * Bounds a number, or the size of anything else. On the wire it is its `value`.
+ * @internal
+ */
+export interface LimitedSchema {
+  readonly kind: "limited";
+  readonly min: number;
+  readonly max: number;
   readonly value: Schema;
 }
 

@@ -1,0 +1,50 @@
+// The types that follow from a protocol.
+import type { Fields, Infer } from "../codec/fields.ts";
+import type { Declaration, Protocol } from "./protocol.ts";
+
+/** What a part that is not declared holds. */
+type Nothing = Record<never, never>;
+
+/** One part of a protocol's declaration. */
+type Part<P extends Protocol, Name extends keyof Declaration> =
+  P["declaration"] extends Record<Name, infer Declared> ? Declared : Nothing;
+
+/** What a new room is made with. */
+export type OptionsOf<P extends Protocol> = Infer<Part<P, "options">>;
+
+/** What a player joins with. */
+export type JoinOf<P extends Protocol> = Infer<Part<P, "join">>;
+
+/** What a room says of itself. A member is absent until the room has set it. */
+export type MetaOf<P extends Protocol> = Partial<Infer<Part<P, "meta">>>;
+
+/** The value of each message. */
+type Values<M> = { [Name in keyof M & string]: Infer<M[Name]> };
+
+/** The values that a player sends, by their messages' names. */
+export type ToRoom<P extends Protocol> = Values<Part<P, "toRoom">>;
+
+/** The values that a room sends, by their messages' names. */
+export type ToPlayer<P extends Protocol> = Values<Part<P, "toPlayer">>;
+
+/** What answers a request: nothing, if no reply is declared. */
+export type ReplyTo<P extends Protocol, Name extends string> =
+  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- such a handler may return anything
+  Part<P, "replies"> extends Record<Name, infer Reply extends Fields> ? Infer<Reply> : void;
+
+/** A value as an argument, which may be left out if all its fields may be, and then the arguments after it. */
+export type Given<Value, Rest extends unknown[] = []> = Nothing extends Value
+  ? [value?: Value, ...rest: Rest]
+  : [value: Value, ...rest: Rest];
+
+/** The `options` of a call that may make a room. They may be left out if all their fields may be. */
+export type WithOptions<P extends Protocol> =
+  Nothing extends OptionsOf<P>
+    ? {
+        /** What a new room is made with. */
+        options?: OptionsOf<P>;
+      }
+    : {
+        /** What a new room is made with. */
+        options: OptionsOf<P>;
+      };

@@ -2,65 +2,9 @@
 // What is absent stays so: the defaults, and what is possible, are Rust's to know.
 import type { Marks } from "../bridge/bridge.ts";
 import type { WirePacket } from "../bridge/host.ts";
+import { amount, anything, boolean, callback, integer, isObject, isPlain, listOf, members, mustBe, shape, string, unknownName, type Check } from "../codec/checks.ts";
 import { fail, type Cmd } from "../codec/error.ts";
 import { checkText } from "../codec/strings.ts";
-
-type Check<T = unknown> = (value: unknown, name: string) => T;
-
-function mustBe(name: string, expected: string): never {
-  fail("BAD_OPTION", `${name} must be ${expected}`);
-}
-
-function unknownName(key: string, name: string, known: string[]): never {
-  fail("BAD_OPTION", `unknown name "${key}" in ${name}; known are: ${known.join(" ")}`);
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function isPlain(value: unknown): value is Record<string, unknown> {
-  return isObject(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype);
-}
-
-const anything: Check = (value) => value;
-const string: Check<string> = (value, name) => (typeof value === "string" ? value : mustBe(name, "a string"));
-const boolean: Check = (value, name) => (typeof value === "boolean" ? value : mustBe(name, "a boolean"));
-const callback: Check = (value, name) => (typeof value === "function" ? value : mustBe(name, "a function"));
-const integer: Check<number> = (value, name) =>
-  Number.isSafeInteger(value) ? (value as number) : mustBe(name, "an integer");
-const amount: Check<number> = (value, name) =>
-  typeof value === "number" && value >= 0 ? value : mustBe(name, "a number that is not negative");
-
-function listOf(check: Check): Check {
-  return (value, name) =>
-    Array.isArray(value) ? Array.from(value, (item) => check(item, name)) : mustBe(name, "an array");
-}
-
-type Checked<Checks extends Record<string, Check>> = { [Key in keyof Checks]?: ReturnType<Checks[Key]> };
-
-/** Reads each known member, also one that a class gives its instances, and lets others be. A method keeps its `this`. */
-function members<Checks extends Record<string, Check>>(checks: Checks, ...required: string[]): Check<Checked<Checks>> {
-  return (value, name) => {
-    if (!isObject(value)) mustBe(name, "an object");
-    const checked: Record<string, unknown> = {};
-    for (const [key, check] of Object.entries(checks)) {
-      const member: unknown = typeof value[key] === "function" ? value[key].bind(value) : value[key];
-      if (member !== undefined || required.includes(key)) checked[key] = check(member, key);
-    }
-    return checked as Checked<Checks>;
-  };
-}
-
-/** The same, but a plain object's other members are misspelt. An instance's are its own state. */
-function shape<Checks extends Record<string, Check>>(checks: Checks, ...required: string[]): Check<Checked<Checks>> {
-  const known = Object.keys(checks);
-  const read = members(checks, ...required);
-  return (value, name) => {
-    for (const key of isPlain(value) ? Object.keys(value) : []) if (!known.includes(key)) unknownName(key, name, known);
-    return read(value, name);
-  };
-}
 
 const headerFields = listOf((field, name) => {
   if (!Array.isArray(field) || field.length > 3) mustBe(`each field of ${name}`, "[name, type, default?]");

@@ -110,6 +110,7 @@ function checkFailure(host: ClientHost, reader: Reader, cmd: Cmd): void {
   const decoded = host.decoded.of(reader);
   const cause = decoded.error;
   if (!cause) return;
+  if (cause instanceof TickwireError) throw cause;
   const { code = cause, message = inWords(cause) } = Object(cause) as {
     code?: unknown;
     message?: unknown;

@@ -1,0 +1,43 @@
+/**
+ * The server's time, which is virtual in tests. It is in milliseconds, and is the one that clients' pings read.
+ * @internal
+ */
+export interface Clock {
+  now(): number;
+  /** Calls `run` no sooner than `time`. Returns a function that cancels it. */
+  at(time: number, run: () => void): () => void;
+  /** Is told of the game's code while that awaits something, so that virtual time can wait for it. */
+  watch?(work: Promise<unknown>): void;
+}
+
+/** `setTimeout` takes a longer delay for none. */
+const MAX_DELAY = 2 ** 31 - 1;
+
+/**
+ * `drain` runs before each timer, so that after a stall a move that came in time beats the timer that it would stop.
+ * @internal
+ */
+export function realClock(hostNow: number, drain: () => void): Clock {
+  const offset = hostNow - performance.now();
+  const now = (): number => performance.now() + offset;
+  return {
+    now,
+    at(time, run) {
+      let timer: NodeJS.Timeout | undefined;
+      const arm = (): void => {
+        timer = setTimeout(fire, Math.min(Math.max(Math.ceil(time - now()), 0), MAX_DELAY));
+      };
+      const fire = (): void => {
+        // Node counts from the start of the loop's turn, and so may be early.
+        if (now() < time) return arm();
+        drain();
+        if (timer) run();
+      };
+      arm();
+      return () => {
+        clearTimeout(timer);
+        timer = undefined;
+      };
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import type { Host } from "./addon.ts";
+import { Commands } from "./commands.ts";
+import { readEvents, type Listener } from "./events.ts";
+
+/**
+ * Crosses to the addon, once for each batch. crates/server/src/host/link.rs is the other end.
+ * @internal
+ */
+export class Link {
+  readonly commands = new Commands(() => {
+    // What is asked while a batch is read goes with that batch's answer.
+    if (!this.#isReading) queueMicrotask(() => this.submit());
+  });
+  readonly #host: Host;
+  readonly #listener: Listener;
+  #isReading = false;
+
+  constructor(host: Host, listener: Listener) {
+    this.#host = host;
+    this.#listener = listener;
+  }
+
+  /** Handles the events that wait, and returns whether there were any. */
+  drain(): boolean {
+    const batch = this.#host.take();
+    if (batch.length === 0) return false;
+    this.#isReading = true;
+    try {
+      readEvents(batch, this.#listener);
+    } finally {
+      this.#isReading = false;
+      // Even an empty one tells the addon that the batch's senders may go on.
+      this.#host.submit(this.commands.take());
+    }
+    return true;
+  }
+
+  submit(): void {
+    const batch = this.commands.take();
+    if (batch.length > 0) this.#host.submit(batch);
+  }
+}

@@ -1,0 +1,181 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { callback, isObject, listOf, mustBe, shape, string, type Check } from "../codec/checks.ts";
+import { fail, type TickwireError } from "../codec/error.ts";
+import type { RoomDefinition } from "./definition.ts";
+import type { Identity } from "./player.ts";
+
+/** Someone who asks to join a room, or for the list of rooms. */
+export interface Visitor {
+  /** What their lobby's `auth()` gave. */
+  readonly ticket: string | undefined;
+  /** The name of the protocol that they ask for. */
+  readonly kind: string;
+  /** The room's code, if they named one. */
+  readonly code: string | undefined;
+  /** Their IP address, as far as `trustProxies` lets it be known. */
+  readonly address: string;
+  /** The headers of their WebSocket's request, such as its cookie. */
+  readonly headers: Headers;
+}
+
+/** What one client, and all of them, may cost. docs/server.md has the defaults. Times are in milliseconds. */
+export interface Limits {
+  /** Connections in all. */
+  maxConnections?: number;
+  /** Connections from one address. */
+  maxPerAddress?: number;
+  /** The bytes in all sessions' buffers and queues. */
+  maxMemory?: number;
+  /** Rooms in all. */
+  maxRooms?: number;
+  /** The bytes in the name of a room. */
+  maxRoomName?: number;
+  /** The bytes in one WebSocket message from a client. */
+  maxMessage?: number;
+  /** Packets a second from one client. */
+  maxPacketRate?: number;
+  /** Bytes a second from one client. */
+  maxByteRate?: number;
+  /** The bytes that may wait for one client. */
+  maxQueued?: number;
+  /** Sessions that wait for their clients to come back. */
+  maxAwaiting?: number;
+  /** How long a client may take to get in, `admit` included. */
+  handshakeTimeout?: number;
+  /** How long a connection may be silent. */
+  idleTimeout?: number;
+  /** How long closing may take. */
+  closeTimeout?: number;
+  /** How long a player may be away. */
+  resumeGrace?: number;
+  /** How long a player may be silent before they count as away. */
+  resumeSilence?: number;
+}
+
+/** How the nodes of a cluster find each other. */
+export interface ClusterOptions {
+  /** The address of the Redis that they share. */
+  redis: string;
+  /** What they know each other by. */
+  secret: string;
+  /** Where the others reach this node, as `host:port`: by default where it listens. */
+  advertise?: string;
+}
+
+/** What a server is made with. */
+export interface ServerOptions {
+  /** The kinds of room, each made by `defineRoom`. */
+  rooms: readonly RoomDefinition[];
+  /**
+   * Decides who may come in. What it gives is their `player.identity`, and must be something that `structuredClone`
+   * takes. `undefined`, `null`, `false` or a throw refuses them. Without it, everyone may.
+   */
+  admit?: (visitor: Visitor) => Admission | PromiseLike<Admission>;
+  /** A folder of files to serve. */
+  www?: string | URL;
+  /** The file in `www` that a browser gets for any other page, for a single-page app. */
+  fallback?: string;
+  /** Answers the HTTP requests that no file does. Giving nothing leaves one to `fallback`, or to a 404. */
+  fetch?: (request: Request, from: Pick<Visitor, "address">) => Route | PromiseLike<Route>;
+  /** The origins whose pages may connect, besides the server's own. */
+  allowOrigins?: readonly string[];
+  /** The addresses or networks of proxies whose `X-Forwarded-For` is believed. */
+  trustProxies?: readonly string[];
+  /** Changes to the default limits. */
+  limits?: Limits;
+  /** Where to serve health and metrics. `host` is 127.0.0.1 by default. */
+  admin?: {
+    /** 0 picks a free one. */
+    port: number;
+    /** The address to listen on. */
+    host?: string;
+  };
+  /** Makes this server a node of a cluster. */
+  cluster?: ClusterOptions;
+  /** For how many milliseconds any of the game's functions may await before it counts as failed: 10,000 by default. */
+  handlerTimeout?: number;
+  /** Gets each failure of the game's code, with what was thrown as its `cause`. By default that is `console.error`. */
+  onError?: (error: TickwireError) => unknown;
+}
+
+/** An identity, or a refusal. */
+type Admission = Identity | undefined | null | false;
+
+/** A response, or none. */
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function may end without a return
+type Route = Response | undefined | void;
+
+/**
+ * `Infinity` stands for `max`.
+ * @internal
+ */
+export function within(min: number, max: number): Check<number> {
+  return (value, name) => {
+    if (value === Infinity) return max;
+    const fits = Number.isInteger(value) && (value as number) >= min && (value as number) <= max;
+    return fits ? (value as number) : mustBe(name, `an integer from ${min} to ${max}`);
+  };
+}
+
+const port = within(0, 0xffff);
+const limit = within(1, Number.MAX_SAFE_INTEGER);
+
+/**
+ * Digits are taken too, as `process.env.PORT` has them.
+ * @internal
+ */
+export const checkPort: Check<number> = (value, name) =>
+  port(typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value, name);
+
+const serverOptions = shape(
+  {
+    rooms: listOf((room) => (isObject(room) && "protocol" in room ? room : mustBe("each room", "made by defineRoom"))),
+    admit: callback,
+    www: (value, name) => (value instanceof URL ? fileURLToPath(value) : resolve(string(value, name))),
+    fallback: string,
+    fetch: callback,
+    allowOrigins: listOf(string),
+    trustProxies: listOf(string),
+    // Rust knows the names.
+    limits: (value, name) => {
+      const given = Object.entries(isObject(value) ? value : mustBe(name, "an object"));
+      return Object.fromEntries(given.flatMap(([key, it]) => (it === undefined ? [] : [[key, limit(it, key)]])));
+    },
+    admin: shape({ port: checkPort, host: string }, "port"),
+    cluster: shape({ redis: string, secret: string, advertise: string }, "redis", "secret"),
+    handlerTimeout: limit,
+    onError: callback,
+  },
+  "rooms",
+);
+
+/** @internal */
+export function checkOptions(given: ServerOptions): ServerOptions {
+  const options = serverOptions(given, "the server's options") as ServerOptions;
+  const names = options.rooms.map(({ protocol }) => protocol.name);
+  const twice = names.find((name, index) => names.indexOf(name) < index);
+  if (twice !== undefined) fail("BAD_OPTION", `two kinds of room have the protocol "${twice}"`);
+  if (options.fallback !== undefined && options.www === undefined) fail("BAD_OPTION", "fallback needs www");
+  return options;
+}
+
+/**
+ * For crates/server/src/host/config.rs.
+ * @internal
+ */
+export function configOf(options: ServerOptions, listen?: { host: string; port: number }): string {
+  const { rooms, www, fallback, allowOrigins = [], trustProxies = [], limits = {}, admin, cluster } = options;
+  const kinds = rooms.map(({ protocol: { name, wire }, options: { seats, spectators, createOnJoin, broadcastWindow } }) => {
+    const fingerprint = Buffer.alloc(8);
+    fingerprint.writeBigUInt64BE(wire.fingerprint);
+    return { name, fingerprint: [...fingerprint], seats, spectators, createOnJoin, broadcastWindow };
+  });
+  return JSON.stringify({
+    ...{ listen, kinds, www, allowOrigins, trustProxies, limits, cluster },
+    fallback: fallback?.replace(/^\.?\/?/, "/").split("/").map(encodeURIComponent).join("/"),
+    admin: admin && { host: "127.0.0.1", ...admin },
+    hasAdmit: options.admit !== undefined,
+    hasFetch: options.fetch !== undefined,
+  });
+}

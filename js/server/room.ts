@@ -1,0 +1,167 @@
+import { anything, boolean, shape } from "../codec/checks.ts";
+import { describe, expectFunction, fail, type TickwireError } from "../codec/error.ts";
+import type { Protocol } from "../protocol/protocol.ts";
+import type { Given, JoinOf, MetaOf, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
+import { commandOf, writeBody } from "../protocol/wire.ts";
+import { newWriter } from "./commands.ts";
+import type { HostedRoom } from "./hosted-room.ts";
+import { Player } from "./player.ts";
+import { randomFrom } from "./random.ts";
+import type { Timer, TimerKey } from "./timers.ts";
+
+/** A room's events, and what their listeners get. A listener may be async. */
+export interface RoomEvents<P extends Protocol = Protocol> {
+  /** Someone has taken a seat. A throw refuses them, and then no "leave" follows. */
+  join: [player: Player<P>, join: JoinOf<P>];
+  /** Their connection is lost, and their seat is kept. */
+  away: [player: Player<P>];
+  /** They have resumed, and missed nothing. */
+  back: [player: Player<P>];
+  /** They are gone. `error` says why, unless they chose to or the room closed. */
+  leave: [player: Player<P>, error: TickwireError | undefined];
+  /** The last has left, and the room ends. */
+  close: [];
+}
+
+/** Whom a broadcast leaves out. */
+interface BroadcastOptions<P extends Protocol> {
+  /** This player does not get it. */
+  except?: Player<P>;
+}
+
+/** Whose messages a handler takes. */
+interface HandlerOptions {
+  /** Spectators' too. By default theirs are refused with `FORBIDDEN`. */
+  spectators?: boolean;
+}
+
+/** How often a tick comes. */
+interface TickOptions {
+  /** Times a second, up to 1,000. */
+  hz: number;
+}
+
+/** What a handler gives: its reply, or anything if none is declared. */
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- that is what `ReplyTo` has for none
+type Result<Reply> = [Reply] extends [void] ? unknown : Reply | PromiseLike<Reply>;
+
+const handlerOptions = shape({ spectators: boolean });
+const tickOptions = shape({ hz: anything });
+
+/** One game in progress, on the server. It ends when its last player has left. */
+export class Room<P extends Protocol = Protocol, State = unknown> {
+  /** What players join it by. */
+  readonly code: string;
+  /** What `create` gave. */
+  declare state: State;
+  /** Those who have a seat, by their ids, oldest first. A player is here from the start of "join" until "leave". */
+  readonly players: ReadonlyMap<number, Player<P>>;
+  /** Those who watch, likewise. */
+  readonly spectators: ReadonlyMap<number, Player<P>>;
+  /** A number from 0 up to 1, like `Math.random`'s, which no player can predict. In a test it follows from the seed. */
+  readonly random: () => number;
+  readonly #hosted: HostedRoom;
+
+  /** @internal */
+  constructor(hosted: HostedRoom, seed: Uint8Array) {
+    this.#hosted = hosted;
+    this.code = hosted.code;
+    this.players = hosted.players as ReadonlyMap<number, Player<P>>;
+    this.spectators = hosted.spectators as ReadonlyMap<number, Player<P>>;
+    let random: (() => number) | undefined;
+    this.random = () => (random ??= randomFrom(seed))();
+  }
+
+  /** What the lobby lists the room with. Assign to it, or to a member. A match that makes a room starts it as `where`. */
+  get meta(): MetaOf<P> {
+    return this.#hosted.meta.view;
+  }
+
+  set meta(meta: MetaOf<P>) {
+    this.#hosted.meta.replace(meta);
+  }
+
+  /** Whether it refuses new players. */
+  get isLocked(): boolean {
+    return this.#hosted.isLocked;
+  }
+
+  /** The milliseconds since the room was made. Its players' `room.now()` reads the same clock. */
+  now(): number {
+    return this.#hosted.now();
+  }
+
+  /** Listens to an event. Returns a function that stops it. */
+  on<Name extends keyof RoomEvents>(event: Name, listener: (...args: RoomEvents<P>[Name]) => unknown): () => void {
+    const { listeners } = this.#hosted;
+    if (!Object.hasOwn(listeners, event)) {
+      fail("BAD_ARGUMENT", `there is no event "${describe(event)}": there are ${Object.keys(listeners).join(", ")}`);
+    }
+    expectFunction(listener, "a listener");
+    listeners[event].add(listener as () => unknown);
+    return () => void listeners[event].delete(listener as () => unknown);
+  }
+
+  /** Handles a message, and answers it if it is a request. While it awaits, that player's later messages wait. */
+  handle<Name extends keyof ToRoom<P> & string>(
+    name: Name,
+    handler: (player: Player<P>, value: ToRoom<P>[Name]) => Result<ReplyTo<P, Name>>,
+    options: HandlerOptions = {},
+  ): void {
+    const { wire, handlers } = this.#hosted;
+    commandOf(wire, "toRoom", name);
+    expectFunction(handler, "a handler");
+    if (handlers.has(name)) fail("ALREADY_REGISTERED", `"${name}" has a handler already`);
+    const { spectators = false } = handlerOptions(options, "a handler's options");
+    handlers.set(name, { run: handler as () => unknown, spectators });
+  }
+
+  /** Sends a message to every player and spectator. */
+  broadcast<Name extends keyof ToPlayer<P>>(
+    name: Name,
+    ...[value, options]: Given<ToPlayer<P>[Name], [options?: BroadcastOptions<P>]>
+  ): void {
+    const { cmd, type } = commandOf(this.#hosted.wire, "toPlayer", name);
+    this.#hosted.broadcast(cmd, writeBody(newWriter(), type, value), options === undefined ? 0 : exceptOf(options));
+  }
+
+  /** Calls `step` at a steady pace, with the milliseconds that it stands for. Returns a function that stops it. */
+  tick(options: TickOptions, step: (millis: number) => unknown): () => void {
+    const { timers, commands, id } = this.#hosted;
+    return timers.tick(tickOptions(options, "a tick's options").hz as number, step, () => commands.flush(id));
+  }
+
+  /** Makes a timer, which is not running yet. `fire` gets the key that it was started with. */
+  timer<Key extends TimerKey | undefined = TimerKey | undefined>(name: string, fire: (key: Key) => unknown): Timer<Key> {
+    return this.#hosted.timers.timer(name, fire);
+  }
+
+  /** Refuses new players with `ROOM_LOCKED`, and hides the room from `match` and `list`. Spectators may still come. */
+  lock(): void {
+    this.#setLocked(true);
+  }
+
+  /** Takes new players again. */
+  unlock(): void {
+    this.#setLocked(false);
+  }
+
+  /** Stops the timers, and sends everyone away after what they were sent. "leave" follows for each, and then "close". */
+  close(): void {
+    this.#hosted.close();
+  }
+
+  #setLocked(isLocked: boolean): void {
+    if (isLocked === this.isLocked) return;
+    this.#hosted.isLocked = isLocked;
+    this.#hosted.offer();
+  }
+}
+
+/** A mistake here would tell a secret to the one player who must not hear it. */
+function exceptOf(options: unknown): number {
+  const { except, ...rest } = Object(options) as { except?: unknown };
+  const isValid = (except === undefined || except instanceof Player) && Object.keys(rest).length === 0;
+  if (!isValid || typeof options !== "object") fail("BAD_OPTION", "a broadcast's options are { except: player }");
+  return except?.id ?? 0;
+}

@@ -1,0 +1,155 @@
+import { TickwireError } from "../codec/error.ts";
+import { Reader } from "../codec/reader.ts";
+import type { Writer } from "../codec/writer.ts";
+import { ENCODING, FAILED, FIRST_GAME_CMD, JOINED, LEAVE, readBody, writeBody, writeFailed, writeJoined } from "../protocol/wire.ts";
+import type { Command, Wire } from "../protocol/wire.ts";
+import { failureOf, newWriter } from "./commands.ts";
+import { fromBase64, type Entries, type EventOf } from "./events.ts";
+import { unpackIdentity } from "./hooks.ts";
+import type { HostedRoom } from "./hosted-room.ts";
+import { Player } from "./player.ts";
+import { Queue } from "./queue.ts";
+
+/**
+ * One player's stay in a room, from the join to the freeing of their seat.
+ * @internal
+ */
+export class Seat {
+  readonly id: number;
+  readonly wire: Wire;
+  readonly player: Player;
+  isAway = false;
+  readonly #room: HostedRoom;
+  readonly #queue: Queue;
+  /** What they are sent during "join". It is dropped if that refuses them. */
+  #withheld: [cmd: number, body: Writer][] | undefined = [];
+  /** Whether the game has taken them, and so hears of their leaving. */
+  #hasJoined = false;
+  /** Whether the room has ended their stay, and so starts nothing more of theirs. */
+  #isDismissed = false;
+  #isGone = false;
+
+  constructor(room: HostedRoom, { player: id, identity, isSpectator }: EventOf<"join">) {
+    this.#room = room;
+    this.id = id;
+    this.wire = room.wire;
+    this.player = new Player(this, unpackIdentity(identity), isSpectator);
+    const key = { room: room.id, player: id };
+    this.#queue = new Queue((isPaused) => room.commands.add(isPaused ? { pause: key } : { resume: key }));
+  }
+
+  join({ join, filter }: EventOf<"join">): void {
+    this.#queue.add(() => this.#room.opening);
+    this.#queue.add(() => this.#join(join, filter));
+  }
+
+  receive(cmd: number, seq: number, body: Reader): void {
+    this.#queue.add(() => (this.#isDismissed ? undefined : this.#handle(cmd, seq, body)));
+  }
+
+  setAway(isAway: boolean): void {
+    this.#queue.add(() => {
+      this.isAway = isAway;
+      return this.#isDismissed ? undefined : this.#room.notify(isAway ? "away" : "back", this.player);
+    });
+  }
+
+  /** Their session is over. What they sent is handled first. */
+  leave(error: TickwireError | undefined): void {
+    this.#queue.add(() => this.#leave(error));
+  }
+
+  /** Not at once, so that the code which calls this is done, and has sent all, before "leave". */
+  dismiss(error: TickwireError | undefined): void {
+    if (this.#isDismissed) return;
+    this.#isDismissed = true;
+    queueMicrotask(() => this.leave(error));
+  }
+
+  send(cmd: number, seq: number, body: Writer): void {
+    if (this.#withheld) this.#withheld.push([cmd, body]);
+    else if (!this.#isGone) this.#room.commands.send(this.#room.id, this.id, cmd, seq, body);
+  }
+
+  #join(encoded: string, filter: Entries): Promise<void> | undefined {
+    const room = this.#room;
+    let value: unknown;
+    try {
+      room.checkJoin(this.player, filter);
+      value = readBody(new Reader(fromBase64(encoded), ENCODING), this.wire.join);
+    } catch (error) {
+      return this.#leave(error as TickwireError);
+    }
+    room.enter(this);
+    const what = (): string => room.describe('"join"');
+    return room.supervisor.run(() => room.emit("join", this.player, value), {
+      what,
+      done: () => {
+        this.#hasJoined = true;
+        room.onSettled?.();
+        for (const [cmd, body] of this.#connect()) this.send(cmd, 0, body);
+        const joined = { player: this.id, code: room.code, origin: room.origin, time: room.now() };
+        this.send(JOINED, 0, writeJoined(newWriter(), joined));
+      },
+      failed: (thrown) => void this.#leave(room.supervisor.explain(what(), thrown, "REQUEST_FAILED")),
+    });
+  }
+
+  /** Returns what was withheld. */
+  #connect(): [cmd: number, body: Writer][] {
+    const withheld = this.#withheld;
+    this.#withheld = undefined;
+    if (withheld) this.#room.connect(this);
+    return withheld ?? [];
+  }
+
+  #handle(cmd: number, seq: number, body: Reader): Promise<void> | undefined {
+    if (cmd === LEAVE) return this.#leave(undefined);
+    const command = this.wire.commands[cmd - FIRST_GAME_CMD];
+    if (!command?.isToRoom) return this.#leave(new TickwireError("BAD_MESSAGE", `toRoom has no command ${cmd}`));
+    let value: unknown;
+    try {
+      value = readBody(body, command.type);
+    } catch (error) {
+      return this.#leave(new TickwireError("BAD_MESSAGE", (error as Error).message));
+    }
+    return this.#call(command, seq, value);
+  }
+
+  #call({ name, cmd, reply }: Command, seq: number, value: unknown): Promise<void> | undefined {
+    const room = this.#room;
+    const refuse = (error: TickwireError): void => this.send(FAILED, seq, writeFailed(newWriter(), { about: cmd, error }));
+    const handler = room.handlers.get(name);
+    if (this.player.isSpectator && !handler?.spectators) {
+      refuse(new TickwireError("FORBIDDEN", `a spectator cannot send "${name}"`));
+      return undefined;
+    }
+    if (!handler) {
+      refuse(room.unhandled(name));
+      return undefined;
+    }
+    const what = (): string => room.describe(`the handler of "${name}"`);
+    return room.supervisor.run(() => handler.run(this.player, value), {
+      what,
+      done: (result) => {
+        if (seq !== 0) this.send(cmd, seq, reply ? writeBody(newWriter(), reply, result) : newWriter());
+      },
+      failed: (thrown) => refuse(room.supervisor.explain(what(), thrown, "REQUEST_FAILED")),
+    });
+  }
+
+  #leave(error: TickwireError | undefined): Promise<void> | undefined {
+    if (this.#isGone) return undefined;
+    const room = this.#room;
+    // A close frame has too little space for the game's code and words.
+    this.#connect();
+    if (error) this.send(FAILED, 0, writeFailed(newWriter(), { about: 0, error }));
+    this.#isDismissed = this.#isGone = true;
+    room.command({ disconnect: { player: this.id, error: error && failureOf(error) } });
+    room.exit(this);
+    const leaving = this.#hasJoined ? room.notify("leave", this.player, error) : undefined;
+    if (leaving) return leaving.then(() => room.free(this));
+    room.free(this);
+    return undefined;
+  }
+}

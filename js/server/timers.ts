@@ -1,0 +1,107 @@
+import { describe, expectFunction, fail } from "../codec/error.ts";
+import type { Clock } from "./clock.ts";
+
+/** What tells one timer of a name from the others, such as a player's id. */
+export type TimerKey = string | number;
+
+/** A named timer of a room. Given keys, it is one timer for each. */
+export interface Timer<Key extends TimerKey | undefined = TimerKey | undefined> {
+  /** Fires once, after this long. If it is running, it starts again. */
+  start(millis: number, ...key: KeyArgument<Key>): void;
+  /** Keeps it from firing. */
+  stop(...key: KeyArgument<Key>): void;
+  /** The milliseconds until it fires, or `undefined` if it is not running. */
+  remaining(...key: KeyArgument<Key>): number | undefined;
+}
+
+/** A key, which may be left out if the timer's function does without. */
+type KeyArgument<Key> = undefined extends Key ? [key?: Key] : [key: Key];
+
+const MAX_HZ = 1000;
+
+interface Alarm {
+  readonly time: number;
+  readonly cancel: () => void;
+}
+
+/** Runs the game's code, and fails the room if that throws. */
+type Run = (what: string, work: () => unknown) => void;
+
+/**
+ * A room's timers and ticks.
+ * @internal
+ */
+export class Timers {
+  readonly #clock: Clock;
+  readonly #run: Run;
+  readonly #named = new Map<string, Map<unknown, Alarm>>();
+  readonly #ticks = new Map<unknown, Alarm>();
+  #isStopped = false;
+
+  constructor(clock: Clock, run: Run) {
+    this.#clock = clock;
+    this.#run = run;
+  }
+
+  timer(name: string, fire: (key: never) => unknown): Timer {
+    if (typeof name !== "string") fail("BAD_ARGUMENT", "a timer's name must be a string");
+    if (this.#named.has(name)) fail("ALREADY_REGISTERED", `there is a timer "${name}" already: start that one again`);
+    expectFunction(fire, "what a timer runs");
+    const alarms = new Map<unknown, Alarm>();
+    this.#named.set(name, alarms);
+    return {
+      start: (millis, key) => {
+        if (!Number.isFinite(millis)) fail("BAD_ARGUMENT", `a timer cannot start with ${describe(millis)} ms`);
+        if (key !== undefined && typeof key !== "string" && !Number.isFinite(key)) {
+          fail("BAD_ARGUMENT", "a timer's key must be a string or a number, such as a player's id");
+        }
+        this.#set(alarms, key, this.#clock.now() + millis, () => this.#run(`timer "${name}"`, () => fire(key as never)));
+      },
+      stop: (key) => clear(alarms, key),
+      remaining: (key) => {
+        const alarm = alarms.get(key);
+        return alarm && Math.max(alarm.time - this.#clock.now(), 0);
+      },
+    };
+  }
+
+  /** Ticks keep to a grid, and those that a busy server missed are left out. */
+  tick(hz: number, step: (millis: number) => unknown, after: () => void): () => void {
+    if (typeof hz !== "number" || !(hz > 0 && hz <= MAX_HZ)) {
+      fail("BAD_OPTION", `a tick's hz must be above 0 and at most ${MAX_HZ}, as in { hz: 20 }`);
+    }
+    expectFunction(step, "a tick");
+    const [key, start] = [{}, this.#clock.now()];
+    const awaitTick = (last: number): void => {
+      this.#set(this.#ticks, key, start + ((last + 1) * 1000) / hz, () => {
+        const count = Math.max(Math.floor(((this.#clock.now() - start) * hz) / 1000), last + 1);
+        awaitTick(count);
+        this.#run("a tick", () => step(((count - last) * 1000) / hz));
+        after();
+      });
+    };
+    awaitTick(0);
+    return () => clear(this.#ticks, key);
+  }
+
+  /** For good. */
+  stop(): void {
+    this.#isStopped = true;
+    for (const alarms of [this.#ticks, ...this.#named.values()]) for (const key of alarms.keys()) clear(alarms, key);
+  }
+
+  #set(alarms: Map<unknown, Alarm>, key: unknown, time: number, fire: () => void): void {
+    clear(alarms, key);
+    if (this.#isStopped) return;
+    const cancel = this.#clock.at(time, () => {
+      alarms.delete(key);
+      fire();
+    });
+    alarms.set(key, { time, cancel });
+  }
+}
+
+function clear(alarms: Map<unknown, Alarm>, key: unknown): void {
+  alarms.get(key)?.cancel();
+  alarms.delete(key);
+}

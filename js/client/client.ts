@@ -4,6 +4,7 @@ import type { Writer } from "../codec/writer.ts";
 import type { Core } from "../generated/tickwire.js";
 import { pumpBudget } from "./check-options.ts";
 import type { ClientEvents, ClientState } from "./events.ts";
+import type { Extension } from "./extension.ts";
 import type { Body, FormatKind } from "./formats.ts";
 import { ClientHost } from "./host.ts";
 import type { Budget, ClientOptions, CodecOptions, Heartbeat, SendOptions, TextualOptions } from "./options.ts";
@@ -25,8 +26,12 @@ export class Client<Kind extends FormatKind = "binary"> {
   #lastStats: Stats;
 
   /** A closed client. `init()` must have finished. */
-  constructor(options: ClientOptions<Kind>) {
-    this.#host = new ClientHost(options, () => this.#letGo());
+  constructor(options: ClientOptions<Kind>);
+  /** @internal */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- this one is left out of the declarations
+  constructor(options: ClientOptions<Kind>, extension: Extension);
+  constructor(options: ClientOptions<Kind>, extension: Extension = {}) {
+    this.#host = new ClientHost(options, extension, () => this.#letGo());
     this.#lastStats = this.#host.callAlive((core) => core.stats());
   }
 

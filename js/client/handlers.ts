@@ -83,6 +83,14 @@ export class Handlers {
     return packet;
   }
 
+  call({ cmd, handler }: Route, payload: unknown): void {
+    try {
+      this.#watch(handler(payload), cmd);
+    } catch (cause) {
+      this.#failed(cause, cmd);
+    }
+  }
+
   #watch(result: unknown, cmd: Cmd): void {
     whenRejected(result, (cause) => this.#failed(cause, cmd));
   }

@@ -8,6 +8,7 @@ import { Reader, type Header } from "../codec/reader.ts";
 import type { Core } from "../generated/tickwire.js";
 import { asCodec, DecodedPackets, readerOver, type CodecRunner } from "./codec.ts";
 import { Events, log, type ClientEvents } from "./events.ts";
+import type { Extension } from "./extension.ts";
 import type { FormatKind } from "./formats.ts";
 import { Handlers } from "./handlers.ts";
 import { Hooks } from "./hooks.ts";
@@ -29,6 +30,7 @@ export class ClientHost implements BridgeOwner {
   readonly handlers = new Handlers(this.events);
   readonly decoded = new DecodedPackets();
   readonly hooks: Hooks;
+  readonly extension: Extension;
   readonly bridge: Bridge;
   readonly format: FormatFacts;
   readonly received: BridgeOwner["received"];
@@ -38,13 +40,14 @@ export class ClientHost implements BridgeOwner {
   readonly #onCrash: () => void;
   #session: Session | undefined;
 
-  constructor(options: ClientOptions<FormatKind>, onCrash: () => void) {
+  constructor(options: ClientOptions<FormatKind>, extension: Extension, onCrash: () => void) {
     wasm();
+    this.extension = extension;
     this.#onCrash = onCrash;
     this.hooks = new Hooks(this, options);
     const { codec } = this.session;
     const { format, heartbeat, goodbye } = this.hooks.options;
-    this.bridge = new Bridge(this, { ...this.hooks.options, format: codec?.description ?? format });
+    this.bridge = new Bridge(this, { ...this.hooks.options, ...extension, format: codec?.description ?? format });
     this.format = this.bridge.format;
     this.received = codec && ((core) => this.decoded.keepNewest(core.waitingPackets()));
     try {
@@ -144,6 +147,7 @@ export class ClientHost implements BridgeOwner {
     };
     const typed = type && ((reader: Reader): unknown => handler(type.read(reader)));
     this.handlers.add(route, this.format, this.format.kind === "binary" ? (typed ?? handler) : decoding);
+    this.extension.onRoute?.({ cmd: route.cmd, replay: (body) => this.handlers.call(route, body) });
   }
 
   // What follows is called by Rust, and described in `Host`.

@@ -54,7 +54,7 @@ export function request(
   [target, body, options = {}]: RequestArguments,
   origin?: Pick<Expectation, "owner" | "link">,
 ): Promise<unknown> {
-  return new Promise((resolve, reject) => {
+  const answer = new Promise((resolve, reject) => {
     const { reply = [], header, seq, timeout, signal } = requestOptions(options, "request's options");
     const types = reply.filter(isMessageType).map((type) => checkType(host.format, type));
     const numbering = takeNumber(host, seq, reply.length === 0);
@@ -77,6 +77,7 @@ export function request(
     signal?.addEventListener("abort", abort);
     host.expect(settled, (core, given) => core.request((ticket = given), packet, expects));
   });
+  return host.extension.watch?.(answer) ?? answer;
 }
 
 /** A codec puts a request's number into the packet itself, so it needs that beforehand. */

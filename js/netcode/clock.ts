@@ -1,3 +1,4 @@
+import { PAGE_TIMING, type Timing } from "../codec/timing.ts";
 import type { RawClock } from "../generated/tickwire_netcode.js";
 import { expectObject, makeError, strict } from "./error.ts";
 import { wasm } from "./wasm.ts";
@@ -27,11 +28,16 @@ export interface ClockSource {
 /** The server's time, estimated from round trips. */
 export class Clock {
   #raw: RawClock;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  readonly #timing: Timing;
+  #cancelPing: (() => void) | undefined;
   #removers: (() => void)[] = [];
 
   /** Given a client with `resume`, it pings by itself whenever that is open. Otherwise, call {@link addSample}. */
-  constructor(client?: ClockSource) {
+  constructor(client?: ClockSource);
+  /** @internal */
+  constructor(client: ClockSource, timing: Timing);
+  constructor(client?: ClockSource, timing: Timing = PAGE_TIMING) {
+    this.#timing = timing;
     this.#raw = new (wasm().RawClock)();
     if (client !== undefined) this.#follow(client);
   }
@@ -52,7 +58,7 @@ export class Clock {
   }
 
   /** The server's time, which never runs backwards within a session; undefined before the first sample. */
-  now(now: number = performance.now()): number | undefined {
+  now(now: number = this.#timing.now()): number | undefined {
     return this.#raw.now(strict(now));
   }
 
@@ -64,7 +70,7 @@ export class Clock {
 
   /** Stops pinging and lets go of the client. The clock runs on with what it knows. */
   stop(): void {
-    clearTimeout(this.#timer);
+    this.#cancelPing?.();
     for (const remove of this.#removers.splice(0)) remove();
   }
 
@@ -79,19 +85,19 @@ export class Clock {
         this.stop();
         throw makeError("BAD_ARGUMENT", "a Clock's client needs resume: true; without it, feed a new Clock() samples");
       }
-      this.#timer = setTimeout(ping, this.#raw.next_ping());
+      this.#cancelPing = this.#timing.at(this.#timing.now() + this.#raw.next_ping(), ping);
     };
     const opened = (): void => {
       // A new session may be with another room or server, whose time has nothing to do with the last one's.
       if (sessionEnded) this.#raw = new (wasm().RawClock)();
       sessionEnded = false;
-      clearTimeout(this.#timer);
+      this.#cancelPing?.();
       this.#raw.hurry();
       ping();
     };
     const closed = (): void => {
       sessionEnded = true;
-      clearTimeout(this.#timer);
+      this.#cancelPing?.();
     };
     this.#removers = [
       client.on("pong", (sample) => this.addSample(sample)),

@@ -54,7 +54,11 @@ export function protocol<const D extends Declaration>(name: string, declaration:
 function layOut(declaration: Declaration): Wire {
   const single = (part: "options" | "meta" | "join"): Member[] => fromPlayer(membersOf(declaration[part] ?? {}, part));
   const several = (part: "toRoom" | "replies" | "toPlayer"): [string, readonly Member[]][] =>
-    entriesOf(declaration[part] ?? {}, part).map(([name, fields]) => [name, membersOf(fields, `${part}.${name}`)]);
+    entriesOf(declaration[part] ?? {}, part).map(([name, fields]) => {
+      // On a client, numbers are the commands of the lobby's own packets.
+      if (/^(-?\d+)?$/.test(name)) fail("BAD_ARGUMENT", `"${name}" cannot be the name of a message`);
+      return [name, membersOf(fields, `${part}.${name}`)];
+    });
   const [options, meta, join] = [single("options"), single("meta"), single("join")];
   const [toRoom, replies, toPlayer] = [several("toRoom"), several("replies"), several("toPlayer")];
 

@@ -1,11 +1,10 @@
+import type { Timing } from "../codec/timing.ts";
+
 /**
- * The server's time, which is virtual in tests. It is in milliseconds, and is the one that clients' pings read.
+ * The server's time, which clients' pings read. No timer of it is early.
  * @internal
  */
-export interface Clock {
-  now(): number;
-  /** Calls `run` no sooner than `time`. Returns a function that cancels it. */
-  at(time: number, run: () => void): () => void;
+export interface Clock extends Timing {
   /** Is told of the game's code while that awaits something, so that virtual time can wait for it. */
   watch?(work: Promise<unknown>): void;
 }

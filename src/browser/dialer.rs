@@ -8,7 +8,7 @@ use tickwire_proto::internal::{SUBPROTOCOL, SocketEvent, Wakeup};
 use wasm_bindgen::JsValue;
 
 use super::socket::{self, Socket, SocketFactory};
-use super::{Callback, Waker, probe};
+use super::{Callback, ClockSource, Waker, probe};
 
 /// What sockets are made with.
 #[derive(Clone)]
@@ -16,6 +16,8 @@ pub(crate) struct Endpoint {
     pub(crate) protocols: Vec<String>,
     pub(crate) factory: Option<SocketFactory>,
     pub(crate) on_message: MakeOnMessage,
+    /// A test's sockets come with a time of their own.
+    pub(crate) clock: Option<ClockSource>,
 }
 
 /// Makes a socket's `onmessage`.

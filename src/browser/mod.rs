@@ -6,6 +6,7 @@ mod page;
 mod probe;
 mod socket;
 mod timer;
+mod virtual_clock;
 
 use std::cell::Cell;
 use std::rc::{Rc, Weak};
@@ -21,6 +22,7 @@ use tickwire_proto::Result;
 use tickwire_proto::internal::{Listener, Message, Millis, Platform, SocketStatus, Wakeup};
 use timer::Timer;
 pub(crate) use timer::now;
+use virtual_clock::{ClockSource, VirtualClock};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -66,6 +68,7 @@ pub(crate) struct Browser {
     waker: Waker,
     dialer: Rc<Dialer>,
     timer: Timer,
+    virtual_clock: Option<VirtualClock>,
     page: Cell<Option<Page>>,
     next_task: Rc<Cell<Option<NextTask>>>,
 }
@@ -73,18 +76,19 @@ pub(crate) struct Browser {
 impl Browser {
     pub(crate) fn new(endpoint: Endpoint, resumes: bool, listener: Weak<dyn Listener>) -> Self {
         let waker = Waker(listener);
+        let virtual_clock = endpoint.clock.clone().map(|source| VirtualClock::new(source, waker.clone()));
         let dialer = Dialer::new(endpoint, resumes, waker.clone());
-        Self { waker, dialer, timer: Timer::default(), page: Cell::new(None), next_task: Rc::default() }
+        Self { waker, dialer, timer: Timer::default(), virtual_clock, page: Cell::new(None), next_task: Rc::default() }
     }
 }
 
 impl Platform for Browser {
     fn now(&self) -> Millis {
-        now()
+        self.virtual_clock.as_ref().map_or_else(now, |clock| clock.source.now())
     }
 
     fn random(&self) -> f64 {
-        js_sys::Math::random()
+        self.virtual_clock.as_ref().map_or_else(js_sys::Math::random, |clock| clock.source.random())
     }
 
     fn open_socket(&self, url: &str) -> Result<()> {
@@ -104,7 +108,10 @@ impl Platform for Browser {
     }
 
     fn set_timer(&self, deadline: Millis) {
-        self.timer.set(deadline, &self.waker);
+        match &self.virtual_clock {
+            Some(clock) => clock.set_timer(deadline),
+            None => self.timer.set(deadline, &self.waker),
+        }
     }
 
     fn queue_microtask(&self) {

@@ -37,7 +37,8 @@ const PRESETS: [(&str, Preset); 4] =
 
 pub(super) fn endpoint(options: &JsValue, host: &Host, on_message: JsValue) -> Endpoint {
     let on_message = Rc::new(move |_: &_| Box::new(on_message.clone()) as Box<_>);
-    let mut endpoint = Endpoint { protocols: Vec::new(), factory: None, on_message };
+    let clock = has(options, "clock").then(|| get(options, "clock").unchecked_into());
+    let mut endpoint = Endpoint { protocols: Vec::new(), factory: None, on_message, clock };
     for protocol in items(options, "protocols").iter() {
         endpoint.protocols.push(protocol.as_string().unwrap_or_default());
     }

@@ -1,0 +1,52 @@
+// A room's packets, as a client's codec. The game's commands go by their names, and so the inspector shows those.
+import type { Codec, Packet } from "../client/codec.ts";
+import { fail, type TickwireError } from "../codec/error.ts";
+import type { Reader } from "../codec/reader.ts";
+import { commandOf, ENCODING, FAILED, FIRST_GAME_CMD, JOINED, LEAVE, LIST, MAX_BODY, readBody, readFailed, writeBody, type Wire } from "../protocol/wire.ts";
+import { newWriter } from "./core.ts";
+
+/** Three varints. */
+const MAX_HEADER = 15;
+
+/**
+ * Takes the packets that are about the session itself, as they arrive.
+ * @internal
+ */
+export interface SessionListener {
+  /** The body of the packet that says "joined", or of the list. */
+  answered(body: Reader): void;
+  /** The session is about to end for this cause. */
+  failed(error: TickwireError): void;
+}
+
+/** @internal */
+export function roomCodec(wire: Wire, session: SessionListener): Codec {
+  return {
+    ...ENCODING,
+    numbered: true,
+    maxPacket: MAX_BODY + MAX_HEADER,
+    split: (start) => start.readVarint(),
+    decode: (frame) => decode(wire, session, typeof frame === "string" ? fail("BAD_MESSAGE", "a room sends no text") : frame),
+    encode({ cmd: name, seq = 0, body: value }) {
+      const command = name === LEAVE ? undefined : commandOf(wire, "toRoom", name);
+      const head = newWriter().writeVarint(command?.cmd ?? LEAVE).writeVarint(seq);
+      const body = command ? writeBody(newWriter(), command.type, value) : newWriter();
+      return newWriter().writeVarint(head.length + body.length).writeBytes(head).writeBytes(body);
+    },
+  };
+}
+
+function decode(wire: Wire, session: SessionListener, frame: Reader): Packet | undefined {
+  const [, cmd, seq] = [frame.readVarint(), frame.readVarint(), frame.readVarint()];
+  if (cmd === JOINED || cmd === LIST) return void session.answered(frame);
+  if (cmd === FAILED) {
+    const { about, error } = readFailed(frame, wire);
+    if (about === 0) return void session.failed(error);
+    return seq === 0 ? { cmd, body: error } : { cmd: `${error.cmd} (refused)`, seq, error, body: error };
+  }
+  // A later server may say more about the session.
+  if (cmd < FIRST_GAME_CMD) return undefined;
+  const { name, isToRoom, type, reply } = wire.commands[cmd - FIRST_GAME_CMD] ?? fail("BAD_MESSAGE", `there is no command ${cmd}`);
+  // Not under the bare name, which `toPlayer` may have too.
+  return isToRoom ? { cmd: `${name} (reply)`, seq, body: reply && readBody(frame, reply) } : { cmd: name, body: readBody(frame, type) };
+}

@@ -1,0 +1,51 @@
+import type { Client } from "../client/client.ts";
+import type { CloseInfo } from "../client/events.ts";
+import type { CodecOptions } from "../client/options.ts";
+import { TickwireError } from "../codec/error.ts";
+import type { Reader } from "../codec/reader.ts";
+import type { Wire } from "../protocol/wire.ts";
+import { Backlog } from "./backlog.ts";
+import { roomCodec } from "./codec.ts";
+import type { Environment } from "./environment.ts";
+
+/**
+ * One session with the lobby, and then with the room that it found. Its client is destroyed when it ends.
+ * @internal
+ */
+export class Connection {
+  readonly client: Client<"codec">;
+  /** The body of the server's answer. */
+  readonly answer: Promise<Reader>;
+  readonly closed: Promise<CloseInfo>;
+  #backlog: Backlog | undefined;
+  #end!: (info: CloseInfo) => void;
+
+  constructor(wire: Wire, options: Omit<CodecOptions, "format">, join: Uint8Array, environment: Environment) {
+    let answered: (body: Reader) => void;
+    let failure: TickwireError | undefined;
+    const format: CodecOptions["format"] = () =>
+      roomCodec(wire, { answered: (body) => answered(body), failed: (error) => (failure = error) });
+    this.client = environment.makeClient(
+      { ...options, format, resume: true },
+      { join, onRoute: (route) => this.#backlog?.claim(route) },
+    );
+    this.#backlog = new Backlog(this.client, wire.toPlayer.keys());
+
+    this.closed = new Promise<CloseInfo>((resolve) => (this.#end = resolve)).then((info) => {
+      this.client.destroy();
+      return { ...info, error: failure ?? info.error };
+    });
+    this.answer = new Promise((resolve, reject) => {
+      answered = resolve;
+      void this.closed.then(({ error }) => reject(error ?? new TickwireError("NO_SUCH_ROOM", "the room has closed")));
+    });
+    this.client.on("close", this.#end);
+    this.client.connect().catch((error: unknown) => this.#end({ code: 1006, reason: "", error: error as TickwireError, unsent: 0 }));
+  }
+
+  /** Without waiting for the server, or for a hold. */
+  close(): void {
+    this.client.close();
+    this.#end({ code: 1000, reason: "", error: undefined, unsent: this.client.stats.queues.outbox.packets });
+  }
+}

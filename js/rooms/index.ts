@@ -1,0 +1,6 @@
+// A page's side of the rooms that `tickwire/server` runs.
+export { TickwireError, type ErrorCode } from "../codec/error.ts";
+export { Lobby, type ListedRoom } from "./lobby.ts";
+export type { LobbyOptions } from "./options.ts";
+export { RoomReceiver } from "./receiver.ts";
+export type { Room, RoomEvents } from "./room.ts";

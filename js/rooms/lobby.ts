@@ -1,0 +1,169 @@
+import { anything, boolean, shape } from "../codec/checks.ts";
+import { describe, fail, TickwireError, type ErrorCode } from "../codec/error.ts";
+import type { Reader } from "../codec/reader.ts";
+import { decodeMeta, type MetaEntries } from "../protocol/meta.ts";
+import type { Protocol } from "../protocol/protocol.ts";
+import { encodeRequest, withTicket, type LobbyRequest } from "../protocol/request.ts";
+import type { Given, JoinOf, MetaOf, WithOptions } from "../protocol/values.ts";
+import { readJoined, wireOf, type Wire } from "../protocol/wire.ts";
+import { Connection } from "./connection.ts";
+import { init, newWriter, readerOf } from "./core.ts";
+import { PAGE, type Environment } from "./environment.ts";
+import { addressOf, lobbyOptions, type LobbyOptions } from "./options.ts";
+import { Room } from "./room.ts";
+
+/** A public room that is not locked. */
+export interface ListedRoom<P extends Protocol = Protocol> {
+  /** What it is joined by. */
+  readonly code: string;
+  /** How many of its seats are taken. */
+  readonly players: number;
+  /** How many it has. */
+  readonly seats: number;
+  /** What it says of itself. */
+  readonly meta: MetaOf<P>;
+}
+
+/** Which rooms will do. */
+interface Filter<P extends Protocol> {
+  /** Those whose meta has each of these values. */
+  where?: MetaOf<P>;
+}
+
+/** How a new room is found. */
+interface Visibility {
+  /** Whether `match` and `list` see it. By default only its code finds it. */
+  public?: boolean;
+}
+
+/** Whether a join makes the room if there is none, which its kind must allow. */
+type JoinSettings<P extends Protocol> =
+  | {
+      /** It does not, by default. */
+      create?: false;
+    }
+  | ({
+      /** It does. */
+      create: boolean;
+    } & WithOptions<P> &
+      Visibility);
+
+/** The arguments of a call that may make a room. Each may be left out if nothing in it, or after it, is needed. */
+type Making<P extends Protocol, Settings> = [] extends Given<Settings>
+  ? Given<JoinOf<P>, [settings?: Settings]>
+  : [join: JoinOf<P>, settings: Settings];
+
+const createSettings = shape({ options: anything, public: boolean });
+const joinSettings = shape({ create: boolean, options: anything, public: boolean });
+const matchSettings = shape({ where: anything, options: anything });
+const listSettings = shape({ where: anything });
+
+/** The room that a match found may fill, lock or close before the player is in. */
+const RACES: readonly ErrorCode[] = ["ROOM_FULL", "ROOM_LOCKED", "NO_SUCH_ROOM"];
+const MATCH_ATTEMPTS = 16;
+
+/** The way into a game's rooms. It holds no connection of its own. */
+export class Lobby<P extends Protocol = Protocol> {
+  readonly #kind: string;
+  readonly #wire: Wire;
+  readonly #options: LobbyOptions;
+  readonly #environment: Environment;
+
+  /** A lobby for the rooms of a protocol. */
+  constructor(protocol: P, options?: LobbyOptions);
+  /** @internal */
+  constructor(protocol: P, options: LobbyOptions, environment: Environment);
+  constructor(protocol: P, options: LobbyOptions = {}, environment: Environment = PAGE) {
+    this.#wire = wireOf(protocol);
+    this.#kind = protocol.name;
+    this.#options = lobbyOptions(options, "the lobby's options") as LobbyOptions;
+    this.#environment = environment;
+  }
+
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Lobby";
+  }
+
+  /** Makes a room, and joins it. Others need its `code`, unless it is `public`. */
+  create(...[join, settings = {}]: Making<P, WithOptions<P> & Visibility>): Promise<Room<P>> {
+    return this.#run(() => {
+      const { options, public: isPublic } = createSettings(settings, "create's settings");
+      return this.#enter({ action: "create", isPublic, options, join });
+    });
+  }
+
+  /** Joins a room by its code, which may be typed in lower case, and with spaces. */
+  join(code: string, ...[join, settings = {}]: Given<JoinOf<P>, [settings?: JoinSettings<P>]>): Promise<Room<P>> {
+    return this.#run(() => {
+      const { create, options, public: isPublic } = joinSettings(settings, "join's settings");
+      return this.#enter({ action: "join", code: checkCode(code), join, ...(create && { mayCreate: true, isPublic, options }) });
+    });
+  }
+
+  /** Watches a room, also a full or a locked one, and takes no player's seat. */
+  spectate(code: string, ...[join]: Given<JoinOf<P>>): Promise<Room<P>> {
+    return this.#run(() => this.#enter({ action: "spectate", code: checkCode(code), join }));
+  }
+
+  /** Joins the fullest public room that has a seat, or else makes one. */
+  match(...[join, settings = {}]: Making<P, WithOptions<P> & Filter<P>>): Promise<Room<P>> {
+    return this.#run(async () => {
+      const { where: meta, options } = matchSettings(settings, "match's settings");
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await this.#enter({ action: "match", meta, options, join });
+        } catch (error) {
+          if (attempt === MATCH_ATTEMPTS || !(error instanceof TickwireError && RACES.includes(error.code))) throw error;
+        }
+      }
+    });
+  }
+
+  /** Up to 500 public rooms that are not locked, those with a free seat first. */
+  list(filter: Filter<P> = {}): Promise<ListedRoom<P>[]> {
+    return this.#run(async () => {
+      const connection = await this.#connect({ action: "list", meta: listSettings(filter, "list's filter").where });
+      const list = await connection.answer;
+      connection.close();
+      const rooms = [];
+      while (list.bytesAvailable > 0) rooms.push(readListed<P>(list, this.#wire));
+      return rooms;
+    });
+  }
+
+  /** A mistake rejects, as a refusal does. */
+  #run<T>(call: () => Promise<T>): Promise<T> {
+    return this.#environment.watch(new Promise<T>((resolve) => resolve(call())));
+  }
+
+  async #enter(request: LobbyRequest): Promise<Room<P>> {
+    const connection = await this.#connect(request);
+    return new Room(this.#wire, connection, readJoined(await connection.answer), this.#environment);
+  }
+
+  async #connect(request: LobbyRequest): Promise<Connection> {
+    const { auth, url: server, ...options } = this.#options;
+    const bytes = encodeRequest(this.#wire, request, newWriter);
+    const url =
+      typeof server === "function"
+        ? async (): Promise<string> => addressOf(await server(), this.#kind)
+        : addressOf(server, this.#kind);
+    const [ticket] = await Promise.all([auth?.(), init()]);
+    if (ticket != null && typeof ticket !== "string") fail("BAD_OPTION", `auth must give a string, not ${describe(ticket)}`);
+    return new Connection(this.#wire, { ...options, url }, withTicket(bytes, ticket ?? ""), this.#environment);
+  }
+}
+
+function checkCode(code: unknown): string {
+  return typeof code === "string" ? code : fail("BAD_ARGUMENT", `a room's code is a string, not ${describe(code)}`);
+}
+
+function readListed<P extends Protocol>(list: Reader, wire: Wire): ListedRoom<P> {
+  const [code, players, seats] = [list.readUTF(), list.readUnsignedInt(), list.readUnsignedInt()];
+  const entries: MetaEntries = Array.from({ length: list.readUnsignedByte() }, () => [
+    list.readUnsignedByte(),
+    list.readBytes(list.readUnsignedShort()),
+  ]);
+  return { code, players, seats, meta: decodeMeta(wire, entries, readerOf) };
+}

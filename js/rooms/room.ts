@@ -1,0 +1,153 @@
+import type { Client } from "../client/client.ts";
+import { log, type ClientEvents } from "../client/events.ts";
+import type { SendOptions } from "../client/options.ts";
+import type { Receiver } from "../client/receiver.ts";
+import type { RequestOptions } from "../client/request.ts";
+import { expectFunction, TickwireError } from "../codec/error.ts";
+import type { Protocol } from "../protocol/protocol.ts";
+import type { Given, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
+import { commandOf, FAILED, LEAVE, type Joined, type Wire } from "../protocol/wire.ts";
+import { RoomClock } from "./clock.ts";
+import type { Connection } from "./connection.ts";
+import type { Environment } from "./environment.ts";
+import type { RoomReceiver } from "./receiver.ts";
+
+/** A room's events, and what their listeners get. "open" follows each "reconnecting" that ends well. */
+export interface RoomEvents extends Omit<ClientEvents, "pong"> {
+  /** The room has refused what `send` sent, or failed on it. Goes to the console while nothing listens. */
+  refusal: TickwireError;
+}
+
+/** How long `leave` waits for the server. */
+const LEAVE_MILLIS = 5000;
+
+/** A player's place in a room. It lasts until `leave`, or until "close". */
+export class Room<P extends Protocol = Protocol> {
+  /** What others join it by. */
+  readonly code: string;
+  /** This player's `id` on the server. */
+  readonly playerId: number;
+  /** The connection, for its `state`, `stats` and `hold`, and for the inspector. */
+  readonly client: Client<"codec">;
+  readonly #wire: Wire;
+  readonly #connection: Connection;
+  readonly #environment: Environment;
+  readonly #clock: RoomClock;
+  readonly #logRefusal = (error: unknown): void => log("warn", error);
+  #refusalListeners = 0;
+  #leaving: Promise<void> | undefined;
+
+  /** @internal */
+  constructor(wire: Wire, connection: Connection, joined: Joined, environment: Environment) {
+    this.#wire = wire;
+    this.#connection = connection;
+    this.#environment = environment;
+    this.code = joined.code;
+    this.playerId = joined.player;
+    this.client = connection.client;
+    this.#clock = new RoomClock(this.client, joined, environment);
+    unlessOver(() => this.client.handle(FAILED, (error) => this.#refusalListeners > 0 || this.#logRefusal(error)));
+    void connection.closed.then(() => this.#clock.stop());
+  }
+
+  /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
+  get [Symbol.toStringTag](): string {
+    return "Room";
+  }
+
+  /** Sends a message. A mistake in it throws; once the room is closed, it warns and is false. */
+  send<Name extends keyof ToRoom<P> & string>(
+    name: Name,
+    ...[value, options]: Given<ToRoom<P>[Name], [options?: Omit<SendOptions, "header">]>
+  ): boolean {
+    return this.client.send(commandOf(this.#wire, "toRoom", name).name, value, options);
+  }
+
+  /** Sends a message, and resolves to its reply when its handler has finished. */
+  request<Name extends keyof ToRoom<P> & string>(
+    name: Name,
+    ...[value, options]: Given<ToRoom<P>[Name], [options?: Pick<RequestOptions, "timeout" | "signal">]>
+  ): Promise<ReplyTo<P, Name>> {
+    return this.client.request(name, value, options) as Promise<ReplyTo<P, Name>>;
+  }
+
+  /** Makes `handler` the one for a message. The first of a name also gets those that came before it. */
+  handle<Name extends keyof ToPlayer<P>>(name: Name, handler: (value: ToPlayer<P>[Name]) => unknown): this {
+    unlessOver(() => this.client.handle(commandOf(this.#wire, "toPlayer", name).name, handler));
+    return this;
+  }
+
+  /** Removes the newest handler that {@link Room.handle} added for a message. */
+  unhandle(name: keyof ToPlayer<P>): this {
+    this.client.unhandle(commandOf(this.#wire, "toPlayer", name).name);
+    return this;
+  }
+
+  /** Adds all of a receiver's handlers. */
+  addReceiver(receiver: RoomReceiver<P> | Receiver<"codec">): this {
+    unlessOver(() => this.client.addReceiver(receiver as Receiver<"codec">));
+    return this;
+  }
+
+  /** Removes all of a receiver's handlers. */
+  removeReceiver(receiver: RoomReceiver<P> | Receiver<"codec">): this {
+    this.client.removeReceiver(receiver as Receiver<"codec">);
+    return this;
+  }
+
+  /** Listens to an event. A "close" listener that comes too late is still called. Returns a function that stops it. */
+  on<Name extends keyof RoomEvents>(event: Name, listener: (value: RoomEvents[Name]) => unknown): () => void {
+    expectFunction(listener, "a listener");
+    if (event === "close") return this.#onClose(listener as (value: RoomEvents["close"]) => unknown);
+    if (event === "refusal") return this.#onRefusal(listener as (error: TickwireError) => unknown);
+    return unlessOver(() => this.client.on(event as keyof ClientEvents, listener as () => unknown)) ?? ignore;
+  }
+
+  /** The room's clock in milliseconds, as the server's `room.now()` reads it. It never runs backwards. */
+  now(): number {
+    return this.#clock.now();
+  }
+
+  /** Gives up the seat, after all that was sent. It resolves when the server has let go, or else after 5 seconds. */
+  leave(): Promise<void> {
+    return this.#environment.watch((this.#leaving ??= this.#leave()));
+  }
+
+  async #leave(): Promise<void> {
+    const { timing } = this.#environment;
+    if (this.client.state !== "closed" && this.client.send(LEAVE)) this.client.flush();
+    const cancel = timing.at(timing.now() + LEAVE_MILLIS, () => this.#connection.close());
+    await this.#connection.closed;
+    cancel();
+  }
+
+  #onClose(listener: (value: RoomEvents["close"]) => unknown): () => void {
+    const held = new Set([listener]);
+    this.#connection.closed.then((info) => [...held].pop()?.(info)).catch((error: unknown) => log("error", error));
+    return () => held.clear();
+  }
+
+  #onRefusal(listener: (error: TickwireError) => unknown): () => void {
+    let stop = unlessOver(() => this.client.observe(FAILED, listener));
+    this.#refusalListeners++;
+    return () => {
+      if (stop) this.#refusalListeners--;
+      stop?.();
+      stop = undefined;
+    };
+  }
+}
+
+function ignore(): void {
+  // Nothing more will happen.
+}
+
+/** A room may close while the game is still setting up, which is no mistake of the game's. */
+function unlessOver<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof TickwireError && error.code === "DESTROYED") return undefined;
+    throw error;
+  }
+}

@@ -46,6 +46,6 @@ export class Connection {
   /** Without waiting for the server, or for a hold. */
   close(): void {
     this.client.close();
-    this.#end({ code: 1000, reason: "", error: undefined, unsent: this.client.stats.queues.outbox.packets });
+    this.#end({ code: 1000, reason: "", error: undefined, unsent: this.client.stats.outbox.packets });
   }
 }

@@ -23,5 +23,5 @@ export const PAGE: Environment = {
   makeClient: (options, extension) => new Client(options, extension),
   watch: (promise) => promise,
   // On first use, since most turn-based games never need it.
-  netcode: () => import("tickwire/netcode") as unknown as Promise<typeof Netcode>,
+  netcode: () => import("tickwire/netcode") as Promise<unknown> as Promise<typeof Netcode>,
 };

@@ -158,6 +158,7 @@ export class TestServer {
     return {
       now: () => this.now(),
       random: this.#random,
+      queueTask: (run) => void this.#time.at(this.now(), run),
       setTimer: (deadline, fire) => {
         cancel?.();
         cancel = deadline === Infinity ? undefined : this.#time.at(deadline, fire);

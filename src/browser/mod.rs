@@ -120,6 +120,11 @@ impl Platform for Browser {
     }
 
     fn queue_task(&self) -> bool {
+        if let Some(clock) = &self.virtual_clock {
+            let waker = self.waker.clone();
+            clock.source.queue_task(&once(Box::new(move |_| waker.wake(Wakeup::NextTask))));
+            return true;
+        }
         let (waker, slot) = (self.waker.clone(), Rc::downgrade(&self.next_task));
         let task = NextTask::new(Callback::new(move |_| {
             slot.upgrade().inspect(|slot| slot.set(None));

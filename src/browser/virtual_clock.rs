@@ -15,6 +15,8 @@ extern "C" {
     pub(super) fn now(this: &ClockSource) -> Millis;
     #[wasm_bindgen(method)]
     pub(super) fn random(this: &ClockSource) -> f64;
+    #[wasm_bindgen(method, js_name = queueTask)]
+    pub(super) fn queue_task(this: &ClockSource, run: &JsValue);
     /// It replaces the timer that was set before.
     #[wasm_bindgen(method, js_name = setTimer)]
     fn set_timer(this: &ClockSource, deadline: Millis, fire: &JsValue);

@@ -36,7 +36,8 @@ impl Options {
 
     fn with_url(url: Url) -> Self {
         let hooks = Hooks { url, on_connect: None, should_reconnect: None, transform: None, goodbye: None };
-        let endpoint = Endpoint { protocols: Vec::new(), factory: None, on_message: Rc::new(message_callback) };
+        let on_message = Rc::new(message_callback);
+        let endpoint = Endpoint { protocols: Vec::new(), factory: None, on_message, clock: None };
         Self { config: Config::default(), endpoint, hooks, heartbeat: None }
     }
 

@@ -2,7 +2,22 @@
 // What is absent stays so: the defaults, and what is possible, are Rust's to know.
 import type { Marks } from "../bridge/bridge.ts";
 import type { WirePacket } from "../bridge/host.ts";
-import { amount, anything, boolean, callback, integer, isObject, isPlain, listOf, members, mustBe, shape, string, unknownName, type Check } from "../codec/checks.ts";
+import {
+  amount,
+  anything,
+  boolean,
+  callback,
+  integer,
+  isObject,
+  isPlain,
+  listOf,
+  members,
+  mustBe,
+  shape,
+  string,
+  unknownName,
+  type Check,
+} from "../codec/checks.ts";
 import { fail, type Cmd } from "../codec/error.ts";
 import { checkText } from "../codec/strings.ts";
 

@@ -17,7 +17,12 @@ export interface Extension {
   /** Is told of each handler and observer that is added. */
   readonly onRoute?: (route: AddedRoute) => void;
   /** Takes the place of the platform's time, as src/browser/virtual_clock.rs describes. */
-  readonly clock?: { now(): number; random(): number; queueTask(run: () => void): void; setTimer(deadline: number, fire: () => void): void };
+  readonly clock?: {
+    now(): number;
+    random(): number;
+    queueTask(run: () => void): void;
+    setTimer(deadline: number, fire: () => void): void;
+  };
   /** Gets the promise of each request, and returns the one for the game. */
   readonly watch?: <T>(promise: Promise<T>) => Promise<T>;
 }

@@ -29,7 +29,8 @@ export const anything: Check = (value) => value;
 /** @internal */
 export const string: Check<string> = (value, name) => (typeof value === "string" ? value : mustBe(name, "a string"));
 /** @internal */
-export const boolean: Check<boolean> = (value, name) => (typeof value === "boolean" ? value : mustBe(name, "a boolean"));
+export const boolean: Check<boolean> = (value, name) =>
+  typeof value === "boolean" ? value : mustBe(name, "a boolean");
 /** @internal */
 export const callback: Check = (value, name) => (typeof value === "function" ? value : mustBe(name, "a function"));
 /** @internal */
@@ -51,7 +52,10 @@ type Checked<Checks extends Record<string, Check>> = { [Key in keyof Checks]?: R
  * Reads each known member, also one that a class gives its instances, and lets others be. A method keeps its `this`.
  * @internal
  */
-export function members<Checks extends Record<string, Check>>(checks: Checks, ...required: string[]): Check<Checked<Checks>> {
+export function members<Checks extends Record<string, Check>>(
+  checks: Checks,
+  ...required: string[]
+): Check<Checked<Checks>> {
   return (value, name) => {
     if (!isObject(value)) mustBe(name, "an object");
     const checked: Record<string, unknown> = {};
@@ -67,7 +71,10 @@ export function members<Checks extends Record<string, Check>>(checks: Checks, ..
  * The same, but a plain object's other members are misspelt. An instance's are its own state.
  * @internal
  */
-export function shape<Checks extends Record<string, Check>>(checks: Checks, ...required: string[]): Check<Checked<Checks>> {
+export function shape<Checks extends Record<string, Check>>(
+  checks: Checks,
+  ...required: string[]
+): Check<Checked<Checks>> {
   const known = Object.keys(checks);
   const read = members(checks, ...required);
   return (value, name) => {

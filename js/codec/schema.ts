@@ -46,7 +46,8 @@ export type MapKey = "u32" | "string";
 export type Schema = keyof Scalars | Compound;
 
 /** @internal */
-export type Compound = RecordSchema | ArraySchema | MapSchema | BytesSchema | OptionalSchema | EnumSchema | LimitedSchema;
+export type Compound =
+  RecordSchema | ArraySchema | MapSchema | BytesSchema | OptionalSchema | EnumSchema | LimitedSchema;
 
 /** @internal */
 export interface RecordSchema {

@@ -1,5 +1,15 @@
 // What both ends of a game import to declare it. It needs neither the wasm nor the addon.
-export { array, bytes, enumOf, map, optional, type Field, type Fields, type FieldType, type Infer } from "../codec/fields.ts";
+export {
+  array,
+  bytes,
+  enumOf,
+  map,
+  optional,
+  type Field,
+  type Fields,
+  type FieldType,
+  type Infer,
+} from "../codec/fields.ts";
 export { int, string } from "./fields.ts";
 export { protocol, type Declaration, type Messages, type Protocol } from "./protocol.ts";
 export type { JoinOf, MetaOf, OptionsOf, ReplyTo, ToPlayer, ToRoom } from "./values.ts";

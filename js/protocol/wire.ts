@@ -104,7 +104,12 @@ export function writeJoined(writer: Writer, { player, code, origin, time }: Join
 
 /** @internal */
 export function readJoined(reader: Reader): Joined {
-  return { player: reader.readVarint(), code: reader.readUTF(), origin: reader.readDouble(), time: reader.readDouble() };
+  return {
+    player: reader.readVarint(),
+    code: reader.readUTF(),
+    origin: reader.readDouble(),
+    time: reader.readDouble(),
+  };
 }
 
 /** @internal */

@@ -53,6 +53,7 @@ export class Backlog {
     const due = [...this.#claimed].flatMap(([{ values }, routes]) => values.map((kept) => ({ ...kept, routes })));
     for (const [route] of this.#claimed.values()) this.#kept.delete((route as Route).cmd);
     this.#claimed.clear();
-    for (const { value, routes } of due.sort((a, b) => a.order - b.order)) for (const route of routes) route.replay(value);
+    for (const { value, routes } of due.sort((a, b) => a.order - b.order))
+      for (const route of routes) route.replay(value);
   }
 }

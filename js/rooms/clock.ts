@@ -28,7 +28,8 @@ export class RoomClock {
   now(): number {
     if (!this.#isStarted) this.#start().catch((error: unknown) => log("error", error));
     const serverTime = this.#clock?.now();
-    const time = serverTime === undefined ? this.#environment.timing.now() + this.#roughOffset : serverTime - this.#origin;
+    const time =
+      serverTime === undefined ? this.#environment.timing.now() + this.#roughOffset : serverTime - this.#origin;
     return (this.#last = Math.max(this.#last, time));
   }
 

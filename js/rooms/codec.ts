@@ -2,7 +2,20 @@
 import type { Codec, Packet } from "../client/codec.ts";
 import { fail, type TickwireError } from "../codec/error.ts";
 import type { Reader } from "../codec/reader.ts";
-import { commandOf, ENCODING, FAILED, FIRST_GAME_CMD, JOINED, LEAVE, LIST, MAX_BODY, readBody, readFailed, writeBody, type Wire } from "../protocol/wire.ts";
+import {
+  commandOf,
+  ENCODING,
+  FAILED,
+  FIRST_GAME_CMD,
+  JOINED,
+  LEAVE,
+  LIST,
+  MAX_BODY,
+  readBody,
+  readFailed,
+  writeBody,
+  type Wire,
+} from "../protocol/wire.ts";
 import { newWriter } from "./core.ts";
 
 /** Three varints. */
@@ -26,12 +39,18 @@ export function roomCodec(wire: Wire, session: SessionListener): Codec {
     numbered: true,
     maxPacket: MAX_BODY + MAX_HEADER,
     split: (start) => start.readVarint(),
-    decode: (frame) => decode(wire, session, typeof frame === "string" ? fail("BAD_MESSAGE", "a room sends no text") : frame),
+    decode: (frame) =>
+      decode(wire, session, typeof frame === "string" ? fail("BAD_MESSAGE", "a room sends no text") : frame),
     encode({ cmd: name, seq = 0, body: value }) {
       const command = name === LEAVE ? undefined : commandOf(wire, "toRoom", name);
-      const head = newWriter().writeVarint(command?.cmd ?? LEAVE).writeVarint(seq);
+      const head = newWriter()
+        .writeVarint(command?.cmd ?? LEAVE)
+        .writeVarint(seq);
       const body = command ? writeBody(newWriter(), command.type, value) : newWriter();
-      return newWriter().writeVarint(head.length + body.length).writeBytes(head).writeBytes(body);
+      return newWriter()
+        .writeVarint(head.length + body.length)
+        .writeBytes(head)
+        .writeBytes(body);
     },
   };
 }
@@ -46,7 +65,10 @@ function decode(wire: Wire, session: SessionListener, frame: Reader): Packet | u
   }
   // A later server may say more about the session.
   if (cmd < FIRST_GAME_CMD) return undefined;
-  const { name, isToRoom, type, reply } = wire.commands[cmd - FIRST_GAME_CMD] ?? fail("BAD_MESSAGE", `there is no command ${cmd}`);
+  const { name, isToRoom, type, reply } =
+    wire.commands[cmd - FIRST_GAME_CMD] ?? fail("BAD_MESSAGE", `there is no command ${cmd}`);
   // Not under the bare name, which `toPlayer` may have too.
-  return isToRoom ? { cmd: `${name} (reply)`, seq, body: reply && readBody(frame, reply) } : { cmd: name, body: readBody(frame, type) };
+  return isToRoom
+    ? { cmd: `${name} (reply)`, seq, body: reply && readBody(frame, reply) }
+    : { cmd: name, body: readBody(frame, type) };
 }

@@ -40,7 +40,9 @@ export class Connection {
       void this.closed.then(({ error }) => reject(error ?? new TickwireError("NO_SUCH_ROOM", "the room has closed")));
     });
     this.client.on("close", this.#end);
-    this.client.connect().catch((error: unknown) => this.#end({ code: 1006, reason: "", error: error as TickwireError, unsent: 0 }));
+    this.client
+      .connect()
+      .catch((error: unknown) => this.#end({ code: 1006, reason: "", error: error as TickwireError, unsent: 0 }));
   }
 
   /** Without waiting for the server, or for a hold. */

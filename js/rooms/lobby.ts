@@ -49,9 +49,8 @@ type JoinSettings<P extends Protocol> =
       Visibility);
 
 /** The arguments of a call that may make a room. Each may be left out if nothing in it, or after it, is needed. */
-type Making<P extends Protocol, Settings> = [] extends Given<Settings>
-  ? Given<JoinOf<P>, [settings?: Settings]>
-  : [join: JoinOf<P>, settings: Settings];
+type Making<P extends Protocol, Settings> =
+  [] extends Given<Settings> ? Given<JoinOf<P>, [settings?: Settings]> : [join: JoinOf<P>, settings: Settings];
 
 const createSettings = shape({ options: anything, public: boolean });
 const joinSettings = shape({ create: boolean, options: anything, public: boolean });
@@ -86,9 +85,9 @@ export class Lobby<P extends Protocol = Protocol> {
   }
 
   /** Makes a room, and joins it. Others need its `code`, unless it is `public`. */
-  create(...[join, settings = {}]: Making<P, WithOptions<P> & Visibility>): Promise<Room<P>> {
+  create(...[join, settings]: Making<P, WithOptions<P> & Visibility>): Promise<Room<P>> {
     return this.#run(() => {
-      const { options, public: isPublic } = createSettings(settings, "create's settings");
+      const { options, public: isPublic } = createSettings(settings ?? {}, "create's settings");
       return this.#enter({ action: "create", isPublic, options, join });
     });
   }
@@ -97,7 +96,12 @@ export class Lobby<P extends Protocol = Protocol> {
   join(code: string, ...[join, settings = {}]: Given<JoinOf<P>, [settings?: JoinSettings<P>]>): Promise<Room<P>> {
     return this.#run(() => {
       const { create, options, public: isPublic } = joinSettings(settings, "join's settings");
-      return this.#enter({ action: "join", code: checkCode(code), join, ...(create && { mayCreate: true, isPublic, options }) });
+      return this.#enter({
+        action: "join",
+        code: checkCode(code),
+        join,
+        ...(create && { mayCreate: true, isPublic, options }),
+      });
     });
   }
 
@@ -107,14 +111,15 @@ export class Lobby<P extends Protocol = Protocol> {
   }
 
   /** Joins the fullest public room that has a seat, or else makes one. */
-  match(...[join, settings = {}]: Making<P, WithOptions<P> & Filter<P>>): Promise<Room<P>> {
+  match(...[join, settings]: Making<P, WithOptions<P> & Filter<P>>): Promise<Room<P>> {
     return this.#run(async () => {
-      const { where: meta, options } = matchSettings(settings, "match's settings");
+      const { where: meta, options } = matchSettings(settings ?? {}, "match's settings");
       for (let attempt = 1; ; attempt++) {
         try {
           return await this.#enter({ action: "match", meta, options, join });
         } catch (error) {
-          if (attempt === MATCH_ATTEMPTS || !(error instanceof TickwireError && RACES.includes(error.code))) throw error;
+          if (attempt === MATCH_ATTEMPTS || !(error instanceof TickwireError && RACES.includes(error.code)))
+            throw error;
         }
       }
     });
@@ -150,7 +155,8 @@ export class Lobby<P extends Protocol = Protocol> {
         ? async (): Promise<string> => addressOf(await server(), this.#kind)
         : addressOf(server, this.#kind);
     const [ticket] = await Promise.all([auth?.(), init()]);
-    if (ticket != null && typeof ticket !== "string") fail("BAD_OPTION", `auth must give a string, not ${describe(ticket)}`);
+    if (ticket != null && typeof ticket !== "string")
+      fail("BAD_OPTION", `auth must give a string, not ${describe(ticket)}`);
     return new Connection(this.#wire, { ...options, url }, withTicket(bytes, ticket ?? ""), this.#environment);
   }
 }

@@ -5,7 +5,12 @@ import { describe, fail } from "../codec/error.ts";
 /** The options that a lobby gives each room's client. */
 type Passed = Pick<
   ClientOptions,
-  "socket" | "shouldReconnect" | "connectTimeout" | "requestTimeout" | "flush" | `max${"Batch" | "Buffered" | "Requests" | "Inbox" | "Outbox"}`
+  | "socket"
+  | "shouldReconnect"
+  | "connectTimeout"
+  | "requestTimeout"
+  | "flush"
+  | `max${"Batch" | "Buffered" | "Requests" | "Inbox" | "Outbox"}`
 >;
 
 /** What a lobby is made with. Resume is always on. */

@@ -60,7 +60,7 @@ export class Room<P extends Protocol = Protocol> {
     name: Name,
     ...[value, options]: Given<ToRoom<P>[Name], [options?: Omit<SendOptions, "header">]>
   ): boolean {
-    return this.client.send(commandOf(this.#wire, "toRoom", name).name, value, options);
+    return this.client.send(commandOf(this.#wire, "toRoom", name).name, value as never, options);
   }
 
   /** Sends a message, and resolves to its reply when its handler has finished. */
@@ -68,7 +68,7 @@ export class Room<P extends Protocol = Protocol> {
     name: Name,
     ...[value, options]: Given<ToRoom<P>[Name], [options?: Pick<RequestOptions, "timeout" | "signal">]>
   ): Promise<ReplyTo<P, Name>> {
-    return this.client.request(name, value, options) as Promise<ReplyTo<P, Name>>;
+    return this.client.request(name, value as never, options) as Promise<ReplyTo<P, Name>>;
   }
 
   /** Makes `handler` the one for a message. The first of a name also gets those that came before it. */

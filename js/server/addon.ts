@@ -29,7 +29,8 @@ const REMEDY =
 function load(): Addon {
   const platform = `${process.platform}-${process.arch}`;
   const file = fileURLToPath(new URL(`./native/${platform}.node`, import.meta.url));
-  if (!existsSync(file)) throw new TickwireError("INIT_FAILED", `there is no addon for ${platform} at ${file}. ${REMEDY}`);
+  if (!existsSync(file))
+    throw new TickwireError("INIT_FAILED", `there is no addon for ${platform} at ${file}. ${REMEDY}`);
   try {
     return createRequire(import.meta.url)(file) as Addon;
   } catch (cause) {
@@ -43,7 +44,8 @@ export function startHost(start: (hosts: Addon["Host"]) => Host): Host {
   try {
     return start(Host);
   } catch (cause) {
-    const [, code = "INIT_FAILED", message = describe(cause)] = /^([A-Z_]+): (.*)/s.exec((cause as Error).message) ?? [];
+    const [, code = "INIT_FAILED", message = describe(cause)] =
+      /^([A-Z_]+): (.*)/s.exec((cause as Error).message) ?? [];
     throw new TickwireError(code as ErrorCode, message);
   }
 }

@@ -72,7 +72,13 @@ export function readEvents(batch: Buffer, listener: Listener): void {
     if (batch[at] === PACKET) {
       end = at + PACKET_HEAD + view.getUint32(at + 17);
       const body = new Reader(view, ORIGIN, at + PACKET_HEAD, end);
-      listener.packet(view.getUint32(at + 1), view.getUint32(at + 5), view.getUint32(at + 9), view.getUint32(at + 13), body);
+      listener.packet(
+        view.getUint32(at + 1),
+        view.getUint32(at + 5),
+        view.getUint32(at + 9),
+        view.getUint32(at + 13),
+        body,
+      );
     } else {
       end = at + JSON_HEAD + view.getUint32(at + 1);
       listener.event(JSON.parse(batch.toString("utf8", at + JSON_HEAD, end)) as Event);

@@ -34,7 +34,8 @@ export function admit(
 
 function packIdentity(identity: unknown): string {
   const bytes = serialize(identity);
-  if (bytes.length > MAX_IDENTITY) fail("OUT_OF_RANGE", `an identity has ${bytes.length} bytes, of at most ${MAX_IDENTITY}`);
+  if (bytes.length > MAX_IDENTITY)
+    fail("OUT_OF_RANGE", `an identity has ${bytes.length} bytes, of at most ${MAX_IDENTITY}`);
   return toBase64(bytes);
 }
 

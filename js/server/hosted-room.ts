@@ -126,7 +126,8 @@ export class HostedRoom {
   checkJoin({ isSpectator }: Player, filter: Entries): void {
     if (this.closure) throw this.closure;
     if (this.isLocked && !isSpectator) throw new TickwireError("ROOM_LOCKED", "the room is locked");
-    if (!this.meta.matches(filter)) throw new TickwireError("NO_SUCH_ROOM", "the room's meta is not what was asked for");
+    if (!this.meta.matches(filter))
+      throw new TickwireError("NO_SUCH_ROOM", "the room's meta is not what was asked for");
   }
 
   enter(seat: Seat): void {

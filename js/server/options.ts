@@ -166,14 +166,20 @@ export function checkOptions(given: ServerOptions): ServerOptions {
  */
 export function configOf(options: ServerOptions, listen?: { host: string; port: number }): string {
   const { rooms, www, fallback, allowOrigins = [], trustProxies = [], limits = {}, admin, cluster } = options;
-  const kinds = rooms.map(({ protocol: { name, wire }, options: { seats, spectators, createOnJoin, broadcastWindow } }) => {
-    const fingerprint = Buffer.alloc(8);
-    fingerprint.writeBigUInt64BE(wire.fingerprint);
-    return { name, fingerprint: [...fingerprint], seats, spectators, createOnJoin, broadcastWindow };
-  });
+  const kinds = rooms.map(
+    ({ protocol: { name, wire }, options: { seats, spectators, createOnJoin, broadcastWindow } }) => {
+      const fingerprint = Buffer.alloc(8);
+      fingerprint.writeBigUInt64BE(wire.fingerprint);
+      return { name, fingerprint: [...fingerprint], seats, spectators, createOnJoin, broadcastWindow };
+    },
+  );
   return JSON.stringify({
     ...{ listen, kinds, www, allowOrigins, trustProxies, limits, cluster },
-    fallback: fallback?.replace(/^\.?\/?/, "/").split("/").map(encodeURIComponent).join("/"),
+    fallback: fallback
+      ?.replace(/^\.?\/?/, "/")
+      .split("/")
+      .map(encodeURIComponent)
+      .join("/"),
     admin: admin && { host: "127.0.0.1", ...admin },
     hasAdmit: options.admit !== undefined,
     hasFetch: options.fetch !== undefined,

@@ -64,6 +64,7 @@ export class Reservations {
 
   stop(): void {
     for (const room of this.#kept.keys()) this.release(room);
-    for (const call of this.#calls.keys()) this.refused(call, new TickwireError("SHUTTING_DOWN", "the server is closed"));
+    for (const call of this.#calls.keys())
+      this.refused(call, new TickwireError("SHUTTING_DOWN", "the server is closed"));
   }
 }

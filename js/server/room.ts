@@ -132,7 +132,10 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
   }
 
   /** Makes a timer, which is not running yet. `fire` gets the key that it was started with. */
-  timer<Key extends TimerKey | undefined = TimerKey | undefined>(name: string, fire: (key: Key) => unknown): Timer<Key> {
+  timer<Key extends TimerKey | undefined = TimerKey | undefined>(
+    name: string,
+    fire: (key: Key) => unknown,
+  ): Timer<Key> {
     return this.#hosted.timers.timer(name, fire);
   }
 

@@ -1,7 +1,17 @@
 import { TickwireError } from "../codec/error.ts";
 import { Reader } from "../codec/reader.ts";
 import type { Writer } from "../codec/writer.ts";
-import { ENCODING, FAILED, FIRST_GAME_CMD, JOINED, LEAVE, readBody, writeBody, writeFailed, writeJoined } from "../protocol/wire.ts";
+import {
+  ENCODING,
+  FAILED,
+  FIRST_GAME_CMD,
+  JOINED,
+  LEAVE,
+  readBody,
+  writeBody,
+  writeFailed,
+  writeJoined,
+} from "../protocol/wire.ts";
 import type { Command, Wire } from "../protocol/wire.ts";
 import { failureOf, newWriter } from "./commands.ts";
 import { fromBase64, type Entries, type EventOf } from "./events.ts";
@@ -118,7 +128,8 @@ export class Seat {
 
   #call({ name, cmd, reply }: Command, seq: number, value: unknown): Promise<void> | undefined {
     const room = this.#room;
-    const refuse = (error: TickwireError): void => this.send(FAILED, seq, writeFailed(newWriter(), { about: cmd, error }));
+    const refuse = (error: TickwireError): void =>
+      this.send(FAILED, seq, writeFailed(newWriter(), { about: cmd, error }));
     const handler = room.handlers.get(name);
     if (this.player.isSpectator && !handler?.spectators) {
       refuse(new TickwireError("FORBIDDEN", `a spectator cannot send "${name}"`));

@@ -64,7 +64,11 @@ export class Server {
     protocol: P,
     ...[options, settings]: Given<OptionsOf<P>, [settings?: CreateRoomSettings]>
   ): Promise<string> {
-    return (this.#engine ?? fail("NOT_CONNECTED", "the server is not listening")).createRoom(protocol, options, settings);
+    return (this.#engine ?? fail("NOT_CONNECTED", "the server is not listening")).createRoom(
+      protocol,
+      options,
+      settings,
+    );
   }
 
   /** Sends every player away with `SHUTTING_DOWN`. It resolves when all rooms have closed, and the port is free. */

@@ -55,7 +55,9 @@ export class Timers {
         if (key !== undefined && typeof key !== "string" && !Number.isFinite(key)) {
           fail("BAD_ARGUMENT", "a timer's key must be a string or a number, such as a player's id");
         }
-        this.#set(alarms, key, this.#clock.now() + millis, () => this.#run(`timer "${name}"`, () => fire(key as never)));
+        this.#set(alarms, key, this.#clock.now() + millis, () =>
+          this.#run(`timer "${name}"`, () => fire(key as never)),
+        );
       },
       stop: (key) => clear(alarms, key),
       remaining: (key) => {

@@ -56,9 +56,16 @@ export class TestServer {
 
   /** @internal */
   constructor(given: TestServerOptions) {
-    const { seed = 1, latency = 0, ...rest } = isObject(given as unknown) ? given : mustBe("testServer's options", "an object");
+    const {
+      seed = 1,
+      latency = 0,
+      ...rest
+    } = isObject(given as unknown) ? given : mustBe("testServer's options", "an object");
     const options = checkOptions(rest);
-    const seedFor = (use: string): Buffer => createHash("sha256").update(`${integer(seed, "seed")} ${use}`).digest();
+    const seedFor = (use: string): Buffer =>
+      createHash("sha256")
+        .update(`${integer(seed, "seed")} ${use}`)
+        .digest();
     const config = configOf({ ...options, www: undefined, limits: { ...options.limits, ...SILENCE } });
     const host = startHost((hosts) => hosts.simulate(config, seedFor("codes")));
     let rooms = 0;
@@ -113,7 +120,9 @@ export class TestServer {
     protocol: P,
     ...[options, settings]: Given<OptionsOf<P>, [settings?: CreateRoomSettings]>
   ): Promise<string> {
-    return this.#time.whenAwaited(new Promise((resolve) => resolve(this.#engine.createRoom(protocol, options, settings))));
+    return this.#time.whenAwaited(
+      new Promise((resolve) => resolve(this.#engine.createRoom(protocol, options, settings))),
+    );
   }
 
   /** Lets game time pass. It stands still while a handler awaits something, for up to two real seconds each. */
@@ -125,13 +134,16 @@ export class TestServer {
   async until(condition: () => unknown, limit: number = UNTIL_MILLIS): Promise<void> {
     const isLate = this.#deadline(limit);
     await this.#time.until(
-      () => condition() || (isLate() && fail("REQUEST_TIMEOUT", `${String(condition)} did not hold within ${limit} ms`)),
+      () =>
+        condition() || (isLate() && fail("REQUEST_TIMEOUT", `${String(condition)} did not hold within ${limit} ms`)),
     );
   }
 
   /** Breaks a player's connection, which loses what is on its way, and keeps them from the server for `millis`. */
   cut({ client }: Pick<JoinedRoom, "client">, millis = 0): void {
-    const line = this.#lines.get(client) ?? fail("BAD_ARGUMENT", "cut takes a room that a lobby of this server joined, and is open");
+    const line =
+      this.#lines.get(client) ??
+      fail("BAD_ARGUMENT", "cut takes a room that a lobby of this server joined, and is open");
     line.downUntil = this.now() + within(0, Number.MAX_SAFE_INTEGER)(millis, "the time of a cut");
     line.socket?.cut();
   }

@@ -81,7 +81,9 @@ export class VirtualTime implements Clock {
         ...handlers: [((value: T) => A | PromiseLike<A>)?, ((reason: unknown) => B | PromiseLike<B>)?]
       ): Promise<A | B> {
         super.then(undefined, settled).catch(settled);
-        return wait().then(() => promise).then(...handlers);
+        return wait()
+          .then(() => promise)
+          .then(...handlers);
       }
     }
     return new Awaited((resolve, reject) => void promise.then(resolve, reject));

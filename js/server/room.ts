@@ -48,7 +48,7 @@ type Result<Reply> = [Reply] extends [void] ? unknown : Reply | PromiseLike<Repl
 const handlerOptions = shape({ spectators: boolean });
 const tickOptions = shape({ hz: anything });
 
-/** One game in progress, on the server. It ends when its last player has left. */
+/** One game in progress, on the server. It ends when everyone has left. */
 export class Room<P extends Protocol = Protocol, State = unknown> {
   /** What players join it by. */
   readonly code: string;

@@ -26,7 +26,7 @@ export interface Lane {
 }
 
 /** CPU seconds for a million deliveries, latencies in milliseconds, and the share of a core that the players took. */
-export type Round = Record<"cpu" | "forwarderCpu" | "p50" | "p99" | "load", number>;
+export type Round = Record<"cpu" | "mainThread" | "forwarderCpu" | "p50" | "p99" | "load", number>;
 
 function cpuStopwatch(server?: ServerProcess): () => number {
   const read = () => server?.cpuSeconds() ?? 0;
@@ -65,6 +65,7 @@ async function seatPlayers({ label, join, server, forwarder }: Lane, prefix: str
   async function play(): Promise<Round> {
     delivered = 0;
     const [serverTime, forwarderTime] = [cpuStopwatch(server), cpuStopwatch(forwarder)];
+    const mainBefore = server.mainThreadSeconds();
     const [start, ownBefore] = [performance.now(), process.cpuUsage()];
     // The players' turns are spread evenly over each period, as those of separate machines would be.
     for (let turn = 0; turn < updates;) {
@@ -82,7 +83,8 @@ async function seatPlayers({ label, join, server, forwarder }: Lane, prefix: str
     const [cpu, forwarderCpu] = [(serverTime() * 1e6) / delivered, (forwarderTime() * 1e6) / delivered];
     const { user, system } = process.cpuUsage(ownBefore);
     const load = (user + system) / 1000 / (performance.now() - start);
-    return { cpu, forwarderCpu, load, p50: percentile(latencies, 50), p99: percentile(latencies, 99) };
+    const mainThread = ((server.mainThreadSeconds() - mainBefore) * 1e6) / delivered;
+    return { cpu, mainThread, forwarderCpu, load, p50: percentile(latencies, 50), p99: percentile(latencies, 99) };
   }
   return { play, leave: () => seats.forEach(({ player }) => player.close()) };
 }
@@ -93,7 +95,7 @@ function medians(rounds: Round[]): Round {
       rounds.map((round) => round[key]),
       50,
     );
-  return { cpu: of("cpu"), forwarderCpu: of("forwarderCpu"), p50: of("p50"), p99: of("p99"), load: of("load") };
+  return { cpu: of("cpu"), mainThread: of("mainThread"), forwarderCpu: of("forwarderCpu"), p50: of("p50"), p99: of("p99"), load: of("load") };
 }
 
 /** The lanes take turns at rounds, and each figure is the median of its rounds. Lanes may share a server. */

@@ -36,6 +36,11 @@ export class ServerProcess {
     return (Number(user) + Number(system)) / TICKS_PER_SECOND;
   }
 
+  /** The time that its first thread has run, which in Node is that of the event loop. */
+  mainThreadSeconds(): number {
+    return Number(this.#read(`task/${this.#running.pid}/schedstat`).split(" ")[0]) / 1e9;
+  }
+
   /** Its resident KiB at rest, without pages of files: as it is, and after Node is made to collect its garbage. */
   async residentKiB(): Promise<{ asIs: number; collected: number }> {
     const atRest = async () => {

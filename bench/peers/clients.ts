@@ -121,6 +121,25 @@ async function tickwire(seat: Seat, resume: boolean): Promise<Player> {
   };
 }
 
+async function tickwireRoom({ url, name, onBody }: Seat): Promise<Player> {
+  const [{ Lobby }, { Relay }] = [await import("tickwire/rooms"), await import("./relay-protocol.ts")];
+  const room = await new Lobby(Relay, { url }).join(name, {}, { create: true });
+  const body = new DataView(new ArrayBuffer(16));
+  room.handle("update", ({ from, number, time }) => {
+    body.setUint32(0, from);
+    body.setUint32(4, number);
+    body.setFloat64(8, time);
+    onBody(body);
+  });
+  return {
+    send(bytes) {
+      const update = new DataView(bytes);
+      room.send("update", { from: update.getUint32(0), number: update.getUint32(4), time: update.getFloat64(8) });
+    },
+    close: () => void room.leave(),
+  };
+}
+
 /** The clients, by the names that can be passed to a task. */
 export const clients = {
   raw,
@@ -132,4 +151,5 @@ export const clients = {
   colyseusReconnecting: (seat) => colyseus(seat, true),
   tickwire: (seat) => tickwire(seat, false),
   tickwireResuming: (seat) => tickwire(seat, true),
+  tickwireRoom,
 } satisfies Record<string, Join>;

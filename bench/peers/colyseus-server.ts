@@ -20,6 +20,7 @@ class Relay extends Room {
     const relay = (client: Client, body: Uint8Array) => this.broadcastBytes(TYPE, body, { except: client });
     this.onMessageBytes(TYPE, relay);
     this.onMessage(TYPE, relay);
+    this.onMessage("add", (_: Client, { a, b }: { a: number; b: number }) => ({ sum: a + b }));
   }
 
   override onDrop(client: Client): void {

@@ -14,6 +14,7 @@ export const servers = {
   colyseus: ["bench/peers/colyseus-server.ts"],
   socketIo: ["bench/peers/socket-io-server.ts"],
   socketIoRecovering: ["bench/peers/socket-io-server.ts", "recovery"],
+  tickwireRooms: ["bench/peers/rooms-server.ts"],
   tickwireEcho: ["target/release/examples/echo", ...LISTEN],
   tickwireRelay: ["target/release/tickwire-server", "serve", "--log", "error", ...LISTEN, ...ADMIN],
 } as const satisfies Record<string, Program>;

@@ -13,7 +13,7 @@ export interface RoomOptions<P extends Protocol = Protocol, State = unknown> {
   spectators?: number;
   /** Lets `lobby.join(name, join, { create: true })` make the room, for worlds with fixed names. Off by default. */
   createOnJoin?: boolean;
-  /** For how many milliseconds a busy room gathers broadcasts, to save writes: 16 by default, and 0 for never. */
+  /** For how many milliseconds a busy room gathers broadcasts, to save writes: 15 by default, and 0 for never. */
   broadcastWindow?: number;
   /** Makes a new room's `state`. Those who join wait for it. */
   create?: (options: OptionsOf<P>) => State | PromiseLike<State>;

@@ -95,7 +95,14 @@ function medians(rounds: Round[]): Round {
       rounds.map((round) => round[key]),
       50,
     );
-  return { cpu: of("cpu"), mainThread: of("mainThread"), forwarderCpu: of("forwarderCpu"), p50: of("p50"), p99: of("p99"), load: of("load") };
+  return {
+    cpu: of("cpu"),
+    mainThread: of("mainThread"),
+    forwarderCpu: of("forwarderCpu"),
+    p50: of("p50"),
+    p99: of("p99"),
+    load: of("load"),
+  };
 }
 
 /** The lanes take turns at rounds, and each figure is the median of its rounds. Lanes may share a server. */

@@ -50,7 +50,11 @@ const JOINS = 100_000;
 const JOINS_AT_ONCE = 20;
 
 /** Runs `count` jobs, `width` at a time. */
-async function inParallel(count: number, width: number, job: (index: number, lane: number) => Promise<unknown>): Promise<void> {
+async function inParallel(
+  count: number,
+  width: number,
+  job: (index: number, lane: number) => Promise<unknown>,
+): Promise<void> {
   let next = 0;
   const lanes = Array.from({ length: width }, async (_, lane) => {
     while (next < count) await job(next++, lane);
@@ -61,7 +65,9 @@ async function inParallel(count: number, width: number, job: (index: number, lan
 /** Each player waits for one answer before asking again. The first round warms up. */
 async function measureRequests(lab: Lab, { label, program, enter }: Contender): Promise<Record<string, string>> {
   const server = await lab.serve(program);
-  const guests = await Promise.all(Array.from({ length: ASKERS }, (_, index) => enter(server.url, `room-${index % 4}`)));
+  const guests = await Promise.all(
+    Array.from({ length: ASKERS }, (_, index) => enter(server.url, `room-${index % 4}`)),
+  );
   const [rates, costs]: [number[], number[]] = [[], []];
   for (let round = 0; round <= REQUEST_ROUNDS; round++) {
     const [start, cpu] = [performance.now(), server.cpuSeconds()];
@@ -72,7 +78,10 @@ async function measureRequests(lab: Lab, { label, program, enter }: Contender): 
     costs.push(((server.cpuSeconds() - cpu) * 1e6) / REQUESTS);
   }
   await Promise.all(guests.map((guest) => guest.leave()));
-  return { "requests a second": fixed(percentile(rates.slice(1), 50)), "server CPU a request, µs": fixed(percentile(costs.slice(1), 50)) };
+  return {
+    "requests a second": fixed(percentile(rates.slice(1), 50)),
+    "server CPU a request, µs": fixed(percentile(costs.slice(1), 50)),
+  };
 }
 
 async function measureRooms(lab: Lab, { program, enter }: Contender): Promise<Record<string, string>> {
@@ -107,11 +116,13 @@ async function measureChurn(lab: Lab): Promise<Figure> {
 /** Scores the CPU time of tickwire's room, in all and on the event loop, against that of Colyseus's. */
 export default async function rooms(lab: Lab): Promise<Report> {
   const lanes = [];
-  for (const contender of [TICKWIRE, COLYSEUS]) lanes.push({ ...contender, server: await lab.serve(contender.program) });
+  for (const contender of [TICKWIRE, COLYSEUS])
+    lanes.push({ ...contender, server: await lab.serve(contender.program) });
   const rows = await playRelay(lanes);
   const ratio = (key: "cpu" | "mainThread"): number => (rows[0]?.[key] ?? NaN) / (rows[1]?.[key] ?? NaN);
   const others = [];
-  for (const row of rows) others.push({ contender: row.label, ...(await measureRequests(lab, row)), ...(await measureRooms(lab, row)) });
+  for (const row of rows)
+    others.push({ contender: row.label, ...(await measureRequests(lab, row)), ...(await measureRooms(lab, row)) });
   return {
     table: rows.map(({ label, cpu, mainThread, p50, p99, load }) => ({
       contender: label,
@@ -123,7 +134,11 @@ export default async function rooms(lab: Lab): Promise<Report> {
     })),
     figures: [
       { label: "CPU time", measured: "over Colyseus's", score: { value: ratio("cpu"), unit: "×", atMost: 0.5 } },
-      { label: "time on the event loop", measured: "over Colyseus's", score: { value: ratio("mainThread"), unit: "×", atMost: 0.15 } },
+      {
+        label: "time on the event loop",
+        measured: "over Colyseus's",
+        score: { value: ratio("mainThread"), unit: "×", atMost: 0.15 },
+      },
       await measureChurn(lab),
     ],
     appendices: { "Requests and memory": others },

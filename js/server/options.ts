@@ -19,7 +19,7 @@ export interface Visitor {
   readonly headers: Headers;
 }
 
-/** What one client, and all of them, may cost. docs/server.md has the defaults. Times are in milliseconds. */
+/** What one client, and all of them, may cost. docs/operations.md has the defaults. Times are in milliseconds. */
 export interface Limits {
   /** Connections in all. */
   maxConnections?: number;

@@ -15,7 +15,7 @@ const [repository, relay, packed] = await Promise.all([publishWorkingTree(), sta
 after(() => relay.stop());
 const room = await openRoom(relay.wsUrl);
 
-test("npm install from a git URL builds the whole package, and no server", async () => {
+test("npm install from a git URL builds the whole package, with its addon", async () => {
   // npm builds in a new clone each time, so only Cargo's intermediate files can be kept. They stay apart from the
   // checkout's, since Cargo would take the clone's crates for the same ones.
   const buildDir = join(CACHE, "npm");
@@ -25,7 +25,8 @@ test("npm install from a git URL builds the whole package, and no server", async
 
   const files = async (project: string) => (await readdir(join(project, "node_modules"), { recursive: true })).sort();
   assert.deepEqual(await files(game), await files(packed));
-  assert.ok(!(await readdir(buildDir)).includes("release"));
+  const serve = `const { testServer } = await import("tickwire/testing"); await (await testServer({ rooms: [] })).close();`;
+  await run(game, ["node", "--input-type=module", "--eval", serve]);
 });
 
 test("a Rust game depends on the crate by its git URL", async (t) => {

@@ -15,7 +15,7 @@ test("npm pack builds a missing or stale package, and npm ci builds nothing", as
     await run(clone, ["npm", ...args]);
     return readFile(join(clone, "builds"), "utf8");
   }
-  const thePackage = "client netcode devtools\n";
+  const thePackage = "client netcode devtools rooms addon\n";
 
   assert.equal(await builtBy("ci", "--omit=dev", "--no-audit"), "");
   assert.equal(await builtBy("pack"), thePackage);

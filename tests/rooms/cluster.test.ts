@@ -34,7 +34,12 @@ test("a code works on any node, with the identity and each typed refusal", async
   await ada.request("ready");
   await assert.rejects(far.join(ada.code), { code: "ROOM_LOCKED" });
   await leave([ada, bob, await far.spectate(ada.code)]);
-  await eventually(() => far.spectate(ada.code).then((room) => room.leave(), ({ code }) => code === "NO_SUCH_ROOM"));
+  await eventually(() =>
+    far.spectate(ada.code).then(
+      (room) => room.leave(),
+      ({ code }) => code === "NO_SUCH_ROOM",
+    ),
+  );
 });
 
 test("of racing joins on both nodes, exactly the free seats get in", async () => {
@@ -54,10 +59,14 @@ test("racing joins that may make a named room make one", async () => {
 
 test("racing matches keep to their filters and seats, and the list shows every node's rooms", async () => {
   const modes = ["casual", "ranked"];
-  const match = async (i) => ({ mode: modes[i % 2], room: await lobbies[(i >> 1) % 2].match({}, { where: { mode: modes[i % 2] } }) });
+  const match = async (i) => ({
+    mode: modes[i % 2],
+    room: await lobbies[(i >> 1) % 2].match({}, { where: { mode: modes[i % 2] } }),
+  });
   const players = await Promise.all(Array.from({ length: 24 }, (_, i) => match(i)));
   const groups = Map.groupBy(players, ({ room }) => room.code);
-  for (const group of groups.values()) assert.ok(group.length <= 3 && group.every(({ mode }) => mode === group[0].mode));
+  for (const group of groups.values())
+    assert.ok(group.length <= 3 && group.every(({ mode }) => mode === group[0].mode));
   assert.equal(groups.size, 8);
 
   const ranked = [...groups].filter(([, [{ mode }]]) => mode === "ranked").map(([code]) => code);

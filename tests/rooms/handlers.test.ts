@@ -67,7 +67,10 @@ test("a refusal reaches its player, and any other throw only the log", async (co
   assert.deepEqual(errors, []);
   for (const card of [2, 3, 4]) {
     const error = await ada.request("play", { card }).catch((error) => error);
-    assert.deepEqual([error.code, error.serverCode, /hunter2|256/.test(error.message)], ["REQUEST_FAILED", undefined, false]);
+    assert.deepEqual(
+      [error.code, error.serverCode, /hunter2|256/.test(error.message)],
+      ["REQUEST_FAILED", undefined, false],
+    );
   }
   const [thrown, nothing, badReply] = errors.splice(0);
   assert.match(thrown.message, new RegExp(`"play" in party room "${ada.code}"`));
@@ -174,10 +177,19 @@ test("a broadcast can leave out one player, and takes nothing else for one", asy
   for (const options of [except, 1, { except: 1 }, { except: [except] }, { exclude: except }]) {
     assert.throws(() => room.broadcast("count", { n: 4 }, options), { code: "BAD_OPTION" });
   }
-  assert.throws(() => room.broadcast("play", { card: 1 }), { code: "BAD_ARGUMENT", message: /toPlayer declares no "play"/ });
+  assert.throws(() => room.broadcast("play", { card: 1 }), {
+    code: "BAD_ARGUMENT",
+    message: /toPlayer declares no "play"/,
+  });
   assert.throws(() => room.broadcast("say", { from: 1, text: "x".repeat(1 << 20) }), { code: "PACKET_TOO_LARGE" });
   await t.advance(20);
-  assert.deepEqual(counts.map((values) => values.map(({ n }) => n)), [[2, 3], [1, 3]]);
+  assert.deepEqual(
+    counts.map((values) => values.map(({ n }) => n)),
+    [
+      [2, 3],
+      [1, 3],
+    ],
+  );
 });
 
 test("a handler that never settles is reported, and frees its player's queue", async (context) => {
@@ -220,7 +232,10 @@ test("a cut fires away and back and loses nothing; a long one ends the stay", as
   await t.advance(1000);
   assert.ok(t.room(party, ada.code).players.get(2).isAway);
   await t.advance(9000);
-  assert.deepEqual(heard.map(({ text }) => text), ["in flight", "while away"]);
+  assert.deepEqual(
+    heard.map(({ text }) => text),
+    ["in flight", "while away"],
+  );
   assert.deepEqual(log.splice(0).slice(2), ["away 2", "reconnecting", "back 2", "open"]);
 
   t.cut(bob, 60_000);

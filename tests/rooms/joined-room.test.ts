@@ -76,14 +76,16 @@ test("direction and limits are enforced where a message is sent", async (context
   const ada = await lobby.create();
   assert.throws(() => ada.send("count", { n: 1 }), { code: "BAD_ARGUMENT", message: /toRoom declares no "count"/ });
   assert.throws(() => ada.handle("play", () => {}), { code: "BAD_ARGUMENT", message: /toPlayer declares no "play"/ });
-  for (const x of [NaN, Infinity]) assert.throws(() => ada.send("move", { x }), { code: "OUT_OF_RANGE", message: /move\.x/ });
+  for (const x of [NaN, Infinity])
+    assert.throws(() => ada.send("move", { x }), { code: "OUT_OF_RANGE", message: /move\.x/ });
   assert.throws(() => ada.send("play"), { code: "BAD_ARGUMENT", message: /play\.card/ });
   await assert.rejects(ada.request("count", { n: 1 }), { code: "BAD_ARGUMENT" });
   await assert.rejects(ada.request(3), { code: "BAD_ARGUMENT" });
 });
 
 test("the largest body passes both ways", async (context) => {
-  const setup = (room) => room.handle("say", (player, { text }) => player.send("say", { from: 1, text: text.slice(4) }));
+  const setup = (room) =>
+    room.handle("say", (player, { text }) => player.send("say", { from: 1, text: text.slice(4) }));
   const { lobby } = await virtualParty(context, { setup });
   const ada = await lobby.create();
   const heard = collect(ada, "say");

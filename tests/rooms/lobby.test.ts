@@ -24,7 +24,11 @@ test("a wrong code makes no room, and guessing is slowed", async (context) => {
   let made = 0;
   const { t, lobby } = await virtualParty(context, { create: () => made++ });
   for (const code of ["CFHJKL", "nonsense", "", "a/b", "x".repeat(500)]) {
-    await assert.rejects(lobby.join(code), (error) => error instanceof TickwireError && error.code === "NO_SUCH_ROOM", code);
+    await assert.rejects(
+      lobby.join(code),
+      (error) => error instanceof TickwireError && error.code === "NO_SUCH_ROOM",
+      code,
+    );
   }
   assert.equal(t.now(), 0);
   for (let i = 0; i < 45; i++) await assert.rejects(lobby.join("CFHJKL"), { code: "NO_SUCH_ROOM" });
@@ -54,7 +58,10 @@ test("match and list see public, unlocked rooms, by their meta", async (context)
 
   const listed = { code: open.code, players: 1, seats: 2, meta: { mode: "casual", map: "dunes", tags: ["new"] } };
   assert.deepEqual(await lobby.list({ where: { map: "dunes", mode: undefined } }), [listed]);
-  assert.deepEqual((await lobby.list({ where: { mode: "ranked" } })).map(({ code }) => code), [ranked.code]);
+  assert.deepEqual(
+    (await lobby.list({ where: { mode: "ranked" } })).map(({ code }) => code),
+    [ranked.code],
+  );
   assert.equal((await lobby.list()).length, 2);
 
   room.lock();
@@ -85,7 +92,10 @@ test("racing matches fill each room before the next, also when a join locks it",
     const { lobby } = await virtualParty(context, definition, { latency: 10 });
     const rooms = await Promise.all(Array.from({ length: 60 }, () => lobby.match()));
     const sizes = [...Map.groupBy(rooms, ({ code }) => code).values()].map(({ length }) => length);
-    assert.ok(sizes.every((size) => size <= 3), `${sizes}`);
+    assert.ok(
+      sizes.every((size) => size <= 3),
+      `${sizes}`,
+    );
     if (definition.seats === 3) assert.equal(sizes.length, 20);
   }
 });
@@ -117,7 +127,10 @@ test("a join makes a named room only where its kind allows that", async (context
   await assert.rejects(lobby.join("Red Keep"), { code: "NO_SUCH_ROOM" });
   const join = () => lobby.join("Red Keep", {}, { create: true, options: { rounds: 3 } });
   const rooms = await Promise.all([join(), join()]);
-  assert.deepEqual(rooms.map(({ code, playerId }) => `${code} ${playerId}`), ["Red Keep 1", "Red Keep 2"]);
+  assert.deepEqual(
+    rooms.map(({ code, playerId }) => `${code} ${playerId}`),
+    ["Red Keep 1", "Red Keep 2"],
+  );
   assert.deepEqual(t.room(party, "Red Keep").state, { rounds: 3 });
 });
 
@@ -149,11 +162,20 @@ test("admit gets a fresh ticket each time, and what it gives is the identity", a
   const lobby = t.lobby(Party, { auth: async () => `${++tickets}` });
   const { code } = await lobby.create();
   await lobby.join(code);
-  assert.deepEqual(visitors, [["1", "party", undefined], ["2", "party", code]]);
-  assert.deepEqual(identities, [1n, 2n].map((id) => ({ id, since: new Date(0) })));
+  assert.deepEqual(visitors, [
+    ["1", "party", undefined],
+    ["2", "party", code],
+  ]);
+  assert.deepEqual(
+    identities,
+    [1n, 2n].map((id) => ({ id, since: new Date(0) })),
+  );
 
   await assert.rejects(lobby.join(code), { code: "FORBIDDEN", serverCode: "BANNED", message: "until Monday" });
-  await assert.rejects(lobby.join(code), (error) => error.code === "UPSTREAM_FAILED" && !/database/.test(error.message));
+  await assert.rejects(
+    lobby.join(code),
+    (error) => error.code === "UPSTREAM_FAILED" && !/database/.test(error.message),
+  );
   assert.match(errors.pop().message, /admit failed: .*database/);
   await assert.rejects(lobby.list(), { code: "FORBIDDEN" });
 });
@@ -173,7 +195,10 @@ test("a tab with another declaration is refused, and so is one of an unknown gam
 test("a mistake in a call rejects, and names itself", async (context) => {
   const { t, lobby } = await virtualParty(context);
   await assert.rejects(lobby.create({ name: "far too long" }), { code: "OUT_OF_RANGE", message: /join\.name/ });
-  await assert.rejects(lobby.create({}, { options: { rounds: 10 } }), { code: "OUT_OF_RANGE", message: /options\.rounds/ });
+  await assert.rejects(lobby.create({}, { options: { rounds: 10 } }), {
+    code: "OUT_OF_RANGE",
+    message: /options\.rounds/,
+  });
   await assert.rejects(lobby.create({}, { rounds: 1 }), { code: "BAD_OPTION", message: /rounds/ });
   await assert.rejects(lobby.match({}, { where: { mood: 1 } }), { code: "BAD_ARGUMENT", message: /mood/ });
   await assert.rejects(lobby.join(undefined), { code: "BAD_ARGUMENT" });

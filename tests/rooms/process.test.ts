@@ -47,7 +47,12 @@ test("a worker exits after close(), and one that is terminated frees its port", 
     const worker = inWorker(`require("node:worker_threads").parentPort.postMessage(port);`);
     const [port] = await once(worker, "message");
     await worker.terminate();
-    await eventually(() => fetch(`http://127.0.0.1:${port}`).then(() => false, () => true));
+    await eventually(() =>
+      fetch(`http://127.0.0.1:${port}`).then(
+        () => false,
+        () => true,
+      ),
+    );
   }
 });
 
@@ -59,7 +64,8 @@ test("a blocked event loop slows a sender, loses nothing, and drops no session",
   const ada = await lobby.create();
   const rooms = [ada, await lobby.join(ada.code)];
   const troubles = [];
-  for (const room of rooms) for (const event of ["reconnecting", "close"]) room.on(event, (info) => troubles.push(info));
+  for (const room of rooms)
+    for (const event of ["reconnecting", "close"]) room.on(event, (info) => troubles.push(info));
   const counts = collect(ada, "count");
   await ada.request("move", { x: 4000 });
 

@@ -23,7 +23,13 @@ test("files come first, then the game's routes, and then the fallback page for a
     if (pathname === "/bug") throw new Error("secret");
     if (pathname !== "/api") return;
     const echo = [request.method, searchParams.get("q"), request.headers.get("x-name"), await request.text(), address];
-    return Response.json(echo, { status: 201, headers: [["set-cookie", "a=1"], ["set-cookie", "b=2"]] });
+    return Response.json(echo, {
+      status: 201,
+      headers: [
+        ["set-cookie", "a=1"],
+        ["set-cookie", "b=2"],
+      ],
+    });
   }
   const { url, errors } = await realParty(context, {}, { www, fallback: "app page.html", fetch: routes });
   const get = async (path, init) => {
@@ -47,7 +53,10 @@ test("origins and limits hold, admit sees the request, and the admin listener co
   const options = { allowOrigins: ["https://game.example"], limits: { maxRooms: 1 }, admin: { port: 0 }, admit };
   const { url, adminPort } = await realParty(context, {}, options);
   const from = (origin) =>
-    new Lobby(Party, { url, socket: (to, protocols) => new WebSocket(to, protocols, { origin, headers: { cookie: "id=7" } }) });
+    new Lobby(Party, {
+      url,
+      socket: (to, protocols) => new WebSocket(to, protocols, { origin, headers: { cookie: "id=7" } }),
+    });
   await assert.rejects(from("https://other.example").create(), { code: "FORBIDDEN" });
   await from("https://game.example").create();
   assert.deepEqual(visitors, [["127.0.0.1", "id=7"]]);
@@ -72,7 +81,10 @@ test("a bad option or a taken port is a typed error", async (context) => {
   }
   await assert.rejects(new Server({ rooms }).listen(undefined), { code: "BAD_OPTION", message: /port/ });
   assert.throws(() => defineRoom(Party, { seats: 0, setup: chat }), { code: "BAD_OPTION", message: /seats/ });
-  await assert.rejects(new Lobby(Party, { url: "localhost:8084" }).create(), { code: "BAD_OPTION", message: /ws:\/\// });
+  await assert.rejects(new Lobby(Party, { url: "localhost:8084" }).create(), {
+    code: "BAD_OPTION",
+    message: /ws:\/\//,
+  });
 });
 
 test("a closed server frees its port, and can listen again", async (context) => {
@@ -99,14 +111,18 @@ test("real cuts and the simulator lose nothing", async (context) => {
     (index % 20 === 9 ? proxy : socket).cut();
     await ada.request("play", { card: 1 });
   }
-  assert.deepEqual(heard.map(({ text }) => text), texts);
+  assert.deepEqual(
+    heard.map(({ text }) => text),
+    texts,
+  );
   assert.equal(log.filter((line) => line === "back 1").length, 6);
   await ada.leave();
 });
 
 test("a room's random differs from run to run", async (context) => {
   const draws = new Set();
-  for (let i = 0; i < 2; i++) await (await realParty(context, { setup: (room) => draws.add(room.random()) })).lobby.create();
+  for (let i = 0; i < 2; i++)
+    await (await realParty(context, { setup: (room) => draws.add(room.random()) })).lobby.create();
   assert.equal(draws.size, 2);
 });
 

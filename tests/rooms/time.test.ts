@@ -16,8 +16,13 @@ test("a timer fires once for each key, can be stopped and started again, and tak
   assert.deepEqual([fired, timer.remaining(1), timer.remaining(2)], [[], 1, undefined]);
   timer.start(100, "1");
   await t.advance(3_600_000);
-  assert.deepEqual(fired, [[1, 100], ["1", 199], [undefined, 3_600_000]]);
-  for (const args of [[NaN], ["5"], [Infinity], [5, {}]]) assert.throws(() => timer.start(...args), { code: "BAD_ARGUMENT" });
+  assert.deepEqual(fired, [
+    [1, 100],
+    ["1", 199],
+    [undefined, 3_600_000],
+  ]);
+  for (const args of [[NaN], ["5"], [Infinity], [5, {}]])
+    assert.throws(() => timer.start(...args), { code: "BAD_ARGUMENT" });
 });
 
 test("ticks keep to their rate, and their broadcasts leave at once", async (context) => {
@@ -56,7 +61,10 @@ for (const [what, start] of Object.entries({
     await t.advance(5000);
     assert.deepEqual([doomed.error.code, other.isClosed], ["ROOM_FAILED", false]);
     assert.deepEqual(log, ["join 1", "leave 1 ROOM_FAILED", "close"]);
-    assert.deepEqual(errors.splice(0).map(({ message }) => message.split(" in ")[0]), [what]);
+    assert.deepEqual(
+      errors.splice(0).map(({ message }) => message.split(" in ")[0]),
+      [what],
+    );
   });
 }
 
@@ -82,7 +90,10 @@ test("time passes only for a call that is awaited", async (context) => {
   assert.equal(t.now() - start, 10);
   await reply;
   assert.equal(t.now() - start, 100);
-  await assert.rejects(t.until(() => false, 500), { code: "REQUEST_TIMEOUT" });
+  await assert.rejects(
+    t.until(() => false, 500),
+    { code: "REQUEST_TIMEOUT" },
+  );
   assert.equal(t.now() - start, 600);
 });
 
@@ -91,7 +102,9 @@ test("the same seed gives the same run, with latency and cuts, and loses nothing
     const log = [];
     const setup = (room) => {
       record(room, log);
-      room.handle("say", async (player, { text }) => room.broadcast("say", { from: player.id, text: `${text} ${room.random()}` }));
+      room.handle("say", async (player, { text }) =>
+        room.broadcast("say", { from: player.id, text: `${text} ${room.random()}` }),
+      );
     };
     const { t, lobby } = await virtualParty(context, { setup }, { seed, latency: 35 });
     const rooms = await Promise.all([lobby.match(), lobby.match(), lobby.match()]);

@@ -28,7 +28,12 @@ const party = defineRoom(Party, {
   },
 });
 
-const server = new Server({ rooms: [party], admit: ({ ticket }) => ticket ?? "guest", admin: { port: 0 }, ...JSON.parse(process.env.OPTIONS ?? "{}") });
+const server = new Server({
+  rooms: [party],
+  admit: ({ ticket }) => ticket ?? "guest",
+  admin: { port: 0 },
+  ...JSON.parse(process.env.OPTIONS ?? "{}"),
+});
 const { port, adminPort } = await server.listen(0, "127.0.0.1");
 console.log(`admin on http://127.0.0.1:${adminPort}`);
 console.log(`listening on http://127.0.0.1:${port}`);

@@ -7,7 +7,13 @@ export const Party = protocol("party", {
   options: { rounds: optional(int(1, 9)) },
   meta: { mode: enumOf("casual", "ranked"), map: "string", tags: array("string") },
   join: { name: optional(string(8)) },
-  toRoom: { say: { text: "string" }, play: { card: "u8" }, ready: {}, move: { x: "f32" }, upload: { data: array("u8", "u32") } },
+  toRoom: {
+    say: { text: "string" },
+    play: { card: "u8" },
+    ready: {},
+    move: { x: "f32" },
+    upload: { data: array("u8", "u32") },
+  },
   replies: { play: { left: "u8" } },
   toPlayer: { say: { from: "u32", text: "string" }, count: { n: "u32" }, over: {} },
 });
@@ -69,7 +75,7 @@ export function record(room, log) {
 
 /** Waits in real time. */
 export async function eventually(condition, millis = 20_000) {
-  for (const deadline = Date.now() + millis; !(await condition()); ) {
+  for (const deadline = Date.now() + millis; !(await condition());) {
     if (Date.now() > deadline) throw new Error(`never held: ${condition}`);
     await new Promise((resolve) => setTimeout(resolve, 5));
   }

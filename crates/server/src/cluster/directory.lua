@@ -63,7 +63,7 @@ local function save(kind, room, renews)
   local players = math.min(room.players, room.seats)
   redis.call('HSET', key, 'node', room.node, 'players', players, 'seats', room.seats, 'labels', room.labels)
   if renews then redis.call('PEXPIRE', key, lease) end
-  if players == 0 then
+  if players == 0 and not (room.seats > 0 and passes(room, 'reserved')) then
     redis.call('ZREM', index, room.name)
   else
     redis.call('ZADD', index, players < room.seats and players or FULL, room.name)

@@ -4,6 +4,9 @@ use data_encoding::HEXLOWER;
 
 use crate::lobby::{Fingerprint, Meta};
 
+/// Follows the labels of a room that strangers may find although it has no player yet.
+pub(super) const RESERVED: &str = "reserved,";
+
 /// Empty for a room with no protocol. As a filter, it matches the rooms that have each of its labels.
 pub(super) fn write(fingerprint: Option<Fingerprint>, meta: &Meta) -> String {
     let Some(fingerprint) = fingerprint else { return String::new() };

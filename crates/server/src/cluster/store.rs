@@ -124,8 +124,9 @@ impl Store {
         for rooms in rooms.chunks(ROOMS_PER_REPORT) {
             let rows: Vec<_> = rooms
                 .iter()
-                .map(|Report { address, players, public_seats, fingerprint, meta, holds_name }| {
-                    (&address.kind, &address.name, players, public_seats, labels::write(*fingerprint, meta), holds_name)
+                .map(|Report { address, players, public_seats, fingerprint, meta, is_reserved, holds_name }| {
+                    let labels = labels::write(*fingerprint, meta) + if *is_reserved { labels::RESERVED } else { "" };
+(&address.kind, &address.name, players, public_seats, labels, holds_name)
                 })
                 .collect();
             let positions: Vec<usize> = self.call_on(connection, "report", rows).await?;

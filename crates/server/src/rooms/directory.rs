@@ -85,6 +85,7 @@ pub(crate) struct Report {
     pub(crate) public_seats: usize,
     pub(crate) fingerprint: Option<Fingerprint>,
     pub(crate) meta: Meta,
+    pub(crate) is_reserved: bool,
     /// Also true of a room that has no players and is still closing.
     pub(crate) holds_name: bool,
 }
@@ -199,6 +200,7 @@ impl Directory {
                 public_seats: listing.map_or(next.map_or(0, |kind| kind.seats), Listing::public_seats),
                 fingerprint: kind.and_then(|kind| kind.lobby).map(|rules| rules.fingerprint),
                 meta: listing.map(|room| room.offer.meta.clone()).unwrap_or_default(),
+                is_reserved: listing.is_some_and(Listing::is_reserved),
                 holds_name: rooms.names.contains_key(&address),
                 address,
             }

@@ -68,7 +68,13 @@ impl Listing {
 
     /// Whether a list or a match with this filter sees it.
     pub(super) fn is_shown(&self, filter: Option<&Meta>) -> bool {
-        self.public_seats() > 0 && self.players > 0 && filter.is_none_or(|filter| self.offer.meta.matches(filter))
+        let is_open = self.players > 0 || self.is_reserved();
+        self.public_seats() > 0 && is_open && filter.is_none_or(|filter| self.offer.meta.matches(filter))
+    }
+
+    /// Whether the game itself made it, and it waits for its first player.
+    pub(super) fn is_reserved(&self) -> bool {
+        self.reservations > 0
     }
 
     pub(super) fn is_full(&self) -> bool {

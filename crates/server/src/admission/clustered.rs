@@ -25,7 +25,12 @@ impl Gate {
     }
 
     /// Seats a player whom another node has asked the hook about, in the room that it found for them.
-    pub(crate) async fn admit_forwarded(&self, cluster: &Cluster, joiner: Joiner, name: &str) -> Result<Session, Error> {
+    pub(crate) async fn admit_forwarded(
+        &self,
+        cluster: &Cluster,
+        joiner: Joiner,
+        name: &str,
+    ) -> Result<Session, Error> {
         let slot = self.sessions.reserve(joiner.peer.ip())?;
         let booking = cluster.book_forwarded(&self.directory, &joiner.query, name).await?;
         self.seat(slot, booking, joiner.identity, joiner.resumes)

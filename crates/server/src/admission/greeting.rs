@@ -57,19 +57,19 @@ impl Gate {
         }
     }
 
-async fn await_hello(&self, socket: &mut dyn Transport) -> Result<Option<Hello>, Error> {
-    let reading = async {
-        loop {
-            match poll_fn(|cx| socket.poll_receive(cx)).await {
-                Input::Alive => {}
-                Input::Message(message) => return Hello::parse(message).map(Some),
-                Input::Fault(error) => return Err(error),
-                _ => return Ok(None),
+    async fn await_hello(&self, socket: &mut dyn Transport) -> Result<Option<Hello>, Error> {
+        let reading = async {
+            loop {
+                match poll_fn(|cx| socket.poll_receive(cx)).await {
+                    Input::Alive => {}
+                    Input::Message(message) => return Hello::parse(message).map(Some),
+                    Input::Fault(error) => return Err(error),
+                    _ => return Ok(None),
+                }
             }
-        }
-    };
-    let patience = self.sessions.limits.handshake_timeout;
-    let late = |_| Error::new(ErrorCode::IdleTimeout, format!("no hello arrived within {patience:?}"));
-    timeout(patience, reading).await.map_err(late)?
-}
+        };
+        let patience = self.sessions.limits.handshake_timeout;
+        let late = |_| Error::new(ErrorCode::IdleTimeout, format!("no hello arrived within {patience:?}"));
+        timeout(patience, reading).await.map_err(late)?
+    }
 }

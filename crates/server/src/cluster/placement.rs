@@ -91,7 +91,13 @@ impl Cluster {
         directory.book_claimed(query, name)
     }
 
-    async fn find(&self, directory: &Directory, query: &Query, address: &Address, stage: Stage<'_>) -> Result<Claim, Error> {
+    async fn find(
+        &self,
+        directory: &Directory,
+        query: &Query,
+        address: &Address,
+        stage: Stage<'_>,
+    ) -> Result<Claim, Error> {
         let kind = directory.kind(&query.kind)?;
         let Offer { is_public, meta, .. } = kind.first_offer(address, Some(query));
         let may_start = if query.needs_running_room() { Err(no_such_room()) } else { directory.check_space() };

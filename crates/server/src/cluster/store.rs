@@ -103,7 +103,8 @@ impl Store {
     }
 
     pub(super) async fn find(&self, search: Search<'_>) -> RedisResult<Found> {
-        let Search { address: Address { kind, name }, any_room, may_claim, seats, labels, is_arriving, avoided } = search;
+        let Search { address: Address { kind, name }, any_room, may_claim, seats, labels, is_arriving, avoided } =
+            search;
         let (outcome, name, node, address): (String, _, _, _) =
             self.call("find", (kind, name, seats, labels, any_room, may_claim, is_arriving, avoided)).await?;
         match outcome.as_str() {
@@ -126,7 +127,7 @@ impl Store {
                 .iter()
                 .map(|Report { address, players, public_seats, fingerprint, meta, is_reserved, holds_name }| {
                     let labels = labels::write(*fingerprint, meta) + if *is_reserved { labels::RESERVED } else { "" };
-(&address.kind, &address.name, players, public_seats, labels, holds_name)
+                    (&address.kind, &address.name, players, public_seats, labels, holds_name)
                 })
                 .collect();
             let positions: Vec<usize> = self.call_on(connection, "report", rows).await?;
@@ -151,7 +152,12 @@ impl Store {
         loop {
             let rooms: Vec<(String, usize, usize, String)>;
             (cursor, rooms) = self.call::<(u64, _)>("list", (kind, filter, cursor)).await?;
-            let summary = |(name, players, seats, text): (_, _, _, String)| Summary { address: Address::new(kind, name), players, seats, meta: labels::read_meta(&text) };
+            let summary = |(name, players, seats, text): (_, _, _, String)| Summary {
+                address: Address::new(kind, name),
+                players,
+                seats,
+                meta: labels::read_meta(&text),
+            };
             list.extend(rooms.into_iter().map(summary));
             if cursor == 0 {
                 return Ok(list);

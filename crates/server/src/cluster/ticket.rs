@@ -14,7 +14,10 @@ use serde::{Deserialize, Serialize};
 use tickwire_proto::{Error, ErrorCode};
 
 use super::seal::{Purpose, Seal};
-use crate::{lobby, rooms::{Joiner, Query}};
+use crate::{
+    lobby,
+    rooms::{Joiner, Query},
+};
 
 pub(crate) const PATH: &str = "/cluster/v1";
 const PROTOCOL: &str = "tickwire-cluster";
@@ -32,11 +35,19 @@ pub(crate) struct Ticket {
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Intent {
-    Join { kind: String, name: String, identity: Option<String>, resumes: bool,
+    Join {
+        kind: String,
+        name: String,
+        identity: Option<String>,
+        resumes: bool,
         /// The request to the lobby, if there was one, in Base64.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        request: Option<String> },
-    Resume { token: Vec<u8>, ack: u32 },
+        request: Option<String>,
+    },
+    Resume {
+        token: Vec<u8>,
+        ack: u32,
+    },
 }
 
 impl Ticket {
@@ -61,7 +72,13 @@ impl Ticket {
 impl Intent {
     pub(super) fn join(Joiner { query, identity, resumes, .. }: &Joiner, name: &str) -> Self {
         let request = query.request.as_ref().map(|request| BASE64.encode(&request.bytes));
-        Self::Join { kind: query.kind.clone(), name: name.into(), identity: identity.clone(), resumes: *resumes, request }
+        Self::Join {
+            kind: query.kind.clone(),
+            name: name.into(),
+            identity: identity.clone(),
+            resumes: *resumes,
+            request,
+        }
     }
 }
 
@@ -94,7 +111,9 @@ pub(super) fn read_refusal(status: StatusCode, headers: &HeaderMap) -> Error {
         };
         return Error::new(UpstreamFailed, format!("the room's node {why}"));
     };
-    let code = [RoomFull, RoomLocked, NoSuchRoom, BadRoom, Outdated, ServerFull, ShuttingDown].into_iter().find(|code| code.as_str() == name);
+    let code = [RoomFull, RoomLocked, NoSuchRoom, BadRoom, Outdated, ServerFull, ShuttingDown]
+        .into_iter()
+        .find(|code| code.as_str() == name);
     Error::new(code.unwrap_or(UpstreamFailed), message)
 }
 
@@ -107,7 +126,13 @@ mod tests {
         let read = |intent| {
             serde_json::from_str::<Ticket>(&format!(r#"{{"peer":"10.0.0.9:5","wish":{intent}}}"#)).unwrap().intent
         };
-        let join = Intent::Join { kind: "k".into(), name: "n".into(), identity: Some("ada".into()), resumes: true, request: None };
+        let join = Intent::Join {
+            kind: "k".into(),
+            name: "n".into(),
+            identity: Some("ada".into()),
+            resumes: true,
+            request: None,
+        };
         assert!(read(r#"{"join":{"kind":"k","name":"n","identity":"ada","resumes":true}}"#) == join);
         assert!(read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Intent::Resume { token: vec![1, 2], ack: 7 });
     }

@@ -21,10 +21,22 @@ const FLUSH: u8 = 3;
 #[serde(rename_all = "camelCase")]
 pub(super) enum Command {
     /// The player's packets are waiting in the host, so they may send no more than their window.
-    Pause { room: u32, player: u32 },
-    Resume { room: u32, player: u32 },
-    Answer { call: u32, answer: Answer },
-    Room { room: u32, command: RoomCommand },
+    Pause {
+        room: u32,
+        player: u32,
+    },
+    Resume {
+        room: u32,
+        player: u32,
+    },
+    Answer {
+        call: u32,
+        answer: Answer,
+    },
+    Room {
+        room: u32,
+        command: RoomCommand,
+    },
     Server(ServerCommand),
 }
 
@@ -32,12 +44,23 @@ pub(super) enum Command {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum RoomCommand {
     /// From now on the player gets what is sent to them, and broadcasts.
-    Connect { player: u32 },
+    Connect {
+        player: u32,
+    },
     /// Ends the session after what it was sent.
-    Disconnect { player: u32, error: Option<Failure> },
+    Disconnect {
+        player: u32,
+        error: Option<Failure>,
+    },
     /// Gives up the seat.
-    Free { player: u32 },
-    Offer { is_locked: bool, is_closing: bool, meta: Entries },
+    Free {
+        player: u32,
+    },
+    Offer {
+        is_locked: bool,
+        is_closing: bool,
+        meta: Entries,
+    },
     /// Answers `Vacated`.
     Done,
     #[serde(skip)]
@@ -60,11 +83,24 @@ pub(super) struct Delivery {
 pub(super) enum ServerCommand {
     Stop,
     /// `request` is the payload of a join frame.
-    CreateRoom { call: u32, kind: String, request: Base64 },
+    CreateRoom {
+        call: u32,
+        kind: String,
+        request: Base64,
+    },
     /// These three are a simulated client's.
-    Dial { socket: u32, kind: String },
-    Send { socket: u32, data: Base64 },
-    HangUp { socket: u32, code: Option<u16> },
+    Dial {
+        socket: u32,
+        kind: String,
+    },
+    Send {
+        socket: u32,
+        data: Base64,
+    },
+    HangUp {
+        socket: u32,
+        code: Option<u16>,
+    },
 }
 
 #[derive(Deserialize)]
@@ -72,8 +108,15 @@ pub(super) enum ServerCommand {
 pub(super) enum Answer {
     Identity(String),
     /// `refusal` is the game's own code.
-    Refused { error: Failure, refusal: Option<String> },
-    Response { status: u16, headers: Vec<(String, String)>, body: Base64 },
+    Refused {
+        error: Failure,
+        refusal: Option<String>,
+    },
+    Response {
+        status: u16,
+        headers: Vec<(String, String)>,
+        body: Base64,
+    },
     /// The game has no such route.
     Pass,
 }

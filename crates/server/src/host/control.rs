@@ -19,8 +19,14 @@ use crate::{Cluster, Server, admission::Gate, lobby::Request, rooms};
 pub(super) type Commands = mpsc::UnboundedReceiver<ServerCommand>;
 
 /// Listens until the host says stop, and then shuts down.
-pub(super) async fn serve(config: Config, mut server: Server, link: Arc<Link>, commands: Commands) -> Result<(), Error> {
-    let (listener, address) = listen(&config.listen.ok_or_else(|| cannot_start("there is no port to listen on"))?).await?;
+pub(super) async fn serve(
+    config: Config,
+    mut server: Server,
+    link: Arc<Link>,
+    commands: Commands,
+) -> Result<(), Error> {
+    let (listener, address) =
+        listen(&config.listen.ok_or_else(|| cannot_start("there is no port to listen on"))?).await?;
     let mut admin_port = None;
     if let Some(admin) = &config.admin {
         let (listener, address) = listen(admin).await?;

@@ -23,31 +23,87 @@ pub(super) type PlayerKey = (u32, u32);
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum Event {
-    Listening { port: u16, admin_port: Option<u16> },
+    Listening {
+        port: u16,
+        admin_port: Option<u16>,
+    },
     /// The last event.
-    Stopped { error: Option<Failure> },
+    Stopped {
+        error: Option<Failure>,
+    },
 
-    Open { room: u32, kind: String, code: String, meta: Entries, options: Base64 },
+    Open {
+        room: u32,
+        kind: String,
+        code: String,
+        meta: Entries,
+        options: Base64,
+    },
     /// `filter` is that of a match.
-    Join { room: u32, player: u32, is_spectator: bool, identity: Option<String>, filter: Entries, join: Base64 },
+    Join {
+        room: u32,
+        player: u32,
+        is_spectator: bool,
+        identity: Option<String>,
+        filter: Entries,
+        join: Base64,
+    },
     /// The room that a `CreateRoom` made. It stays open until the host frees player 0.
-    Reserved { room: u32, call: u32 },
-    NotReserved { call: u32, error: Failure },
-    Away { room: u32, player: u32 },
-    Back { room: u32, player: u32 },
+    Reserved {
+        room: u32,
+        call: u32,
+    },
+    NotReserved {
+        call: u32,
+        error: Failure,
+    },
+    Away {
+        room: u32,
+        player: u32,
+    },
+    Back {
+        room: u32,
+        player: u32,
+    },
     /// The session is over. The seat is kept until the host frees it.
-    Leave { room: u32, player: u32, error: Option<Failure> },
+    Leave {
+        room: u32,
+        player: u32,
+        error: Option<Failure>,
+    },
     /// Another node has taken the room's name.
-    Evict { room: u32 },
+    Evict {
+        room: u32,
+    },
     /// The last seat is free. The name is kept until the host is done.
-    Vacated { room: u32 },
+    Vacated {
+        room: u32,
+    },
 
-    Admit { call: u32, kind: Option<String>, room: Option<String>, ticket: Option<String>, request: Head },
-    Fetch { call: u32, method: String, request: Head, body: Base64 },
+    Admit {
+        call: u32,
+        kind: Option<String>,
+        room: Option<String>,
+        ticket: Option<String>,
+        request: Head,
+    },
+    Fetch {
+        call: u32,
+        method: String,
+        request: Head,
+        body: Base64,
+    },
 
     /// From a simulated server to one of its clients.
-    SocketData { socket: u32, data: Base64 },
-    SocketClosed { socket: u32, code: u16, reason: String },
+    SocketData {
+        socket: u32,
+        data: Base64,
+    },
+    SocketClosed {
+        socket: u32,
+        code: u16,
+        reason: String,
+    },
 }
 
 /// Of an HTTP request.

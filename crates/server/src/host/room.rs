@@ -25,7 +25,13 @@ pub(super) async fn run(link: Arc<Link>, kind: String, opening: Opening<'_>, set
     let Opening { tenancy, request: Some(request), mut queue } = opening else { return };
     let (registration, mut commands) = link.open_room();
     let (id, code) = (registration.id, tenancy.name().to_owned());
-    link.tell(&Event::Open { room: id, kind, code, meta: entries(&request.meta), options: Base64(request.options.clone()) });
+    link.tell(&Event::Open {
+        room: id,
+        kind,
+        code,
+        meta: entries(&request.meta),
+        options: Base64(request.options.clone()),
+    });
     drop(request);
 
     let mut room = Driver::new(id, link.clone(), tenancy, settings);
@@ -76,7 +82,9 @@ impl<'a> Driver<'a> {
     fn pass_on(&mut self, event: rooms::Event) {
         let room = self.id;
         let event = match event {
-            rooms::Event::Packets(id, packets, receipt) => return self.link.pass_on((room, id.get()), &packets, receipt),
+            rooms::Event::Packets(id, packets, receipt) => {
+                return self.link.pass_on((room, id.get()), &packets, receipt);
+            }
             rooms::Event::Join { id, mut player, identity, request } => {
                 self.seats.extend(player.take_seat().map(|seat| (id.get(), seat)));
                 self.joining.insert(id.get(), player);

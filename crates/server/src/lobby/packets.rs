@@ -46,8 +46,10 @@ impl Refusal {
     /// The packet that tells of `error`, if it is the game's refusal, for which a close has too little space.
     pub(crate) fn packet_for(error: &Error) -> Option<Vec<u8>> {
         let Self(code) = std::error::Error::source(error)?.downcast_ref()?;
-        packet(FAILED, |w| w.write_varint(0).write_utf(error.code().as_str()).write_utf(code).write_utf(error.message()))
-            .ok()
+        packet(FAILED, |w| {
+            w.write_varint(0).write_utf(error.code().as_str()).write_utf(code).write_utf(error.message())
+        })
+        .ok()
     }
 }
 
@@ -61,5 +63,5 @@ impl std::error::Error for Refusal {}
 
 fn packet(cmd: u8, fill: impl FnOnce(&mut Writer) -> &mut Writer) -> Result<Vec<u8>, Error> {
     let format = format();
-    format.frame(&PacketParts::write(&format, cmd.into(), fill)?)
+    format.frame(&PacketParts::write(&format, cmd, fill)?)
 }

@@ -70,7 +70,8 @@ impl Request {
         if reader.position() > MAX_BYTES {
             return Err(bad(format!("it has over {MAX_BYTES} bytes")));
         }
-        let (is_public, may_create) = (flags & PUBLIC != 0 || action == Match, flags & MAY_CREATE != 0 && action == Join);
+        let (is_public, may_create) =
+            (flags & PUBLIC != 0 || action == Match, flags & MAY_CREATE != 0 && action == Join);
         let bytes = bytes[..reader.position()].to_vec();
         Ok(Self { fingerprint, action, is_public, may_create, code, meta, options, join, bytes })
     }

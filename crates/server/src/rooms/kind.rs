@@ -138,7 +138,9 @@ impl RoomKind {
     pub(crate) fn first_offer(&self, address: &Address, query: Option<&Query>) -> Offer {
         match query.and_then(|query| query.request.as_ref()) {
             Some(request) => Offer { is_public: request.is_public, meta: request.meta.clone(), ..Offer::default() },
-            None => Offer { is_public: self.lobby.is_none() && (self.is_public || address.is_match()), ..Offer::default() },
+            None => {
+                Offer { is_public: self.lobby.is_none() && (self.is_public || address.is_match()), ..Offer::default() }
+            }
         }
     }
 

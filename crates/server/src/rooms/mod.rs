@@ -24,14 +24,14 @@ pub use kind::RoomKind;
 #[cfg(feature = "redis")]
 pub(crate) use listing::{Offer, no_such_room};
 pub use mailbox::Mailbox;
+pub(crate) use query::{Joiner, Query};
 #[cfg(feature = "redis")]
 pub(crate) use query::{Role, Target};
-pub(crate) use query::{Joiner, Query};
 pub use relay::Relay;
 pub(crate) use seated::play;
+pub use tickwire_room::{Context, PlayerId, Room, TestOptions, TestRoom};
 #[cfg(feature = "host")]
 pub(crate) use {directory::Tenancy, event::Event, opening::Opening, player::Player, seat::Seat};
-pub use tickwire_room::{Context, PlayerId, Room, TestOptions, TestRoom};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

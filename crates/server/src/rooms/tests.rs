@@ -10,7 +10,9 @@ use tokio::{
 };
 use tokio_util::task::TaskTracker;
 
-use super::{Address, Booking, Context, Directory, Mailbox, PlayerId, Query, Room, RoomKind, event::Event, player::Player};
+use super::{
+    Address, Booking, Context, Directory, Mailbox, PlayerId, Query, Room, RoomKind, event::Event, player::Player,
+};
 use crate::{
     Limits,
     lobby::Codes,
@@ -112,11 +114,16 @@ impl Node {
         let lines = diary.lines.clone();
         let (kind, mailbox) = RoomKind::with_mailbox(move |_| diary.clone());
         let kinds = [("test".to_owned(), Arc::new(kind))].into();
-        Self { directory: Directory::new(kinds, Limits::default(), TaskTracker::new(), Codes::new([0; 32]), true), mailbox, lines }
+        Self {
+            directory: Directory::new(kinds, Limits::default(), TaskTracker::new(), Codes::new([0; 32]), true),
+            mailbox,
+            lines,
+        }
     }
 
     async fn join(&self) -> Guest {
-        let Booking { player: id, seat, events, .. } = self.directory.book(&Query::plain("test".into(), Some("a".into()))).unwrap();
+        let Booking { player: id, seat, events, .. } =
+            self.directory.book(&Query::plain("test".into(), Some("a".into()))).unwrap();
         let guest = Guest { id, events, outbox: Arc::new(Outbox::detached(1000)) };
         let player = Box::new(Player::new(seat, guest.outbox.clone()));
         guest.tell(Event::Join { id, player, identity: None, request: None }).await;

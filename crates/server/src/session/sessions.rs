@@ -3,7 +3,10 @@
 use std::{cmp::Reverse, convert::Infallible, net::IpAddr, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use tickwire_proto::{Error, ErrorCode, Format, internal::{Millis, server::largest_message}};
+use tickwire_proto::{
+    Error, ErrorCode, Format,
+    internal::{Millis, server::largest_message},
+};
 use tokio::time::{Instant, sleep};
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, debug, info};

@@ -10,7 +10,10 @@ use std::{
     time::Duration,
 };
 
-use tickwire_proto::internal::{Frame, FrameKind, Message, Welcome, server::{Ending, Input, Transmit}};
+use tickwire_proto::internal::{
+    Frame, FrameKind, Message, Welcome,
+    server::{Ending, Input, Transmit},
+};
 use tokio::time::timeout;
 
 /// The size of a message on a socket that has no session. It holds a request to the lobby, with its ticket.

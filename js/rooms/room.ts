@@ -68,7 +68,14 @@ export class Room<P extends Protocol = Protocol> {
     name: Name,
     ...[value, options]: Given<ToRoom<P>[Name], [options?: Pick<RequestOptions, "timeout" | "signal">]>
   ): Promise<ReplyTo<P, Name>> {
-    return this.client.request(name, value as never, options) as Promise<ReplyTo<P, Name>>;
+    try {
+      if (this.client.state === "closed") throw new TickwireError("NOT_CONNECTED", "the room is closed");
+      const command = commandOf(this.#wire, "toRoom", name);
+      return this.client.request(command.name, value as never, options) as Promise<ReplyTo<P, Name>>;
+    } catch (error) {
+      // Not `async`: virtual time must get the very promise that the client watches.
+      return Promise.reject(error as TickwireError);
+    }
   }
 
   /** Makes `handler` the one for a message. The first of a name also gets those that came before it. */

@@ -121,7 +121,7 @@ test("a spectator takes no seat, hears broadcasts, and reaches only handlers tha
 
 test("a join makes a named room only where its kind allows that", async (context) => {
   const closed = await virtualParty(context);
-  await assert.rejects(closed.lobby.join("forest", {}, { create: true }), { code: "FORBIDDEN" });
+  await assert.rejects(closed.lobby.join("forest", {}, { create: true }), { code: "BAD_ROOM" });
 
   const { t, party, lobby } = await virtualParty(context, { createOnJoin: true, create: (options) => options });
   await assert.rejects(lobby.join("Red Keep"), { code: "NO_SUCH_ROOM" });

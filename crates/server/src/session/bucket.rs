@@ -7,6 +7,9 @@ use tokio::time::Instant;
 /// A stalled link delivers several seconds of ordinary play at once.
 const SAVED_SECONDS: f64 = 5.0;
 
+/// Enough that a newcomer's first few messages do not each wait for a timer.
+const STARTING_SECONDS: f64 = 0.02;
+
 pub(super) struct TokenBucket {
     per_second: f64,
     tokens: f64,
@@ -14,12 +17,17 @@ pub(super) struct TokenBucket {
 }
 
 impl TokenBucket {
-    pub(super) fn empty(per_second: usize) -> Self {
-        Self { per_second: per_second as f64, tokens: 0.0, updated: Instant::now() }
+    pub(super) fn nearly_empty(per_second: usize) -> Self {
+        Self::holding(STARTING_SECONDS, per_second)
     }
 
     pub(super) fn full(per_second: usize) -> Self {
-        Self { tokens: per_second as f64 * SAVED_SECONDS, ..Self::empty(per_second) }
+        Self::holding(SAVED_SECONDS, per_second)
+    }
+
+    fn holding(seconds: f64, per_second: usize) -> Self {
+        let per_second = per_second as f64;
+        Self { per_second, tokens: per_second * seconds, updated: Instant::now() }
     }
 
     /// Leaves out this much of the time since the last [`take`](Self::take), which must have passed.
@@ -41,10 +49,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn refills_at_its_rate_and_saves_five_seconds_at_most() {
-        for (seconds, saved) in [(0, 0), (1, 10), (3, 30), (3600, 50)] {
-            let (mut bucket, now) = (TokenBucket::empty(10), Instant::now() + Duration::from_secs(seconds));
+        for (seconds, saved) in [(0, 2), (1, 102), (3, 302), (3600, 500)] {
+            let (mut bucket, now) = (TokenBucket::nearly_empty(100), Instant::now() + Duration::from_secs(seconds));
             assert_eq!(bucket.take(now, saved), now);
-            assert_eq!(bucket.take(now, 20), now + Duration::from_secs(2));
+            assert_eq!(bucket.take(now, 200), now + Duration::from_secs(2));
         }
     }
 }

@@ -45,7 +45,7 @@ impl Channel {
         sender: Option<Sender>,
     ) -> Self {
         // Bytes can fill others' queues. If a new session came with savings, a rejoin would renew them.
-        let (packets, bytes) = (TokenBucket::full(rates.packets), TokenBucket::empty(rates.bytes));
+        let (packets, bytes) = (TokenBucket::full(rates.packets), TokenBucket::nearly_empty(rates.bytes));
         Self { outbox, inbox, charge, packets, bytes, sender }
     }
 

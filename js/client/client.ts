@@ -40,7 +40,6 @@ export class Client<Kind extends FormatKind = "binary"> {
   /** The shared client, typed for a JSON or text format. */
   static shared<Kind extends "json" | "text">(options?: TextualOptions<Kind>): Client<Kind>;
   /** The shared client, typed for a codec. */
-
   static shared<Kind extends "codec">(options?: CodecOptions): Client<Kind>;
   static shared(options?: ClientOptions<FormatKind>): unknown {
     if (shared && options) fail("BAD_OPTION", "the shared client already has its options; destroy it first");

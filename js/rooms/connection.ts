@@ -40,6 +40,11 @@ export class Connection {
       void this.closed.then(({ error }) => reject(error ?? new TickwireError("NO_SUCH_ROOM", "the room has closed")));
     });
     this.client.on("close", this.#end);
+    this.client.on("reconnecting", ({ code, reason, error }) => {
+      // The session is over, and this client has no other.
+      if (!failure && error?.code !== "SHUTTING_DOWN") return;
+      this.#end({ code, reason, error, unsent: this.client.stats.outbox.packets });
+    });
     this.client
       .connect()
       .catch((error: unknown) => this.#end({ code: 1006, reason: "", error: error as TickwireError, unsent: 0 }));

@@ -69,7 +69,7 @@ test("a blocked event loop slows a sender, loses nothing, and drops no session",
   const counts = collect(ada, "count");
   await ada.request("move", { x: 4000 });
 
-  const data = Array(60_000).fill(0);
+  const data = new Uint8Array(60_000);
   for (let i = 0; i < 400; i++) ada.send("upload", { data: data.with(0, i % 256) });
   await new Promise((resolve) => setTimeout(resolve, 1000));
   // The addon's own threads answer, while the game's stands still.

@@ -1,4 +1,4 @@
-import { array, enumOf, int, optional, protocol, string } from "tickwire/protocol";
+import { array, bytes, enumOf, int, optional, protocol, string } from "tickwire/protocol";
 import { Lobby } from "tickwire/rooms";
 import { defineRoom, Server } from "tickwire/server";
 import { testServer } from "tickwire/testing";
@@ -12,7 +12,7 @@ export const Party = protocol("party", {
     play: { card: "u8" },
     ready: {},
     move: { x: "f32" },
-    upload: { data: array("u8", "u32") },
+    upload: { data: bytes("u32") },
   },
   replies: { play: { left: "u8" } },
   toPlayer: { say: { from: "u32", text: "string" }, count: { n: "u32" }, over: {} },

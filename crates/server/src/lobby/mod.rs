@@ -9,7 +9,9 @@ mod request;
 pub(crate) use code::Codes;
 pub(crate) use guesses::Guesses;
 pub(crate) use meta::Meta;
-pub(crate) use packets::{Listed, Refusal, format, list_packet};
+#[cfg(feature = "host")]
+pub(crate) use packets::format;
+pub(crate) use packets::{Listed, Refusal, list_packet};
 pub(crate) use request::{Action, Fingerprint, Request};
 
 /// What the lobby allows in one kind of room.

@@ -35,8 +35,10 @@ pub(crate) struct Request {
     /// The filter of a match or a list, and the first meta of a room that it makes.
     pub(crate) meta: Meta,
     /// For the `create` of a room that it makes.
+    #[cfg_attr(not(feature = "host"), allow(dead_code))]
     pub(crate) options: Vec<u8>,
     /// For the room's "join".
+    #[cfg_attr(not(feature = "host"), allow(dead_code))]
     pub(crate) join: Vec<u8>,
     /// As it came, without the ticket.
     #[cfg_attr(not(feature = "redis"), allow(dead_code))]

@@ -1,0 +1,118 @@
+//! The server's copy of a room's state.
+
+use std::sync::Arc;
+
+use crate::{Error, Kind, Schema, TapeReader, grid::Grid, tape::BAD_TAPE, value::Value};
+
+/// How far beyond the radius a player keeps what they see already, so that nothing flickers at the edge.
+const KEPT_REACH: f64 = 1.1;
+
+/// All of the state, as the host last told it.
+pub struct World {
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) tables: Vec<Table>,
+    /// The room's clock, in milliseconds.
+    pub(crate) time: i64,
+}
+
+#[derive(Default)]
+pub(crate) struct Table {
+    pub(crate) entries: Vec<Entry>,
+    /// Counts the changes and additions.
+    revision: u64,
+    pub(crate) space: Option<Space>,
+}
+
+pub(crate) struct Entry {
+    /// The revision that added it. Entries are only appended, so it rises with the index.
+    pub(crate) id: u64,
+    /// The revision that last changed it.
+    pub(crate) revision: u64,
+    pub(crate) key: Value,
+    pub(crate) value: Value,
+}
+
+/// Where the entries of a table are, if players see those near them.
+pub(crate) struct Space {
+    pub(crate) radius: f64,
+    pub(crate) positions: Vec<[f64; 2]>,
+    pub(crate) grid: Grid,
+}
+
+impl World {
+    /// An empty world. `radii` says, for each table that is seen by nearness, how far players see.
+    pub fn new(schema: Arc<Schema>, radii: &[Option<f64>]) -> Self {
+        let table = |index| {
+            let space = |radius| Space { radius, positions: Vec::new(), grid: Grid::new(radius * KEPT_REACH) };
+            Table { space: radii.get(index).copied().flatten().map(space), ..Table::default() }
+        };
+        Self { tables: (0..schema.0.len()).map(table).collect(), schema, time: 0 }
+    }
+
+    /// Reads the time, and each table's changes. New entries must be the last ones. In a table with a radius, each
+    /// value is followed by its x and y.
+    pub fn apply(&mut self, tape: &mut TapeReader) -> Result<(), Error> {
+        self.time = tape.number()?.round() as i64;
+        self.tables.iter_mut().zip(&self.schema.0).try_for_each(|(table, kinds)| table.apply(kinds, tape))
+    }
+}
+
+impl Table {
+    fn apply(&mut self, (key_kind, kind): &(Kind, Kind), tape: &mut TapeReader) -> Result<(), Error> {
+        let removed = (0..tape.count()?).map(|_| tape.count()).collect::<Result<Vec<_>, _>>()?;
+        remove_at(&mut self.entries, &removed);
+        self.space.iter_mut().for_each(|space| remove_at(&mut space.positions, &removed));
+
+        let changed = tape.count()?;
+        for _ in 0..changed {
+            let index = tape.count()?;
+            let entry = self.entries.get_mut(index).ok_or(BAD_TAPE)?;
+            let value = tape.read(kind, Some(&entry.value))?;
+            // It may have changed by less than its step.
+            if value != entry.value {
+                self.revision += 1;
+                (entry.value, entry.revision) = (value, self.revision);
+            }
+            if let Some(space) = &mut self.space {
+                space.positions[index] = [tape.number()?, tape.number()?];
+            }
+        }
+
+        let added = tape.count()?;
+        for _ in 0..added {
+            if tape.count()? != self.entries.len() {
+                return Err(BAD_TAPE);
+            }
+            let (key, value) = (tape.read(key_kind, None)?, tape.read(kind, None)?);
+            if let Some(space) = &mut self.space {
+                space.positions.push([tape.number()?, tape.number()?]);
+            }
+            self.revision += 1;
+            self.entries.push(Entry { id: self.revision, revision: self.revision, key, value });
+        }
+
+        if let Some(space) = self.space.as_mut().filter(|_| removed.len() + changed + added > 0) {
+            space.grid.fill(&space.positions);
+        }
+        Ok(())
+    }
+}
+
+/// `indexes` rise.
+pub(crate) fn remove_at<T>(list: &mut Vec<T>, indexes: &[usize]) {
+    if !indexes.is_empty() {
+        let (mut indexes, mut counter) = (indexes.iter().copied().peekable(), 0..);
+        list.retain(|_| counter.next().and_then(|index| indexes.next_if_eq(&index)).is_none());
+    }
+}
+
+/// Each comes with its final index. These rise, and leave no gap.
+pub(crate) fn insert_at<T>(list: &mut Vec<T>, items: Vec<(usize, T)>) {
+    let Some(&(first, _)) = items.first() else { return };
+    let mut rest = list.split_off(first).into_iter();
+    for (index, item) in items {
+        list.extend(rest.by_ref().take(index - list.len()));
+        list.push(item);
+    }
+    list.extend(rest);
+}

@@ -65,6 +65,9 @@ function readCompound(reader: Reader, schema: Compound, mayEnd: boolean): unknow
       return reader.readBoolean() ? read(reader, schema.value, mayEnd) : undefined;
     case "limited":
       return checkLimit(schema, read(reader, schema.value, mayEnd));
+    case "fixed":
+    case "angle":
+      return schema.fromSteps(Number(reader.readZigzag64()));
     case "enum": {
       const index = reader.readVarint();
       return schema.names[index] ?? fail("BAD_MESSAGE", `the enum has no name number ${index}`);

@@ -66,6 +66,9 @@ function writeCompound(writer: Writer, schema: Compound, value: unknown): Writer
       return value == null ? writer.writeBoolean(false) : write(writer.writeBoolean(true), schema.value, value);
     case "limited":
       return write(writer, schema.value, checkLimit(schema, value));
+    case "fixed":
+    case "angle":
+      return writer.writeZigzag64(BigInt(schema.toSteps(value)));
     case "enum": {
       const index = schema.names.indexOf(value as string);
       if (index < 0) fail("BAD_ARGUMENT", `${describe(value)} is not one of: ${schema.names.join(", ")}`);

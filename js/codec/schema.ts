@@ -1,4 +1,4 @@
-// A checked declaration as plain data, which survives JSON and which any code can walk.
+// A checked declaration, in a form that any code can walk.
 
 /** The value that each named field type holds. */
 export interface Scalars {
@@ -47,7 +47,7 @@ export type Schema = keyof Scalars | Compound;
 
 /** @internal */
 export type Compound =
-  RecordSchema | ArraySchema | MapSchema | BytesSchema | OptionalSchema | EnumSchema | LimitedSchema;
+  RecordSchema | ArraySchema | MapSchema | BytesSchema | OptionalSchema | EnumSchema | LimitedSchema | RoundedSchema;
 
 /** @internal */
 export interface RecordSchema {
@@ -87,6 +87,18 @@ export interface LimitedSchema {
   readonly min: number;
   readonly max: number;
   readonly value: Schema;
+}
+
+/**
+ * A number that travels as a whole count of steps. It brings its arithmetic, which a client with no rooms never needs.
+ * @internal
+ */
+export interface RoundedSchema {
+  readonly kind: "fixed" | "angle";
+  /** A step's size, or an angle's bits. */
+  readonly precision: number;
+  toSteps(value: unknown): number;
+  fromSteps(steps: number): number;
 }
 
 interface BytesSchema {

@@ -35,6 +35,8 @@ export function finite(schema: Schema): Schema {
       return { ...schema, value: finite(schema.value) };
     case "bytes":
     case "enum":
+    case "fixed":
+    case "angle":
       return schema;
   }
 }

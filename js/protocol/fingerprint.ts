@@ -12,6 +12,7 @@ interface Parts {
   toRoom: Named;
   replies: Named;
   toPlayer: Named;
+  state: readonly Member[];
 }
 
 /**
@@ -19,12 +20,13 @@ interface Parts {
  * same declaration: docs/protocol.md fixes the text that is hashed.
  * @internal
  */
-export function fingerprint({ options, meta, join, toRoom, replies, toPlayer }: Parts): bigint {
+export function fingerprint({ options, meta, join, toRoom, replies, toPlayer, state }: Parts): bigint {
   const records = Object.entries({ options, meta, join }).map(([part, members]) => [part, outline(members)] as const);
   const messages = Object.entries({ toRoom, replies, toPlayer }).map(
     ([part, named]) => [part, named.map(([name, members]) => [name, outline(members)])] as const,
   );
-  const text = JSON.stringify([...records, ...messages].filter(([, declared]) => declared.length > 0));
+  const parts = [...records, ...messages, ["state", outline(state)] as const];
+  const text = JSON.stringify(parts.filter(([, declared]) => declared.length > 0));
   const bytes = new TextEncoder().encode(text);
   return bytes.reduce((hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * FNV_PRIME), FNV_OFFSET);
 }
@@ -48,6 +50,9 @@ function shapeOf(schema: Schema): unknown {
       return [schema.kind, shapeOf(schema.value)];
     case "enum":
       return [schema.kind, schema.names];
+    case "fixed":
+    case "angle":
+      return [schema.kind, schema.precision];
     case "limited":
       return schema.max === Number.MAX_VALUE
         ? shapeOf(schema.value)

@@ -12,4 +12,5 @@ export {
 } from "../codec/fields.ts";
 export { int, string } from "./fields.ts";
 export { protocol, type Declaration, type Messages, type Protocol } from "./protocol.ts";
-export type { JoinOf, MetaOf, OptionsOf, ReplyTo, ToPlayer, ToRoom } from "./values.ts";
+export { angle, fixed } from "./rounded.ts";
+export type { JoinOf, MetaOf, OptionsOf, ReplyTo, StateOf, StateView, ToPlayer, ToRoom } from "./values.ts";

@@ -5,6 +5,7 @@ import { message, type MessageType } from "../codec/message.ts";
 import type { Member } from "../codec/schema.ts";
 import { finite } from "./fields.ts";
 import { fingerprint } from "./fingerprint.ts";
+import { tableOf } from "./state.ts";
 import { FIRST_GAME_CMD, type Command, type Wire } from "./wire.ts";
 
 /** Messages by their names, each with its fields. */
@@ -24,6 +25,8 @@ export interface Declaration {
   readonly replies?: Messages;
   /** What a room sends. */
   readonly toPlayer?: Messages;
+  /** The members of `room.state` that players' pages follow. */
+  readonly state?: Fields;
 }
 
 /** A game's declaration, as {@link protocol} has checked it. */
@@ -36,7 +39,7 @@ export interface Protocol<D extends Declaration = Declaration> {
   readonly wire: Wire;
 }
 
-const PARTS = ["options", "meta", "join", "toRoom", "replies", "toPlayer"];
+const PARTS = ["options", "meta", "join", "toRoom", "replies", "toPlayer", "state"];
 /** A member's place is one byte. */
 const MAX_META_MEMBERS = 255;
 
@@ -61,6 +64,7 @@ function layOut(declaration: Declaration): Wire {
     });
   const [options, meta, join] = [single("options"), single("meta"), single("join")];
   const [toRoom, replies, toPlayer] = [several("toRoom"), several("replies"), several("toPlayer")];
+  const state = membersOf(declaration.state ?? {}, "state");
 
   if (meta.length > MAX_META_MEMBERS) fail("BAD_ARGUMENT", `meta has at most ${MAX_META_MEMBERS} members`);
   for (const [name] of replies) {
@@ -77,13 +81,14 @@ function layOut(declaration: Declaration): Wire {
     return { name, cmd: cmd++, isToRoom: false, type: typeOf(name, members), reply: undefined };
   });
   return {
-    fingerprint: fingerprint({ options, meta, join, toRoom, replies, toPlayer }),
+    fingerprint: fingerprint({ options, meta, join, toRoom, replies, toPlayer, state }),
     options: typeOf("options", options),
     join: typeOf("join", join),
     meta: meta.map((member) => ({ name: member.name, type: typeOf("meta", [member]) })),
     toRoom: new Map(requests.map((command) => [command.name, command])),
     toPlayer: new Map(news.map((command) => [command.name, command])),
     commands: [...requests, ...news],
+    state: state.map(tableOf),
   };
 }
 

@@ -18,6 +18,20 @@ export type JoinOf<P extends Protocol> = Infer<Part<P, "join">>;
 /** What a room says of itself. A member is absent until the room has set it. */
 export type MetaOf<P extends Protocol> = Partial<Infer<Part<P, "meta">>>;
 
+/** The declared members of a room's state. */
+export type StateOf<P extends Protocol> = Infer<Part<P, "state">>;
+
+/** A room's state as a page has it. */
+export type StateView<P extends Protocol> = Frozen<StateOf<P>>;
+
+/** Read-only at every depth. */
+type Frozen<T> =
+  T extends Map<infer Key, infer Value>
+    ? ReadonlyMap<Key, Frozen<Value>>
+    : T extends Uint8Array | string | number | bigint | boolean | undefined
+      ? T
+      : { readonly [Key in keyof T]: Frozen<T[Key]> };
+
 /** The value of each message. */
 type Values<M> = { [Name in keyof M & string]: Infer<M[Name]> };
 

@@ -4,6 +4,7 @@ import type { MessageType } from "../codec/message.ts";
 import type { Reader } from "../codec/reader.ts";
 import type { Writer } from "../codec/writer.ts";
 import type { Protocol } from "./protocol.ts";
+import type { Table } from "./state.ts";
 
 /** @internal */
 export const ENCODING = { strings: "dotnet" } as const;
@@ -15,6 +16,10 @@ export const FAILED = 1;
 export const LIST = 2;
 /** @internal */
 export const LEAVE = 3;
+/** @internal */
+export const STATE = 4;
+/** @internal */
+export const STATE_PIECE = 5;
 /** @internal */
 export const FIRST_GAME_CMD = 16;
 /** @internal */
@@ -34,6 +39,7 @@ export interface Wire {
   readonly toPlayer: ReadonlyMap<string, Command>;
   /** From `FIRST_GAME_CMD` on. */
   readonly commands: readonly Command[];
+  readonly state: readonly Table[];
 }
 
 /** @internal */

@@ -13,10 +13,13 @@ import {
   MAX_BODY,
   readBody,
   readFailed,
+  STATE,
+  STATE_PIECE,
   writeBody,
   type Wire,
 } from "../protocol/wire.ts";
 import { newWriter } from "./core.ts";
+import type { Update } from "./state/mirror.ts";
 
 /** Three varints. */
 const MAX_HEADER = 15;
@@ -34,17 +37,18 @@ export interface SessionListener {
 
 /** @internal */
 export function roomCodec(wire: Wire, session: SessionListener): Codec {
+  const pieces: Uint8Array[] = [];
   return {
     ...ENCODING,
     numbered: true,
     maxPacket: MAX_BODY + MAX_HEADER,
     split: (start) => start.readVarint(),
     decode: (frame) =>
-      decode(wire, session, typeof frame === "string" ? fail("BAD_MESSAGE", "a room sends no text") : frame),
+      decode(wire, session, pieces, typeof frame === "string" ? fail("BAD_MESSAGE", "a room sends no text") : frame),
     encode({ cmd: name, seq = 0, body: value }) {
-      const command = name === LEAVE ? undefined : commandOf(wire, "toRoom", name);
+      const command = name === LEAVE || name === STATE ? undefined : commandOf(wire, "toRoom", name);
       const head = newWriter()
-        .writeVarint(command?.cmd ?? LEAVE)
+        .writeVarint(command?.cmd ?? (name as number))
         .writeVarint(seq);
       const body = command ? writeBody(newWriter(), command.type, value) : newWriter();
       return newWriter()
@@ -55,13 +59,18 @@ export function roomCodec(wire: Wire, session: SessionListener): Codec {
   };
 }
 
-function decode(wire: Wire, session: SessionListener, frame: Reader): Packet | undefined {
+function decode(wire: Wire, session: SessionListener, pieces: Uint8Array[], frame: Reader): Packet | undefined {
   const [, cmd, seq] = [frame.readVarint(), frame.readVarint(), frame.readVarint()];
   if (cmd === JOINED || cmd === LIST) return void session.answered(frame);
   if (cmd === FAILED) {
     const { about, error } = readFailed(frame, wire);
     if (about === 0) return void session.failed(error);
     return seq === 0 ? { cmd, body: error } : { cmd: `${error.cmd} (refused)`, seq, error, body: error };
+  }
+  if (cmd === STATE || cmd === STATE_PIECE) {
+    pieces.push(frame.readBytes(frame.bytesAvailable));
+    if (cmd === STATE_PIECE) return undefined;
+    return { cmd, body: { bytes: join(pieces.splice(0)), wantsAck: seq !== 0 } satisfies Update };
   }
   // A later server may say more about the session.
   if (cmd < FIRST_GAME_CMD) return undefined;
@@ -71,4 +80,14 @@ function decode(wire: Wire, session: SessionListener, frame: Reader): Packet | u
   return isToRoom
     ? { cmd: `${name} (reply)`, seq, body: reply && readBody(frame, reply) }
     : { cmd: name, body: readBody(frame, type) };
+}
+
+function join(pieces: Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece, at);
+    at += piece.length;
+  }
+  return whole;
 }

@@ -1,12 +1,14 @@
 import type { Client } from "../client/client.ts";
 import type { CloseInfo } from "../client/events.ts";
 import type { CodecOptions } from "../client/options.ts";
-import { TickwireError } from "../codec/error.ts";
+import { describe, TickwireError } from "../codec/error.ts";
 import type { Reader } from "../codec/reader.ts";
-import type { Wire } from "../protocol/wire.ts";
+import type { newReplica } from "../netcode/replica.ts";
+import { STATE, type Wire } from "../protocol/wire.ts";
 import { Backlog } from "./backlog.ts";
 import { roomCodec } from "./codec.ts";
 import type { Environment } from "./environment.ts";
+import { Mirror, type Update } from "./state/mirror.ts";
 
 /**
  * One session with the lobby, and then with the room that it found. Its client is destroyed when it ends.
@@ -18,13 +20,13 @@ export class Connection {
   readonly answer: Promise<Reader>;
   readonly closed: Promise<CloseInfo>;
   #backlog: Backlog | undefined;
+  #failure: TickwireError | undefined;
   #end!: (info: CloseInfo) => void;
 
   constructor(wire: Wire, options: Omit<CodecOptions, "format">, join: Uint8Array, environment: Environment) {
     let answered: (body: Reader) => void;
-    let failure: TickwireError | undefined;
     const format: CodecOptions["format"] = () =>
-      roomCodec(wire, { answered: (body) => answered(body), failed: (error) => (failure = error) });
+      roomCodec(wire, { answered: (body) => answered(body), failed: (error) => (this.#failure = error) });
     this.client = environment.makeClient(
       { ...options, format, resume: true },
       { join, onRoute: (route) => this.#backlog?.claim(route) },
@@ -33,7 +35,7 @@ export class Connection {
 
     this.closed = new Promise<CloseInfo>((resolve) => (this.#end = resolve)).then((info) => {
       this.client.destroy();
-      return { ...info, error: failure ?? info.error };
+      return { ...info, error: this.#failure ?? info.error };
     });
     this.answer = new Promise((resolve, reject) => {
       answered = resolve;
@@ -43,6 +45,21 @@ export class Connection {
     this.client
       .connect()
       .catch((error: unknown) => this.#end({ code: 1006, reason: "", error: error as TickwireError, unsent: 0 }));
+  }
+
+  /** Must be called before anything has arrived. */
+  follow(wire: Wire, makeReplica: typeof newReplica, { timing }: Environment): Mirror {
+    const mirror = new Mirror(wire.state, makeReplica, this.client, timing);
+    void this.closed.then(() => mirror.stop());
+    this.client.handle(STATE, (update) => {
+      try {
+        mirror.apply(update as Update);
+      } catch (cause) {
+        this.#failure ??= new TickwireError("BAD_MESSAGE", `the state is unreadable: ${describe(cause)}`, { cause });
+        this.close();
+      }
+    });
+    return mirror;
   }
 
   /** Without waiting for the server, or for a hold. */

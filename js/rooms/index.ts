@@ -4,3 +4,4 @@ export { Lobby, type ListedRoom } from "./lobby.ts";
 export type { LobbyOptions } from "./options.ts";
 export { RoomReceiver } from "./receiver.ts";
 export type { Room, RoomEvents } from "./room.ts";
+export type { Watcher } from "./state/watch.ts";

@@ -128,7 +128,8 @@ export class Lobby<P extends Protocol = Protocol> {
   /** Up to 500 public rooms that are not locked, those with a free seat first. */
   list(filter: Filter<P> = {}): Promise<ListedRoom<P>[]> {
     return this.#run(async () => {
-      const connection = await this.#connect({ action: "list", meta: listSettings(filter, "list's filter").where });
+      const connect = await this.#prepare({ action: "list", meta: listSettings(filter, "list's filter").where });
+      const connection = connect();
       const list = await connection.answer;
       connection.close();
       const rooms = [];
@@ -143,11 +144,21 @@ export class Lobby<P extends Protocol = Protocol> {
   }
 
   async #enter(request: LobbyRequest): Promise<Room<P>> {
-    const connection = await this.#connect(request);
-    return new Room(this.#wire, connection, readJoined(await connection.answer), this.#environment);
+    const [wire, environment] = [this.#wire, this.#environment];
+    const [connect, netcode] = await Promise.all([
+      this.#prepare(request),
+      wire.state.length > 0 ? environment.netcode() : undefined,
+    ]);
+    const connection = connect();
+    const mirror = netcode && connection.follow(wire, netcode.newReplica, environment);
+    const joined = readJoined(await connection.answer);
+    // The room has failed on the state that the join left.
+    if (mirror && !mirror.state) throw (await connection.closed).error ?? new TickwireError("ROOM_FAILED", "the room sent no state");
+    return new Room(wire, connection, joined, mirror, environment);
   }
 
-  async #connect(request: LobbyRequest): Promise<Connection> {
+  /** Resolves to a function that connects. */
+  async #prepare(request: LobbyRequest): Promise<() => Connection> {
     const { auth, url: server, ...options } = this.#options;
     const bytes = encodeRequest(this.#wire, request, newWriter);
     const url =
@@ -157,7 +168,7 @@ export class Lobby<P extends Protocol = Protocol> {
     const [ticket] = await Promise.all([auth?.(), init()]);
     if (ticket != null && typeof ticket !== "string")
       fail("BAD_OPTION", `auth must give a string, not ${describe(ticket)}`);
-    return new Connection(this.#wire, { ...options, url }, withTicket(bytes, ticket ?? ""), this.#environment);
+    return () => new Connection(this.#wire, { ...options, url }, withTicket(bytes, ticket ?? ""), this.#environment);
   }
 }
 

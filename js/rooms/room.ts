@@ -3,20 +3,34 @@ import { log, type ClientEvents } from "../client/events.ts";
 import type { SendOptions } from "../client/options.ts";
 import type { Receiver } from "../client/receiver.ts";
 import type { RequestOptions } from "../client/request.ts";
-import { expectFunction, TickwireError } from "../codec/error.ts";
+import { describe, expectFunction, fail, TickwireError } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
-import type { Given, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
+import type { Given, ReplyTo, StateView, ToPlayer, ToRoom } from "../protocol/values.ts";
 import { commandOf, FAILED, LEAVE, type Joined, type Wire } from "../protocol/wire.ts";
 import { RoomClock } from "./clock.ts";
 import type { Connection } from "./connection.ts";
 import type { Environment } from "./environment.ts";
 import type { RoomReceiver } from "./receiver.ts";
+import type { Mirror } from "./state/mirror.ts";
+import { watch, type Watcher } from "./state/watch.ts";
 
 /** A room's events, and what their listeners get. "open" follows each "reconnecting" that ends well. */
-export interface RoomEvents extends Omit<ClientEvents, "pong"> {
+export interface RoomEvents<P extends Protocol = Protocol> extends Omit<ClientEvents, "pong"> {
+  /** The state has changed. */
+  state: StateView<P>;
   /** The room has refused what `send` sent, or failed on it. Goes to the console while nothing listens. */
   refusal: TickwireError;
 }
+
+/** The names of the state's maps. */
+export type MapName<P extends Protocol> = {
+  [Name in keyof StateView<P>]-?: StateView<P>[Name] extends ReadonlyMap<unknown, unknown> ? Name : never;
+}[keyof StateView<P>];
+
+/** A watcher of such a map. */
+type WatcherOf<Entries> = Entries extends ReadonlyMap<infer Key, infer Value> ? Watcher<Key, Value> : never;
+
+const NO_STATE = {};
 
 /** How long `leave` waits for the server. */
 const LEAVE_MILLIS = 5000;
@@ -29,6 +43,8 @@ export class Room<P extends Protocol = Protocol> {
   readonly playerId: number;
   /** The connection, for its `state`, `stats` and `hold`, and for the inspector. */
   readonly client: Client<"codec">;
+  /** @internal */
+  readonly mirror: Mirror | undefined;
   readonly #wire: Wire;
   readonly #connection: Connection;
   readonly #environment: Environment;
@@ -38,7 +54,8 @@ export class Room<P extends Protocol = Protocol> {
   #leaving: Promise<void> | undefined;
 
   /** @internal */
-  constructor(wire: Wire, connection: Connection, joined: Joined, environment: Environment) {
+  constructor(wire: Wire, connection: Connection, joined: Joined, mirror: Mirror | undefined, environment: Environment) {
+    this.mirror = mirror;
     this.#wire = wire;
     this.#connection = connection;
     this.#environment = environment;
@@ -53,6 +70,18 @@ export class Room<P extends Protocol = Protocol> {
   /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
   get [Symbol.toStringTag](): string {
     return "Room";
+  }
+
+  /** What this player may see of the room's state. It is never changed: an update replaces it, and what differs in it. */
+  get state(): StateView<P> {
+    return (this.mirror?.state ?? NO_STATE) as StateView<P>;
+  }
+
+  /** Tells of the entries of one of the state's maps, starting with those there now. Returns a function that stops it. */
+  watch<Name extends MapName<P>>(name: Name, watcher: WatcherOf<StateView<P>[Name]>): () => void {
+    const isMap = this.#wire.state.some((table) => table.name === name && table.key);
+    if (!this.mirror || !isMap) fail("BAD_ARGUMENT", `the state declares no map "${describe(name)}"`);
+    return watch(this.mirror, name as string, watcher);
   }
 
   /** Sends a message. A mistake in it throws; once the room is closed, it warns and is false. */
@@ -103,8 +132,9 @@ export class Room<P extends Protocol = Protocol> {
   }
 
   /** Listens to an event. A "close" listener that comes too late is still called. Returns a function that stops it. */
-  on<Name extends keyof RoomEvents>(event: Name, listener: (value: RoomEvents[Name]) => unknown): () => void {
+  on<Name extends keyof RoomEvents>(event: Name, listener: (value: RoomEvents<P>[Name]) => unknown): () => void {
     expectFunction(listener, "a listener");
+    if (event === "state") return this.mirror?.listen(listener as () => unknown) ?? ignore;
     if (event === "close") return this.#onClose(listener as (value: RoomEvents["close"]) => unknown);
     if (event === "refusal") return this.#onRefusal(listener as (error: TickwireError) => unknown);
     return unlessOver(() => this.client.on(event as keyof ClientEvents, listener as () => unknown)) ?? ignore;

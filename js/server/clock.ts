@@ -5,6 +5,8 @@ import type { Timing } from "../codec/timing.ts";
  * @internal
  */
 export interface Clock extends Timing {
+  /** Like `at`, for work that has nothing to do unless other code has run. Virtual time puts it off until some has. */
+  poll(time: number, run: () => void): () => void;
   /** Is told of the game's code while that awaits something, so that virtual time can wait for it. */
   watch?(work: Promise<unknown>): void;
 }
@@ -19,8 +21,9 @@ const MAX_DELAY = 2 ** 31 - 1;
 export function realClock(hostNow: number, drain: () => void): Clock {
   const offset = hostNow - performance.now();
   const now = (): number => performance.now() + offset;
-  return {
+  const clock: Clock = {
     now,
+    poll: (time, run) => clock.at(time, run),
     at(time, run) {
       let timer: NodeJS.Timeout | undefined;
       const arm = (): void => {
@@ -39,4 +42,5 @@ export function realClock(hostNow: number, drain: () => void): Clock {
       };
     },
   };
+  return clock;
 }

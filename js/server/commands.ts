@@ -5,6 +5,7 @@ import { JSON_HEAD, JSON_RECORD, ORIGIN, PACKET, PACKET_HEAD, type Entries, type
 
 const BROADCAST = 2;
 const FLUSH = 3;
+const STATE = 4;
 /** A batch that was larger gives its buffer back. */
 const KEPT_BYTES = 64 << 10;
 
@@ -71,6 +72,17 @@ export class Commands {
   flush(room: number): void {
     const at = this.#reserve(FLUSH, 5);
     this.#bytes.writeUInt32BE(room, at);
+  }
+
+  /** The changes to a room's state, and what each player sees of it. */
+  state(room: number, numbers: number[], chunks: Uint8Array[]): void {
+    const [doubles, bytes] = [Buffer.from(new Float64Array(numbers).buffer), Buffer.concat(chunks)];
+    let at = this.#reserve(STATE, 13 + doubles.length + bytes.length);
+    at = this.#bytes.writeUInt32BE(room, at);
+    for (const part of [doubles, bytes]) {
+      at = this.#bytes.writeUInt32BE(part.length, at);
+      at += part.copy(this.#bytes, at);
+    }
   }
 
   /** The batch, valid until the next command. */

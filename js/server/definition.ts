@@ -1,12 +1,39 @@
-import { boolean, callback, shape } from "../codec/checks.ts";
+import { anything, boolean, callback, shape } from "../codec/checks.ts";
+import { fail } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
-import type { OptionsOf } from "../protocol/values.ts";
+import type { OptionsOf, StateOf } from "../protocol/values.ts";
 import { wireOf } from "../protocol/wire.ts";
 import { within } from "./options.ts";
 import type { Room } from "./room.ts";
+import { rulesOf, type Rule, type Visibility } from "./state/visibility.ts";
+
+/** What `create` must give. */
+type Declared<P extends Protocol> = [keyof StateOf<P>] extends [never] ? unknown : StateOf<P>;
+
+/** The declared members with their declared types, and the others as `create` made them. */
+type WholeState<P extends Protocol, Made> = [keyof StateOf<P>] extends [never]
+  ? Made
+  : Omit<Made, keyof StateOf<P>> & { [Name in keyof StateOf<P>]: Richer<StateOf<P>[Name], Made, Name> };
+
+/** A map or a record may hold more than is declared, if `create` says so with a type. */
+type Richer<Value, Made, Name> = Made extends { [Key in Name & string]: infer Given }
+  ? Given extends Map<unknown, infer Entry>
+    ? 0 extends 1 & Entry
+      ? Value
+      : [Entry] extends [never]
+        ? Value
+        : Given
+    : Value extends Record<string, unknown>
+      ? Value & Omit<Given, keyof Value>
+      : Given extends (infer Element extends object)[]
+        ? [Element] extends [never]
+          ? Value
+          : Given
+        : Value
+  : Value;
 
 /** What makes a kind of room. */
-export interface RoomOptions<P extends Protocol = Protocol, State = unknown> {
+export interface RoomOptions<P extends Protocol = Protocol, Made = unknown> {
   /** How many players a room takes: 50 by default. */
   seats?: number;
   /** How many may watch, besides the players: none by default. */
@@ -16,9 +43,13 @@ export interface RoomOptions<P extends Protocol = Protocol, State = unknown> {
   /** For how many milliseconds a busy room gathers broadcasts, to save writes: 15 by default, and 0 for never. */
   broadcastWindow?: number;
   /** Makes a new room's `state`. Those who join wait for it. */
-  create?: (options: OptionsOf<P>) => State | PromiseLike<State>;
+  create?: (options: OptionsOf<P>) => Made | PromiseLike<Made>;
+  /** Who sees which members of the state, or which entries of its maps. By default everyone sees all that is declared. */
+  visible?: NoInfer<Visibility<P, WholeState<P, Made>>>;
+  /** About how many bytes of state a player is sent in a second, at most. Near entries go first. No limit by default. */
+  stateBudget?: number;
   /** Adds the room's listeners, handlers, timers and ticks. It runs after `create`, and before the first join. */
-  setup: (room: Room<P, State>) => unknown;
+  setup: (room: Room<P, NoInfer<WholeState<P, Made>>>) => unknown;
 }
 
 /** A kind of room, for a server's `rooms`. */
@@ -29,6 +60,8 @@ export interface RoomDefinition<P extends Protocol = Protocol, State = unknown> 
   readonly state?: State;
   /** @internal */
   readonly options: RoomOptions;
+  /** @internal */
+  readonly rules: readonly Rule[];
 }
 
 const MAX_SEATS = 0xffffffff;
@@ -41,16 +74,20 @@ const roomOptions = shape(
     createOnJoin: boolean,
     broadcastWindow: within(0, MAX_WINDOW),
     create: callback,
+    visible: anything,
+    stateBudget: within(1, Number.MAX_SAFE_INTEGER),
     setup: callback,
   },
   "setup",
 );
 
 /** Defines the rooms of a protocol. */
-export function defineRoom<P extends Protocol, State = undefined>(
+export function defineRoom<P extends Protocol, Made extends Declared<P> = Declared<P>>(
   protocol: P,
-  options: RoomOptions<P, State>,
-): RoomDefinition<P, State> {
-  wireOf(protocol);
-  return { protocol, options: roomOptions(options, "a room's options") as RoomOptions };
+  options: RoomOptions<P, Made>,
+): RoomDefinition<P, WholeState<P, Made>> {
+  const { state } = wireOf(protocol);
+  const checked = roomOptions(options, "a room's options") as RoomOptions;
+  if (state.length > 0 && !checked.create) fail("BAD_OPTION", `${protocol.name} declares a state, so it needs create`);
+  return { protocol, options: checked, rules: rulesOf(checked.visible === undefined ? {} : checked.visible, state) };
 }

@@ -49,7 +49,13 @@ export class Engine implements Listener {
     this.#environment = environment;
     this.link = new Link(host, this);
     const supervisor = new Supervisor(clock, handlerTimeout, onError);
-    this.#services = { commands: this.link.commands, supervisor, clock, seed: () => environment.seed() };
+    this.#services = {
+      commands: this.link.commands,
+      supervisor,
+      clock,
+      seed: () => environment.seed(),
+      beforeSubmit: (step) => this.link.beforeSubmit(step),
+    };
     this.#reservations = new Reservations(this.link.commands, clock);
     this.stopped = this.#addonStopped.promise.then(async (error) => {
       this.stop();

@@ -11,7 +11,8 @@ import { Meta } from "./meta.ts";
 import type { Player } from "./player.ts";
 import { Room, type RoomEvents } from "./room.ts";
 import { Seat } from "./seat.ts";
-import type { Supervisor } from "./supervisor.ts";
+import { Publisher } from "./state/publisher.ts";
+import type { Outcome, Supervisor } from "./supervisor.ts";
 import { Timers } from "./timers.ts";
 
 /**
@@ -24,6 +25,7 @@ export interface Services {
   readonly clock: Clock;
   /** 32 bytes for a room's `random`. */
   seed(): Uint8Array;
+  beforeSubmit(step: () => void): void;
 }
 
 type EventName = keyof RoomEvents;
@@ -44,6 +46,8 @@ export class HostedRoom {
   readonly room: Room;
   readonly meta: Meta;
   readonly timers: Timers;
+  /** If the protocol declares a state. */
+  readonly publisher: Publisher | undefined;
   readonly seats = new Map<number, Seat>();
   readonly players = new Map<number, Player>();
   readonly spectators = new Map<number, Player>();
@@ -81,6 +85,7 @@ export class HostedRoom {
     this.origin = services.clock.now();
     this.meta = new Meta(this.wire, () => this.offer());
     this.timers = new Timers(services.clock, (what, work) => this.#runOrFail(what, work));
+    this.publisher = this.wire.state.length > 0 ? new Publisher(this, definition.rules, services) : undefined;
     this.room = new Room(this, services.seed());
   }
 
@@ -97,7 +102,8 @@ export class HostedRoom {
     const what = (): string => this.describe("create or setup");
     const failed = (thrown: unknown): void =>
       this.close(this.supervisor.explain(what(), thrown, "REQUEST_FAILED", "ROOM_FAILED"));
-    const opening = this.supervisor.run(() => after(create?.(options as never), setUp), { what, failed });
+    const done = (): void => this.publisher?.start();
+    const opening = this.supervisor.run(() => after(create?.(options as never), setUp), { what, done, failed });
     this.opening = opening?.then(() => (this.opening = undefined));
   }
 
@@ -153,6 +159,7 @@ export class HostedRoom {
 
   broadcast(cmd: number, body: Writer, except: number): void {
     this.commands.broadcast(this.id, except, cmd, body);
+    this.publisher?.noteMessage();
     if (this.#joining.size > 0) for (const seat of this.#joining) if (seat.id !== except) seat.send(cmd, 0, body);
   }
 
@@ -172,18 +179,34 @@ export class HostedRoom {
   }
 
   notify(name: EventName, ...args: unknown[]): Promise<void> | undefined {
-    return this.supervisor.notify(
-      () => this.describe(`"${name}"`),
-      () => this.emit(name, ...args),
-    );
+    const what = (): string => this.describe(`"${name}"`);
+    return this.run(() => this.emit(name, ...args), { what, failed: (error) => this.supervisor.report(what(), error) });
+  }
+
+  /** Runs the game's code, which may change the state. */
+  run(work: () => unknown, outcome: Outcome): Promise<void> | undefined {
+    const { publisher } = this;
+    const running = this.supervisor.run(work, outcome);
+    publisher?.touch();
+    if (publisher) void running?.then(() => publisher.touch());
+    return running;
   }
 
   /** Is logged once, since a player can cause it at will. */
   unhandled(name: string): TickwireError {
     const error = new TickwireError("UNKNOWN_COMMAND", `the room has no handler for "${name}"`);
-    if (!this.#reported.has(name)) this.supervisor.report(this.describe(`"${name}"`), error);
-    this.#reported.add(name);
+    this.reportOnce(`"${name}"`, error);
     return error;
+  }
+
+  reportOnce(what: string, thrown: unknown): void {
+    if (!this.#reported.has(what)) this.supervisor.report(this.describe(what), thrown);
+    this.#reported.add(what);
+  }
+
+  fail(what: string, thrown: unknown): void {
+    this.supervisor.report(this.describe(what), thrown);
+    this.close(new TickwireError("ROOM_FAILED", "the room's code failed; the server's log says why"));
   }
 
   describe(what: string): string {
@@ -209,17 +232,13 @@ export class HostedRoom {
     this.close(error);
     await this.opening;
     if (this.seats.size > 0) await new Promise<void>((resolve) => (this.#onEmpty = resolve));
+    this.publisher?.stop();
     await this.notify("close");
     this.command("done");
   }
 
   #runOrFail(name: string, work: () => unknown): void {
-    const what = (): string => this.describe(name);
-    const failed = (thrown: unknown): void => {
-      this.supervisor.report(what(), thrown);
-      this.close(new TickwireError("ROOM_FAILED", "the room's code failed; the server's log says why"));
-    };
-    void this.supervisor.run(work, { what, failed });
+    void this.run(work, { what: () => this.describe(name), failed: (thrown) => this.fail(name, thrown) });
   }
 }
 

@@ -7,10 +7,8 @@ import { readEvents, type Listener } from "./events.ts";
  * @internal
  */
 export class Link {
-  readonly commands = new Commands(() => {
-    // What is asked while a batch is read goes with that batch's answer.
-    if (!this.#isReading) queueMicrotask(() => this.submit());
-  });
+  readonly commands = new Commands(() => this.#submitSoon());
+  readonly #lastSteps = new Set<() => void>();
   readonly #host: Host;
   readonly #listener: Listener;
   #isReading = false;
@@ -28,15 +26,31 @@ export class Link {
     try {
       readEvents(batch, this.#listener);
     } finally {
-      this.#isReading = false;
       // Even an empty one tells the addon that the batch's senders may go on.
-      this.#host.submit(this.commands.take());
+      this.#host.submit(this.#finishBatch());
     }
     return true;
   }
 
-  submit(): void {
-    const batch = this.commands.take();
-    if (batch.length > 0) this.#host.submit(batch);
+  /** Runs `step` once, when all else in the batch has been done. */
+  beforeSubmit(step: () => void): void {
+    if (this.#lastSteps.size === 0) this.#submitSoon();
+    this.#lastSteps.add(step);
+  }
+
+  #submitSoon(): void {
+    // What is asked while a batch is read goes with that batch's answer.
+    if (this.#isReading) return;
+    queueMicrotask(() => {
+      const batch = this.#finishBatch();
+      if (batch.length > 0) this.#host.submit(batch);
+    });
+  }
+
+  #finishBatch(): Uint8Array {
+    for (const step of this.#lastSteps) step();
+    this.#lastSteps.clear();
+    this.#isReading = false;
+    return this.commands.take();
   }
 }

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { callback, isObject, listOf, mustBe, shape, string, type Check } from "../codec/checks.ts";
 import { fail, type TickwireError } from "../codec/error.ts";
+import { kindsOf } from "../protocol/state.ts";
 import type { RoomDefinition } from "./definition.ts";
 import type { Identity } from "./player.ts";
 
@@ -166,13 +167,14 @@ export function checkOptions(given: ServerOptions): ServerOptions {
  */
 export function configOf(options: ServerOptions, listen?: { host: string; port: number }): string {
   const { rooms, www, fallback, allowOrigins = [], trustProxies = [], limits = {}, admin, cluster } = options;
-  const kinds = rooms.map(
-    ({ protocol: { name, wire }, options: { seats, spectators, createOnJoin, broadcastWindow } }) => {
-      const fingerprint = Buffer.alloc(8);
-      fingerprint.writeBigUInt64BE(wire.fingerprint);
-      return { name, fingerprint: [...fingerprint], seats, spectators, createOnJoin, broadcastWindow };
-    },
-  );
+  const kinds = rooms.map(({ protocol: { name, wire }, options, rules }) => {
+    const { seats, spectators, createOnJoin, broadcastWindow, stateBudget: budget } = options;
+    const fingerprint = Buffer.alloc(8);
+    fingerprint.writeBigUInt64BE(wire.fingerprint);
+    const radii = rules.map((rule) => (typeof rule === "object" ? rule.near.radius : null));
+    const state = wire.state.length > 0 ? { schema: kindsOf(wire.state), radii, budget } : undefined;
+    return { name, fingerprint: [...fingerprint], seats, spectators, createOnJoin, broadcastWindow, state };
+  });
   return JSON.stringify({
     ...{ listen, kinds, www, allowOrigins, trustProxies, limits, cluster },
     fallback: fallback

@@ -52,7 +52,7 @@ const tickOptions = shape({ hz: anything });
 export class Room<P extends Protocol = Protocol, State = unknown> {
   /** What players join it by. */
   readonly code: string;
-  /** What `create` gave. */
+  /** What `create` gave. Change it as you like: players' pages follow the members that the protocol declares. */
   declare state: State;
   /** Those who have a seat, by their ids, oldest first. A player is here from the start of "join" until "leave". */
   readonly players: ReadonlyMap<number, Player<P>>;
@@ -127,8 +127,9 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
 
   /** Calls `step` at a steady pace, with the milliseconds that it stands for. Returns a function that stops it. */
   tick(options: TickOptions, step: (millis: number) => unknown): () => void {
-    const { timers, commands, id } = this.#hosted;
-    return timers.tick(tickOptions(options, "a tick's options").hz as number, step, () => commands.flush(id));
+    const { timers, commands, publisher, id } = this.#hosted;
+    const send = (): void => (publisher ? publisher.soon() : commands.flush(id));
+    return timers.tick(tickOptions(options, "a tick's options").hz as number, step, send);
   }
 
   /** Makes a timer, which is not running yet. `fire` gets the key that it was started with. */

@@ -48,6 +48,11 @@ export class Seat {
     this.#queue = new Queue((isPaused) => room.commands.add(isPaused ? { pause: key } : { resume: key }));
   }
 
+  /** Whether they are sent the state. */
+  get isPresent(): boolean {
+    return this.#hasJoined && !this.#isGone;
+  }
+
   join({ join, filter }: EventOf<"join">): void {
     this.#queue.add(() => this.#room.opening);
     this.#queue.add(() => this.#join(join, filter));
@@ -77,8 +82,10 @@ export class Seat {
   }
 
   send(cmd: number, seq: number, body: Writer): void {
-    if (this.#withheld) this.#withheld.push([cmd, body]);
-    else if (!this.#isGone) this.#room.commands.send(this.#room.id, this.id, cmd, seq, body);
+    if (this.#withheld) return void this.#withheld.push([cmd, body]);
+    if (this.#isGone) return;
+    this.#room.commands.send(this.#room.id, this.id, cmd, seq, body);
+    this.#room.publisher?.noteMessage();
   }
 
   #join(encoded: string, filter: Entries): Promise<void> | undefined {
@@ -92,7 +99,7 @@ export class Seat {
     }
     room.enter(this);
     const what = (): string => room.describe('"join"');
-    return room.supervisor.run(() => room.emit("join", this.player, value), {
+    return room.run(() => room.emit("join", this.player, value), {
       what,
       done: () => {
         this.#hasJoined = true;
@@ -100,6 +107,7 @@ export class Seat {
         for (const [cmd, body] of this.#connect()) this.send(cmd, 0, body);
         const joined = { player: this.id, code: room.code, origin: room.origin, time: room.now() };
         this.send(JOINED, 0, writeJoined(newWriter(), joined));
+        room.publisher?.soon();
       },
       failed: (thrown) => void this.#leave(room.supervisor.explain(what(), thrown, "REQUEST_FAILED")),
     });
@@ -140,7 +148,7 @@ export class Seat {
       return undefined;
     }
     const what = (): string => room.describe(`the handler of "${name}"`);
-    return room.supervisor.run(() => handler.run(this.player, value), {
+    return room.run(() => handler.run(this.player, value), {
       what,
       done: (result) => {
         if (seq !== 0) this.send(cmd, seq, reply ? writeBody(newWriter(), reply, result) : newWriter());
@@ -152,6 +160,7 @@ export class Seat {
   #leave(error: TickwireError | undefined): Promise<void> | undefined {
     if (this.#isGone) return undefined;
     const room = this.#room;
+    room.publisher?.settle(this.#isDismissed);
     // A close frame has too little space for the game's code and words.
     this.#connect();
     if (error) this.send(FAILED, 0, writeFailed(newWriter(), { about: 0, error }));

@@ -43,6 +43,10 @@ export class Timers {
     this.#run = run;
   }
 
+  get isTicking(): boolean {
+    return this.#ticks.size > 0;
+  }
+
   timer(name: string, fire: (key: never) => unknown): Timer {
     if (typeof name !== "string") fail("BAD_ARGUMENT", "a timer's name must be a string");
     if (this.#named.has(name)) fail("ALREADY_REGISTERED", `there is a timer "${name}" already: start that one again`);

@@ -10,6 +10,7 @@ const PATIENCE_MILLIS = 2000;
 interface Alarm {
   readonly time: number;
   readonly run: () => void;
+  readonly isPoll: boolean;
 }
 
 /**
@@ -21,6 +22,8 @@ export class VirtualTime implements Clock {
   readonly #link: () => Link;
   /** The soonest is last, and of equals the oldest. */
   readonly #alarms: Alarm[] = [];
+  /** Each sets the alarm of a poll. Without them, an idle hour would take 18,000 steps for each room. */
+  readonly #polls = new Set<() => void>();
   readonly #handlers = new Set<Promise<unknown>>();
   /** Each is asked whenever nothing more can happen at the present time, and says whether it is over. */
   readonly #waits = new Set<() => boolean>();
@@ -37,8 +40,24 @@ export class VirtualTime implements Clock {
   }
 
   at(time: number, run: () => void): () => void {
+    return this.#setAlarm(time, run, false);
+  }
+
+  poll(time: number, run: () => void): () => void {
+    const arm = (): void => void (cancel = this.#setAlarm(time, run, true));
+    let cancel = (): void => void this.#polls.delete(arm);
+    this.#polls.add(arm);
+    return () => cancel();
+  }
+
+  #armPolls(): void {
+    for (const arm of this.#polls) arm();
+    this.#polls.clear();
+  }
+
+  #setAlarm(time: number, run: () => void, isPoll: boolean): () => void {
     // The server's timers count whole milliseconds.
-    const alarm = { time: Math.max(Math.ceil(time), this.#now), run };
+    const alarm = { time: Math.max(Math.ceil(time), this.#now), run, isPoll };
     const alarms = this.#alarms;
     alarms.splice(alarms.findLastIndex((other) => other.time > alarm.time) + 1, 0, alarm);
     return () => {
@@ -64,6 +83,7 @@ export class VirtualTime implements Clock {
         }
         return true;
       });
+      this.#armPolls();
       if (!this.#isRunning) void this.#run();
     });
   }
@@ -107,11 +127,16 @@ export class VirtualTime implements Clock {
     for (;;) {
       await setImmediate();
       this.#host.run(this.#now);
-      if (this.#link().drain()) continue;
-      if (this.#handlers.size > 0) await this.#awaitHandlers();
-      else if (this.#alarms.at(-1)?.time === this.#now) this.#alarms.pop()?.run();
+      if (this.#link().drain()) this.#armPolls();
+      else if (this.#handlers.size > 0) await this.#awaitHandlers();
+      else if (this.#alarms.at(-1)?.time === this.#now) this.#ring(this.#alarms.pop() as Alarm);
       else return;
     }
+  }
+
+  #ring({ run, isPoll }: Alarm): void {
+    run();
+    if (!isPoll) this.#armPolls();
   }
 
   async #awaitHandlers(): Promise<void> {
@@ -119,6 +144,7 @@ export class VirtualTime implements Clock {
     const givenUp = setTimeout(PATIENCE_MILLIS, true, { signal: patience.signal });
     if ((await Promise.race([...handlers, givenUp])) === true) for (const it of handlers) this.#handlers.delete(it);
     patience.abort();
+    this.#armPolls();
   }
 
   /** To the next alarm, unless the server has news before that. */

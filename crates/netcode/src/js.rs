@@ -1,6 +1,8 @@
 //! What `js/netcode/` calls. A state crosses the boundary as one array, and a frame's entities as one too.
 #![allow(unreachable_pub, reason = "wasm-bindgen exports only methods that are `pub`")]
 
+mod replica;
+
 use wasm_bindgen::prelude::*;
 
 use crate::{Clock, Error, Field, Interpolator, InterpolatorOptions, Predictor, PredictorOptions};

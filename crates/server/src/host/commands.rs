@@ -1,8 +1,9 @@
-//! What the host asks for, in records of the same two layouts as the events, and two more:
+//! What the host asks for, in records of the same two layouts as the events, and three more:
 //!
 //! ```text
 //! 2 u8, and as a packet: a broadcast to all but that player
 //! 3 u8, room u32: the room's broadcasts leave now
+//! 4 u8, room u32, and the numbers and the bytes of a tape, each after its size u32: the room's state
 //! ```
 
 use std::collections::BTreeMap;
@@ -11,11 +12,13 @@ use bytes::Bytes;
 use serde::Deserialize;
 use tickwire_proto::{Error, ErrorCode, Reader};
 use tickwire_room::PlayerId;
+use tickwire_sync::Tape;
 
 use super::events::{Base64, Entries, Failure, JSON, PACKET};
 
 const BROADCAST: u8 = 2;
 const FLUSH: u8 = 3;
+const STATE: u8 = 4;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +70,8 @@ pub(super) enum RoomCommand {
     Deliver(Vec<Delivery>),
     #[serde(skip)]
     Flush,
+    #[serde(skip)]
+    Publish(Tape),
 }
 
 pub(super) struct Delivery {
@@ -140,6 +145,12 @@ impl Commands {
                     commands.deliver(room, Delivery { player, is_broadcast: tag == BROADCAST, cmd, seq, body });
                 }
                 FLUSH => commands.of_room(reader.read_u32()?).push(RoomCommand::Flush),
+                STATE => {
+                    let room = reader.read_u32()?;
+                    let numbers = read_sized(&mut reader)?.as_chunks().0.iter().map(|&it| f64::from_ne_bytes(it));
+                    let tape = Tape { numbers: numbers.collect(), bytes: read_sized(&mut reader)?.to_vec() };
+                    commands.of_room(room).push(RoomCommand::Publish(tape));
+                }
                 JSON => match serde_json::from_slice(read_sized(&mut reader)?).map_err(bad_command)? {
                     Command::Room { room, command } => commands.of_room(room).push(command),
                     other => commands.others.push(other),

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use serde::Deserialize;
 use tickwire_proto::{Error, ErrorCode};
 
-use super::{hooks, link::Link, room};
+use super::{audience::{Audience, StateConfig}, hooks, link::Link, room};
 use crate::{
     Limits, RoomKind, Server,
     lobby::{self, Fingerprint, Rules},
@@ -51,6 +51,7 @@ struct Kind {
     spectators: Option<usize>,
     create_on_join: Option<bool>,
     broadcast_window: Option<u64>,
+    state: Option<StateConfig>,
 }
 
 impl Config {
@@ -117,9 +118,9 @@ impl Config {
 
 impl Kind {
     fn build(&self, link: Arc<Link>) -> RoomKind {
-        let name = self.name.clone();
+        let (name, state) = (self.name.clone(), self.state.clone());
         let mut kind = RoomKind::with_runner(Box::new(move |opening, settings| {
-            room::run(link.clone(), name.clone(), opening, settings).boxed()
+            room::run(link.clone(), name.clone(), opening, settings, state.as_ref().map(Audience::new)).boxed()
         }));
         kind.lobby = Some(Rules {
             fingerprint: self.fingerprint,

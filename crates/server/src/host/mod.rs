@@ -8,6 +8,7 @@
 //! Each call carries a whole batch, and the host's thread does nothing else for the server. `js/server/link.ts` is
 //! the other end.
 
+mod audience;
 mod commands;
 mod config;
 mod control;

@@ -1,27 +1,28 @@
 //! The task of a room whose logic is the host's. It keeps the seats and the sessions, and delivers what the host sends.
 
-use std::{collections::BTreeMap, pin::pin, sync::Arc};
+use std::{collections::BTreeMap, mem, pin::pin, sync::Arc};
 
-use tickwire_proto::Error;
+use tickwire_proto::{Cmd, Error};
 use tickwire_room::{
     Context, PlayerId, Room,
-    internal::{Event as CoreEvent, Framed, RoomCore, Session, Settings},
+    internal::{Event as CoreEvent, Framed, RoomCore, Session, Settings, room_failed},
 };
 use tokio::time::{Instant, sleep_until};
 use tracing::error;
 
 use super::{
+    audience::Audience,
     commands::{Delivery, RoomCommand},
     events::{Base64, Event, entries},
     link::Link,
 };
 use crate::{
-    lobby::{Action, Meta, Request},
+    lobby::{Action, Meta, Request, STATE},
     rooms::{self, Opening, Player, Seat, Tenancy},
     session::Ending,
 };
 
-pub(super) async fn run(link: Arc<Link>, kind: String, opening: Opening<'_>, settings: Settings) {
+pub(super) async fn run(link: Arc<Link>, kind: String, opening: Opening<'_>, settings: Settings, audience: Option<Audience>) {
     let Opening { tenancy, request: Some(request), mut queue } = opening else { return };
     let (registration, mut commands) = link.open_room();
     let (id, code) = (registration.id, tenancy.name().to_owned());
@@ -34,21 +35,21 @@ pub(super) async fn run(link: Arc<Link>, kind: String, opening: Opening<'_>, set
     });
     drop(request);
 
-    let mut room = Driver::new(id, link.clone(), tenancy, settings);
+    let mut room = Driver::new(id, link.clone(), tenancy, settings, audience);
     let mut alarm = pin!(sleep_until(room.started));
     loop {
         if commands.is_empty() {
             room.core.idle();
         }
-        let deadline = room.core.deadline().map(|deadline| room.started + deadline);
+        let deadline = room.deadline();
         if let Some(deadline) = deadline.filter(|&deadline| deadline != alarm.deadline()) {
             alarm.as_mut().reset(deadline);
         }
         // In a fixed order, so that a simulation repeats.
         tokio::select! {
             biased;
-            () = &mut alarm, if deadline.is_some() => room.handle(CoreEvent::Timeout),
-            Some(batch) = commands.recv() => batch.into_iter().for_each(|command| room.carry_out(command)),
+            () = &mut alarm, if deadline.is_some() => room.time_out(),
+            Some(batch) = commands.recv() => batch.into_iter().for_each(|command| room.take(command)),
             event = queue.next() => match event {
                 Some(event) => room.pass_on(event),
                 None => break,
@@ -69,20 +70,45 @@ struct Driver<'a> {
     seats: BTreeMap<u32, Seat>,
     /// The sessions that the host has yet to connect. They get no broadcast, since it may refuse them.
     joining: BTreeMap<u32, Box<Player>>,
+    /// If the room shares a state.
+    audience: Option<Audience>,
+    /// The commands that wait for the state which was changed ahead of them.
+    held: Vec<RoomCommand>,
 }
 
 impl<'a> Driver<'a> {
-    fn new(id: u32, link: Arc<Link>, tenancy: &'a Tenancy, settings: Settings) -> Self {
+    fn new(id: u32, link: Arc<Link>, tenancy: &'a Tenancy, settings: Settings, audience: Option<Audience>) -> Self {
         // Its random source goes unused.
         let mut core = RoomCore::new(Courier, settings, [0; 32], Default::default());
         core.start(Default::default());
-        Self { id, link, tenancy, core, started: Instant::now(), seats: BTreeMap::new(), joining: BTreeMap::new() }
+        let (seats, joining) = Default::default();
+        Self { id, link, tenancy, core, started: Instant::now(), seats, joining, audience, held: Vec::new() }
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        let window_end = self.core.deadline().map(|deadline| self.started + deadline);
+        window_end.into_iter().chain(self.audience.as_ref().and_then(Audience::deadline)).min()
+    }
+
+    fn time_out(&mut self) {
+        self.handle(CoreEvent::Timeout);
+        if let Some(audience) = self.audience.as_mut().filter(|it| it.deadline().is_some_and(|at| at <= Instant::now())) {
+            audience.update_all();
+            audience.release();
+        }
     }
 
     fn pass_on(&mut self, event: rooms::Event) {
         let room = self.id;
         let event = match event {
-            rooms::Event::Packets(id, packets, receipt) => {
+            rooms::Event::Packets(id, mut packets, receipt) => {
+                if let Some(audience) = &mut self.audience {
+                    let acks = packets.extract_if(.., |packet| *packet.cmd() == Cmd::from(STATE));
+                    acks.for_each(|_| audience.acknowledge(id.get()));
+                }
+                if packets.is_empty() {
+                    return;
+                }
                 return self.link.pass_on((room, id.get()), &packets, receipt);
             }
             rooms::Event::Join { id, mut player, identity, request } => {
@@ -113,16 +139,39 @@ impl<'a> Driver<'a> {
         self.link.tell(&event);
     }
 
+    fn take(&mut self, command: RoomCommand) {
+        match command {
+            RoomCommand::Deliver(_) | RoomCommand::Connect { .. } if self.audience.is_some() => self.held.push(command),
+            _ => self.carry_out(command),
+        }
+    }
+
+    fn release_held(&mut self) {
+        mem::take(&mut self.held).into_iter().for_each(|command| self.carry_out(command));
+        self.audience.iter().for_each(Audience::release);
+    }
+
     fn carry_out(&mut self, command: RoomCommand) {
         match command {
+            RoomCommand::Publish(tape) => {
+                if let Some(Err(error)) = self.audience.as_mut().map(|audience| audience.publish(&tape)) {
+                    error!(%error, "the room failed: a rule in `visible` may have changed the state");
+                    self.handle(CoreEvent::Close(room_failed()));
+                    self.link.tell(&Event::Evict { room: self.id });
+                }
+                self.release_held();
+            }
             RoomCommand::Deliver(deliveries) => self.handle(CoreEvent::Message(deliveries)),
             RoomCommand::Flush => self.core.release_broadcasts(),
             RoomCommand::Connect { player: id } => {
                 let Some(player) = self.joining.remove(&id) else { return };
+                self.audience.iter_mut().for_each(|audience| audience.add(id, player.outbox.clone()));
                 let session = Box::new(Watched { player, link: self.link.clone(), room: self.id, id });
                 self.handle(CoreEvent::Join { player: PlayerId::new(id), identity: None, session });
             }
             RoomCommand::Disconnect { player, error } => {
+                self.release_held();
+                self.audience.iter_mut().for_each(|audience| audience.remove(player));
                 self.handle(CoreEvent::Leave(PlayerId::new(player), error.map(Into::into)));
             }
             RoomCommand::Free { player } => drop(self.seats.remove(&player)),

@@ -1,4 +1,4 @@
-//! The format of a room with a protocol, and the two packets that the lobby itself sends in it.
+//! The format of a room with a protocol, and the packets that the server itself sends in it.
 
 use std::fmt;
 
@@ -8,6 +8,9 @@ use super::meta::Meta;
 
 const FAILED: u8 = 1;
 const LIST: u8 = 2;
+/// An update's last piece. From a player, an acknowledgement.
+#[cfg(feature = "host")]
+pub(crate) const STATE: u8 = 4;
 
 /// A body of 1 MiB, and the longest header.
 const MAX_PACKET: usize = (1 << 20) + 15;
@@ -36,6 +39,24 @@ pub(crate) fn list_packet(mut rooms: Vec<Listed>) -> Result<Vec<u8>, Error> {
             room.meta.write(writer.write_utf(room.code).write_u32(room.players as u32).write_u32(room.seats as u32))
         })
     })
+}
+
+/// An update of the shared state, in pieces. The `seq` of the last is 1 if it asks to be acknowledged.
+#[cfg(feature = "host")]
+pub(crate) fn state_packets(update: &[u8], asks: bool) -> Vec<tickwire_room::internal::Framed> {
+    const STATE_PIECE: u8 = 5;
+    const PIECE_BYTES: usize = 64 << 10;
+
+    let pieces = update.chunks(PIECE_BYTES);
+    let last = pieces.len() - 1;
+    let frame = |(index, piece): (usize, &[u8])| {
+        let head = if index == last { [STATE, asks.into()] } else { [STATE_PIECE, 0] };
+        let mut writer = Writer::new();
+        writer.write_varint((head.len() + piece.len()) as u32).write_bytes(&head).write_bytes(piece);
+        let bytes = writer.into_bytes().expect("these writes cannot fail").into();
+        tickwire_room::internal::Framed { bytes, frames: tickwire_proto::Frames::Binary, can_join: true }
+    };
+    pieces.enumerate().map(frame).collect()
 }
 
 /// The game's own word for why it does not admit a visitor, as the source of the hook's error.

@@ -38,6 +38,8 @@ struct State {
     charge: Charge,
     /// All that is queued was deferred, and nothing has released it yet.
     is_deferred: bool,
+    /// While it is held: how many messages are ahead of the hold.
+    ahead: Option<usize>,
     /// Nobody will take anything any more.
     is_abandoned: bool,
     ending: Option<Ending>,
@@ -60,6 +62,7 @@ impl Outbox {
             gathered_frames: Frames::Binary,
             charge,
             is_deferred: false,
+            ahead: None,
             is_abandoned: false,
             ending: None,
         };
@@ -82,12 +85,7 @@ impl Outbox {
             return Ok(());
         }
         let was_empty = state.is_empty();
-        if packet.can_join && packet.bytes.len() < SHARED_BYTES {
-            state.gather(packet);
-        } else {
-            state.finish_gathering();
-            state.enqueue(packet.frames, packet.bytes.clone());
-        }
+        state.push(packet);
         let cost = state.messages_cost + state.gathered.len();
         if !was_empty && cost > self.limit {
             state.abandon();
@@ -102,6 +100,36 @@ impl Outbox {
             self.wakers.driver.wake();
         }
         Ok(())
+    }
+
+    /// Keeps back what is queued from now on, until [`put_ahead`](Self::put_ahead).
+    #[cfg(feature = "host")]
+    pub(crate) fn hold(&self) {
+        let mut state = self.state.lock();
+        if state.ahead.is_none() {
+            state.finish_gathering();
+            state.ahead = Some(state.messages.len());
+        }
+    }
+
+    /// Defers packets at the place of the hold, which ends, or else at the back. Their sender bounds them.
+    #[cfg(feature = "host")]
+    pub(crate) fn put_ahead(&self, packets: &[Framed]) {
+        let mut state = self.state.lock();
+        if state.is_abandoned {
+            return;
+        }
+        if let Some(ahead) = state.ahead.take() {
+            let held = state.messages.split_off(ahead);
+            packets.iter().for_each(|packet| state.enqueue(packet.frames, packet.bytes.clone()));
+            state.messages.extend(held);
+            state.is_deferred = false;
+            self.wakers.driver.wake();
+        } else if !packets.is_empty() {
+            state.is_deferred |= state.is_empty();
+            packets.iter().for_each(|packet| state.push(packet));
+        }
+        state.update_charge();
     }
 
     /// Lets the deferred packets go.
@@ -145,9 +173,10 @@ impl Outbox {
         if state.is_empty() {
             return state.ending.is_some().then_some(Next::Drained);
         }
-        if state.is_deferred && state.ending.is_none() {
+        if (state.is_deferred || state.ahead == Some(0)) && state.ending.is_none() {
             return None;
         }
+        state.ahead = state.ahead.map(|ahead| ahead.saturating_sub(1));
         let Some((frames, message)) = state.messages.pop_front() else {
             let gathered = mem::take(&mut state.gathered);
             state.update_charge();
@@ -177,6 +206,15 @@ impl Outbox {
 impl State {
     fn is_empty(&self) -> bool {
         self.messages.is_empty() && self.gathered.is_empty()
+    }
+
+    fn push(&mut self, packet: &Framed) {
+        if packet.can_join && packet.bytes.len() < SHARED_BYTES {
+            self.gather(packet);
+        } else {
+            self.finish_gathering();
+            self.enqueue(packet.frames, packet.bytes.clone());
+        }
     }
 
     fn gather(&mut self, Framed { bytes, frames, .. }: &Framed) {
@@ -244,6 +282,23 @@ mod tests {
     fn gathers_whole_small_packets_in_order() {
         assert_eq!(messages(&[1, 2, 20_000, 4], true), [3, 20_000, 4]);
         assert_eq!(messages(&[15_000; 5], true), [60_000, 15_000]);
+    }
+
+    #[cfg(feature = "host")]
+    #[test]
+    fn a_hold_keeps_back_only_what_follows_it_and_can_be_overtaken() {
+        let (outbox, budget) = outbox(1 << 20);
+        let take_all = || -> Vec<_> {
+            let size = |next| if let Next::Message(_, message) = next { message.len() } else { 0 };
+            outbox.release();
+            std::iter::from_fn(|| outbox.take()).map(size).collect()
+        };
+        outbox.defer(&packet(1, true)).unwrap();
+        outbox.hold();
+        [20_000, 3].iter().for_each(|&size| outbox.defer(&packet(size, true)).unwrap());
+        assert_eq!(take_all(), [1]);
+        outbox.put_ahead(&[packet(2, true)]);
+        assert_eq!((take_all(), budget.used()), (vec![2, 20_000, 3], 0));
     }
 
     #[test]

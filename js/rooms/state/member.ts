@@ -1,0 +1,63 @@
+import { fail } from "../../codec/error.ts";
+import type { Table } from "../../protocol/state.ts";
+import { reuse } from "./reuse.ts";
+import type { Tape } from "./tape.ts";
+
+type Entry = readonly [key: unknown, value: unknown];
+
+/**
+ * One member of a page's state.
+ * @internal
+ */
+export class Member {
+  readonly table: Table;
+  /** Is replaced when it changes. */
+  value: unknown;
+  /** What its updates have taken so far. */
+  bytes = 0;
+  #entries: Entry[] = [];
+
+  constructor(table: Table) {
+    this.table = table;
+    this.value = table.key && new Map();
+  }
+
+  /** Reads the table's changes. */
+  apply(tape: Tape): void {
+    if (this.#remove(tape) + this.#change(tape) + this.#add(tape) === 0) return;
+    const map = new Map(this.#entries);
+    if (map.size < this.#entries.length) fail("BAD_MESSAGE", `the state's ${this.table.name} has a key twice`);
+    this.value = this.table.key ? map : map.get(0);
+  }
+
+  #remove(tape: Tape): number {
+    const removed = new Set(Array.from({ length: tape.number() }, () => tape.number()));
+    if (removed.size > 0) this.#entries = this.#entries.filter((_, index) => !removed.has(index));
+    return removed.size;
+  }
+
+  #change(tape: Tape): number {
+    const count = tape.number();
+    for (let i = 0; i < count; i++) {
+      const index = tape.number();
+      const [key, old] = this.#entries[index] as Entry;
+      this.#entries[index] = [key, tape.read(this.table.value, old)];
+    }
+    return count;
+  }
+
+  #add(tape: Tape): number {
+    const count = tape.number();
+    if (count === 0) return 0;
+    const [{ table }, kept, entries] = [this, this.#entries, [] as Entry[]];
+    const last = table.key && (this.value as Map<unknown, unknown>);
+    for (let i = 0; i < count; i++) {
+      for (const index = tape.number(); entries.length < index; ) entries.push(kept[entries.length - i] as Entry);
+      const [key, value] = [tape.read(table.key ?? "u32", undefined), tape.read(table.value, undefined)];
+      // One that has moved in the order comes as new.
+      entries.push([key, reuse(last?.get(key), value)]);
+    }
+    this.#entries = entries.concat(kept.slice(entries.length - count));
+    return count;
+  }
+}

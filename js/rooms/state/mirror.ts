@@ -1,0 +1,86 @@
+import type { Client } from "../../client/client.ts";
+import { isPromise, log } from "../../client/events.ts";
+import type { Timing } from "../../codec/timing.ts";
+import type { newReplica } from "../../netcode/replica.ts";
+import { kindsOf, type Table } from "../../protocol/state.ts";
+import { STATE } from "../../protocol/wire.ts";
+import { Member } from "./member.ts";
+import { Tape } from "./tape.ts";
+
+/** How soon an acknowledgement is tried again, while the outbox is full. */
+const RETRY_MILLIS = 250;
+
+/** @internal */
+export interface Update {
+  readonly bytes: Uint8Array;
+  readonly wantsAck: boolean;
+}
+
+type State = Readonly<Record<string, unknown>>;
+
+/**
+ * A page's copy of its room's state.
+ * @internal
+ */
+export class Mirror {
+  readonly members: readonly Member[];
+  /** From the first update on. */
+  state: State | undefined;
+  readonly #replica: ReturnType<typeof newReplica>;
+  readonly #client: Client<"codec">;
+  readonly #timing: Timing;
+  readonly #listeners = new Set<(state: State) => unknown>();
+
+  constructor(tables: readonly Table[], makeReplica: typeof newReplica, client: Client<"codec">, timing: Timing) {
+    this.members = tables.map((table) => new Member(table));
+    this.#replica = makeReplica(kindsOf(tables));
+    this.#client = client;
+    this.#timing = timing;
+  }
+
+  /** Throws if the update is malformed. */
+  apply({ bytes, wantsAck }: Update): void {
+    const replica = this.#replica;
+    replica.apply(bytes);
+    const [tape, sizes] = [new Tape(replica.numbers(), replica.bytes()), replica.sizes()];
+    for (const [index, member] of this.members.entries()) {
+      member.apply(tape);
+      member.bytes += sizes[index] as number;
+    }
+    const state = Object.fromEntries(this.members.map(({ table, value }) => [table.name, value]));
+    this.state = state;
+    if (wantsAck) this.#acknowledge();
+    for (const listener of [...this.#listeners]) if (this.#listeners.has(listener)) call(() => listener(state));
+  }
+
+  listen(listener: (state: State) => unknown): () => void {
+    const own = (state: State): unknown => listener(state);
+    this.#listeners.add(own);
+    return () => void this.#listeners.delete(own);
+  }
+
+  /** The last state stays. */
+  stop(): void {
+    this.#listeners.clear();
+    this.#replica.free();
+  }
+
+  #acknowledge(): void {
+    if (this.#client.state === "closed" || this.#client.send(STATE)) return;
+    this.#timing.at(this.#timing.now() + RETRY_MILLIS, () => this.#acknowledge());
+  }
+}
+
+/**
+ * A listener that fails goes to the console, and keeps no other from being called.
+ * @internal
+ */
+export function call(listener: () => unknown): void {
+  const report = (error: unknown): void => log("error", error);
+  try {
+    const result = listener();
+    if (isPromise(result)) result.then(undefined, report);
+  } catch (error) {
+    report(error);
+  }
+}

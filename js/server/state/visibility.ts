@@ -1,0 +1,125 @@
+// Who sees what: the rules that a game gives, and the views that follow from them.
+import { anything, callback, isObject, isPlain, mustBe, shape, unknownName } from "../../codec/checks.ts";
+import { describe, fail } from "../../codec/error.ts";
+import type { Schema } from "../../codec/schema.ts";
+import type { Protocol } from "../../protocol/protocol.ts";
+import { INTEGERS, type Table } from "../../protocol/state.ts";
+import type { StateOf } from "../../protocol/values.ts";
+import type { Player } from "../player.ts";
+
+/** A place in a room's world. */
+export interface Point {
+  /** Across. */
+  readonly x: number;
+  /** Along. */
+  readonly y: number;
+}
+
+/** Which of a map's entries are near a player. */
+export interface NearOptions<P extends Protocol = Protocol, State = unknown> {
+  /** How far they see. What they see already may stay until it is a tenth farther. */
+  radius: number;
+  /** Where they are. If it gives nothing, they see none of the map. */
+  from: (player: Player<P>, state: State) => Point | null | undefined;
+}
+
+/** What {@link near} makes. */
+export interface Near<P extends Protocol = Protocol, State = unknown> {
+  /** As they were given. */
+  readonly near: NearOptions<P, State>;
+}
+
+/** A rule for each member that not everyone sees. Only `true` shows a thing. */
+export type Visibility<P extends Protocol = Protocol, State = unknown> = {
+  [Name in keyof StateOf<P> & keyof State]?: [StateOf<P>[Name], State[Name]] extends [
+    Map<infer Key, unknown>,
+    Map<unknown, infer Value>,
+  ]
+    ? ((player: Player<P>, key: Key, value: Value, state: State) => boolean) | Near<P, State>
+    : (player: Player<P>, state: State) => boolean;
+};
+
+/** @internal */
+export type Rule = ((player: Player, ...args: unknown[]) => unknown) | Near | undefined;
+
+/** The first number of a view, as crates/sync/src/view.rs reads it. */
+const [ALL, ONLY, NEAR] = [0, 1, 2] as const;
+
+const nearOptions = shape({ radius: anything, from: callback }, "from");
+
+/** Shows each player the entries whose `x` and `y` are near them. It uses a spatial index, so the map may be large. */
+export function near<P extends Protocol, State>(options: NearOptions<P, State>): Near<P, State> {
+  const { radius } = nearOptions(options, "near's options");
+  if (!(Number.isFinite(radius) && (radius as number) > 0)) mustBe("near's radius", "a number above 0");
+  return { near: { radius: options.radius, from: options.from } };
+}
+
+/**
+ * One rule for each table. A rule that would have no effect is refused, since the game takes it to hide something.
+ * @internal
+ */
+export function rulesOf(visible: unknown, tables: readonly Table[]): Rule[] {
+  if (!isPlain(visible)) mustBe("visible", "a plain object with a rule for each member");
+  const names = tables.map(({ name }) => name);
+  for (const name of Object.keys(visible)) if (!names.includes(name)) unknownName(name, "visible", names);
+  return tables.map(({ name, key, value }) => {
+    if (!Object.hasOwn(visible, name)) return undefined;
+    const rule = visible[name];
+    if (typeof rule === "function") return rule as Rule;
+    if (!isObject(rule) || !isObject(rule.near)) mustBe(`visible.${name}`, "a function, or what near() makes");
+    if (!key || !hasPosition(value)) fail("BAD_OPTION", `near takes a map of records with x and y: ${name} is not one`);
+    return near(rule.near as unknown as NearOptions);
+  });
+}
+
+function hasPosition(schema: Schema): boolean {
+  const members = typeof schema !== "string" && schema.kind === "record" ? schema.members : [];
+  return members.filter(({ name, schema }) => (name === "x" || name === "y") && isNumber(schema)).length === 2;
+}
+
+function isNumber(schema: Schema): boolean {
+  if (typeof schema === "string") return schema === "f32" || schema === "f64" || schema in INTEGERS;
+  return schema.kind === "fixed" || (schema.kind === "limited" && isNumber(schema.value));
+}
+
+/**
+ * Writes what a player sees of a table. Where the rule fails, it hides, and `report` gets the cause.
+ * @internal
+ */
+export function writeView(
+  numbers: number[],
+  { table, rule, report }: { table: Table; rule: Rule; report: (thrown: unknown) => void },
+  player: Player,
+  state: Record<string, unknown>,
+): void {
+  if (rule === undefined) return void numbers.push(ALL);
+  if (typeof rule !== "function") {
+    try {
+      const from = rule.near.from(player, state);
+      if (from != null) return void numbers.push(NEAR, ...coordinatesOf(from));
+    } catch (thrown) {
+      report(thrown);
+    }
+    return void numbers.push(ONLY, 0);
+  }
+
+  const count = numbers.push(ONLY, 0) - 1;
+  let index = 0;
+  const ask = (value: unknown, key: unknown): void => {
+    try {
+      const answer = table.key ? rule(player, key, value, state) : rule(player, state);
+      if (answer === true) numbers.push(index);
+      else if (answer) fail("BAD_ARGUMENT", `it must give true or false, not ${describe(answer)}`);
+    } catch (thrown) {
+      report(thrown);
+    }
+    index++;
+  };
+  if (table.key) (state[table.name] as Map<unknown, unknown>).forEach(ask);
+  else ask(undefined, undefined);
+  numbers[count] = numbers.length - count - 1;
+}
+
+function coordinatesOf({ x, y }: Point): number[] {
+  return Number.isFinite(x) && Number.isFinite(y) ? [x, y] : fail("BAD_ARGUMENT", "from must give a finite x and y");
+}

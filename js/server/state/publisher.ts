@@ -1,22 +1,14 @@
 import { describe, TickwireError } from "../../codec/error.ts";
 import { Fault } from "../../codec/fault.ts";
-import type { Table } from "../../protocol/state.ts";
 import type { HostedRoom, Services } from "../hosted-room.ts";
 import { expected, Tape } from "./tape.ts";
 import { Tracker } from "./tracker.ts";
-import { writeView, type Rule } from "./visibility.ts";
+import { writeView, type Member, type Rule } from "./visibility.ts";
 
 /** How long a message waits for the next tick's state. */
 const MESSAGE_MILLIS = 50;
 /** How often the state is looked at, for changes made by code that the room does not run. */
 const POLL_MILLIS = 200;
-
-interface Member {
-  readonly table: Table;
-  readonly tracker: Tracker;
-  readonly rule: Rule;
-  readonly report: (thrown: unknown) => void;
-}
 
 /**
  * Decides when a room's state goes to the addon, which keeps the room's messages back until it has.
@@ -25,7 +17,7 @@ interface Member {
 export class Publisher {
   readonly #room: HostedRoom;
   readonly #services: Services;
-  readonly #members: Member[];
+  readonly #members: (Member & { tracker: Tracker })[];
   /** What each player saw at the last time. */
   #views: number[] = [];
   #hasMessages = false;

@@ -13,9 +13,10 @@ type Entry = [index: number, key: unknown, value: unknown];
  * @internal
  */
 export class Tracker {
+  /** In the order that the addon has them. */
+  readonly keys: unknown[] = [];
   readonly #table: Table;
   readonly #hasPositions: boolean;
-  readonly #keys: unknown[] = [];
   readonly #snapshots: Snapshot[] = [];
 
   constructor(table: Table, hasPositions: boolean) {
@@ -47,7 +48,7 @@ export class Tracker {
    * in the order goes and is added again.
    */
   #compare(entries: ReadonlyMap<unknown, unknown>): { removed: number[]; changed: Entry[]; added: Entry[] } {
-    const [keys, snapshots, schema] = [this.#keys, this.#snapshots, this.#table.value];
+    const [keys, snapshots, schema] = [this.keys, this.#snapshots, this.#table.value];
     const [removed, changed, added]: [number[], Entry[], Entry[]] = [[], [], []];
     let [next, kept] = [0, 0];
     entries.forEach((value, key) => {
@@ -71,7 +72,7 @@ export class Tracker {
     try {
       tape.numbers.push(index);
       if (isNew) tape.writeKey(table.key ?? "u32", key);
-      this.#keys[index] = key;
+      this.keys[index] = key;
       this.#snapshots[index] = tape.write(table.value, value, this.#snapshots[index]);
       if (this.#hasPositions) tape.numbers.push((value as Point).x, (value as Point).y);
     } catch (error) {

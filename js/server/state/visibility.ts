@@ -1,4 +1,5 @@
 // Who sees what: the rules that a game gives, and the views that follow from them.
+import { isPromise } from "../../client/events.ts";
 import { anything, callback, isObject, isPlain, mustBe, shape, unknownName } from "../../codec/checks.ts";
 import { describe, fail } from "../../codec/error.ts";
 import type { Schema } from "../../codec/schema.ts";
@@ -41,6 +42,17 @@ export type Visibility<P extends Protocol = Protocol, State = unknown> = {
 
 /** @internal */
 export type Rule = ((player: Player, ...args: unknown[]) => unknown) | Near | undefined;
+
+/**
+ * One declared member of a room's state.
+ * @internal
+ */
+export interface Member {
+  readonly table: Table;
+  readonly tracker: { readonly keys: readonly unknown[] };
+  readonly rule: Rule;
+  readonly report: (thrown: unknown) => void;
+}
 
 /** The first number of a view, as crates/sync/src/view.rs reads it. */
 const [ALL, ONLY, NEAR] = [0, 1, 2] as const;
@@ -88,7 +100,7 @@ function isNumber(schema: Schema): boolean {
  */
 export function writeView(
   numbers: number[],
-  { table, rule, report }: { table: Table; rule: Rule; report: (thrown: unknown) => void },
+  { table, tracker, rule, report }: Member,
   player: Player,
   state: Record<string, unknown>,
 ): void {
@@ -104,20 +116,23 @@ export function writeView(
   }
 
   const count = numbers.push(ONLY, 0) - 1;
-  let index = 0;
-  const ask = (value: unknown, key: unknown): void => {
+  const map = state[table.name] as Map<unknown, unknown>;
+  // The tracker's keys, since a rule that changed the map would shift the indexes onto other entries.
+  tracker.keys.forEach((key, index) => {
     try {
-      const answer = table.key ? rule(player, key, value, state) : rule(player, state);
-      if (answer === true) numbers.push(index);
-      else if (answer) fail("BAD_ARGUMENT", `it must give true or false, not ${describe(answer)}`);
+      if (isYes(table.key ? rule(player, key, map.get(key), state) : rule(player, state))) numbers.push(index);
     } catch (thrown) {
       report(thrown);
     }
-    index++;
-  };
-  if (table.key) (state[table.name] as Map<unknown, unknown>).forEach(ask);
-  else ask(undefined, undefined);
+  });
   numbers[count] = numbers.length - count - 1;
+}
+
+function isYes(answer: unknown): boolean {
+  if (answer === true || !answer) return answer === true;
+  // Node would end the process if it rejected.
+  if (isPromise(answer)) answer.then(undefined, () => undefined);
+  fail("BAD_ARGUMENT", `it must give true or false at once, not ${describe(answer)}`);
 }
 
 function coordinatesOf({ x, y }: Point): number[] {

@@ -155,7 +155,7 @@ impl<'a> Driver<'a> {
         match command {
             RoomCommand::Publish(tape) => {
                 if let Some(Err(error)) = self.audience.as_mut().map(|audience| audience.publish(&tape)) {
-                    error!(%error, "the room failed: a rule in `visible` may have changed the state");
+                    error!(%error, "the room's state is out of step with the host's");
                     self.handle(CoreEvent::Close(room_failed()));
                     self.link.tell(&Event::Evict { room: self.id });
                 }

@@ -10,6 +10,8 @@ pub(crate) use code::Codes;
 pub(crate) use guesses::Guesses;
 pub(crate) use meta::Meta;
 pub(crate) use packets::{Listed, Refusal, format, list_packet};
+#[cfg(feature = "host")]
+pub(crate) use packets::{STATE, state_packets};
 pub(crate) use request::{Action, Fingerprint, Request};
 
 /// What the lobby allows in one kind of room.

@@ -1,0 +1,88 @@
+import type { TickwireError } from "../codec/error.ts";
+
+/** What the hook needs of a joined room. */
+export interface Joined {
+  /** The room's state. */
+  readonly state: unknown;
+  /** Listens to an event. */
+  on(event: "state" | "open" | "reconnecting" | "close", listener: (value: never) => unknown): unknown;
+  /** Gives up the seat. */
+  leave(): Promise<void>;
+}
+
+/** @internal */
+export interface Snapshot {
+  readonly status: "idle" | "joining" | "open" | "reconnecting" | "closed" | "failed";
+  readonly room: Joined | undefined;
+  readonly state: unknown;
+  readonly error: unknown;
+}
+
+/** @internal */
+export const IDLE: Snapshot = { status: "idle", room: undefined, state: undefined, error: undefined };
+/** @internal */
+export const JOINING: Snapshot = { ...IDLE, status: "joining" };
+
+/**
+ * The seats in use, by their keys. They are outside React, which mounts twice under StrictMode and may remount on a hot
+ * reload.
+ * @internal
+ */
+export const seats = new Map<string, Seat>();
+
+/** The departures under way. A join waits for them, since the seat that it wants may be the one that they free. */
+let departures: Promise<unknown> = Promise.resolve();
+
+/**
+ * One stay in a room, for as long as a component uses it.
+ * @internal
+ */
+export class Seat {
+  snapshot = JOINING;
+  readonly #key: string;
+  readonly #listeners = new Set<() => void>();
+  readonly #joined: Promise<Joined | undefined>;
+  #release: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(key: string, join: () => Promise<Joined | undefined>) {
+    this.#key = key;
+    // React has just let go of any seat that this one replaces.
+    for (const seat of seats.values()) seat.#leaveIfUnused();
+    seats.set(key, this);
+    this.#joined = departures.then(() => (seats.get(key) === this ? join() : undefined)).then(this.#follow, this.#fail);
+  }
+
+  subscribe(listener: () => void): () => void {
+    clearTimeout(this.#release);
+    this.#listeners.add(listener);
+    return () => {
+      this.#listeners.delete(listener);
+      this.#release = setTimeout(() => this.#leaveIfUnused());
+    };
+  }
+
+  #leaveIfUnused(): void {
+    if (this.#listeners.size > 0 || seats.get(this.#key) !== this) return;
+    seats.delete(this.#key);
+    departures = Promise.allSettled([departures, this.#joined.then((room) => room?.leave())]).then(() => undefined);
+  }
+
+  readonly #follow = (room: Joined | undefined): Joined | undefined => {
+    room?.on("state", () => this.#update({ state: room.state }));
+    room?.on("reconnecting", () => this.#update({ status: "reconnecting" }));
+    room?.on("open", () => this.#update({ status: "open" }));
+    room?.on("close", ({ error }: { error: TickwireError | undefined }) => this.#update({ status: "closed", error }));
+    this.#update(room ? { status: "open", room, state: room.state } : IDLE);
+    return room;
+  };
+
+  readonly #fail = (error: unknown): undefined => {
+    this.#update({ status: "failed", error });
+    return undefined;
+  };
+
+  #update(change: Partial<Snapshot>): void {
+    this.snapshot = { ...this.snapshot, ...change };
+    for (const listener of [...this.#listeners]) listener();
+  }
+}

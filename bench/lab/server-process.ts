@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launch, type RunningServer } from "../../tests/support/process.ts";
 
@@ -38,7 +38,12 @@ export class ServerProcess {
 
   /** The time that its first thread has run, which in Node is that of the event loop. */
   mainThreadSeconds(): number {
-    return Number(this.#read(`task/${this.#running.pid}/schedstat`).split(" ")[0]) / 1e9;
+    return this.#threadSeconds(this.#running.pid);
+  }
+
+  /** The time that its living threads have run. It is exact, where `cpuSeconds` counts in hundredths. */
+  threadSeconds(): number {
+    return readdirSync(`/proc/${this.#running.pid}/task`).reduce((sum, id) => sum + this.#threadSeconds(Number(id)), 0);
   }
 
   /** Its resident KiB at rest, without pages of files: as it is, and after Node is made to collect its garbage. */
@@ -61,6 +66,10 @@ export class ServerProcess {
   /** Ends it at once. */
   stop(): Promise<void> {
     return this.#running.stop("SIGKILL");
+  }
+
+  #threadSeconds(id: number | undefined): number {
+    return Number(this.#read(`task/${String(id)}/schedstat`).split(" ")[0]) / 1e9;
   }
 
   #read(file: string): string {

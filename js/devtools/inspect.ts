@@ -1,5 +1,6 @@
 import type { Client } from "../client/client.ts";
 import type { MessageType } from "../codec/message.ts";
+import { FAILED, LEAVE, STATE } from "../protocol/wire.ts";
 import { controls, impairmentOf } from "./controls.ts";
 import { span } from "./dom.ts";
 import { checkKeys, fail } from "./error.ts";
@@ -8,6 +9,7 @@ import { Graphs } from "./graphs.ts";
 import { PacketList } from "./packet-list.ts";
 import { PacketLog } from "./packet-log.ts";
 import type { Network } from "./simulate.ts";
+import { StateView, type StateMember } from "./state-view.ts";
 
 const RENDER_INTERVAL = 125;
 const SAMPLE_INTERVAL = 500;
@@ -31,8 +33,18 @@ export interface InspectOptions {
 /** What the inspector needs of a `Client`. */
 type Inspected = Pick<Client, "tap" | "on" | "state" | "stats">;
 
+/** What it needs of a joined room. */
+interface InspectedRoom {
+  /** Its connection. */
+  readonly client: Inspected;
+  /** @internal */
+  readonly mirror?: { readonly members: readonly StateMember[] };
+}
+
+const ROOM_NAMES = { [STATE]: "state", [LEAVE]: "leave", [FAILED]: "refusal" };
+
 function checkArguments(client: Partial<Inspected> | undefined, options: InspectOptions): void {
-  if (typeof client?.tap !== "function") fail("BAD_ARGUMENT", "inspect takes a Client");
+  if (typeof client?.tap !== "function") fail("BAD_ARGUMENT", "inspect takes a Client, or a room");
   checkKeys(options, ["network", "names", "messages", "collapsed", "container", "onClose"], "inspect");
   const { network, names = {}, messages = [], collapsed, container, onClose } = options;
   const isMessage = (type?: Partial<MessageType<unknown>>): boolean => typeof type?.read === "function";
@@ -47,15 +59,18 @@ function checkArguments(client: Partial<Inspected> | undefined, options: Inspect
   if (container && collapsed) fail("BAD_OPTION", "only an overlay collapses: leave out collapsed or container");
 }
 
-/** Shows a client's packets, round trip and traffic on the page. Returns its remover. */
-export function inspect(client: Inspected, options: InspectOptions = {}): () => void {
+/** Shows a client's packets, round trip and traffic on the page, and of a room its state too. Returns its remover. */
+export function inspect(target: Inspected | InspectedRoom, options: InspectOptions = {}): () => void {
+  const room = "client" in Object(target) ? (target as InspectedRoom) : undefined;
+  const client = room?.client ?? (target as Inspected);
   checkArguments(client, options);
   const { network, names = {}, messages = [], collapsed = false, container, onClose } = options;
-  const log = new PacketLog(names, messages);
+  const log = new PacketLog(room ? { ...ROOM_NAMES, ...names } : names, messages);
   const packets = new PacketList(log);
   const graphs = new Graphs(client.stats);
   const sliders = network && controls(network);
-  const parts = [graphs, ...(sliders ? [sliders] : []), packets];
+  const state = room?.mirror && new StateView(room.mirror.members);
+  const parts = [graphs, sliders, state, packets].filter((part) => part !== undefined);
   const [status, impairment] = [span("status"), span("impairment")];
 
   // Heartbeats and pings both measure it, and whichever did so last is right.

@@ -8,7 +8,7 @@ export const STYLE = `
   font-variant-numeric: tabular-nums; touch-action: manipulation }
 .overlay { position: fixed; right: 12px; bottom: 12px; z-index: 2147483647; max-width: calc(100vw - 24px);
   box-shadow: 0 8px 32px #0007 }
-.overlay:has([open]) { width: 580px }
+.overlay:has(> [open]) { width: 580px }
 .docked { position: relative; display: flex; flex-direction: column; height: 100%; min-height: 200px }
 summary, header { padding: 0 44px 0 12px; line-height: 34px; font-weight: 600; white-space: nowrap; user-select: none }
 summary { cursor: pointer }
@@ -26,7 +26,7 @@ button { cursor: pointer; flex: none }
 button:hover { background: #283246 }
 button[aria-pressed=true] { background: #3b3568; border-color: #c4a7ff }
 :focus-visible { outline: 2px solid #c4a7ff; outline-offset: -2px }
-.status, .title, .peak, .columns, .time, .receiver, dt, pre { color: #94a0b6 }
+.status, .title, .peak, .columns, .time, .receiver, .brief, dt, pre { color: #94a0b6 }
 .trip { color: #c4a7ff }
 span.in, .in .way { color: #5ad7b7 }
 span.out, .out .way { color: #ffb866 }
@@ -39,6 +39,14 @@ canvas { display: block; width: 100%; height: 44px; margin-top: 4px; background:
 .controls, .bar { align-items: center }
 .slider { flex: 1 125px; display: flex; flex-wrap: wrap; white-space: nowrap }
 [type=range] { width: 100%; accent-color: #c4a7ff }
+.state { flex: none; max-height: 40%; overflow: auto; scrollbar-width: thin }
+.member { display: grid; grid-template-columns: 2fr 4fr 72px 60px; gap: 8px; padding: 0 0 0 12px;
+  font: 11px/20px ui-monospace, monospace }
+.member span { overflow: hidden; text-overflow: ellipsis }
+summary.member::before { content: "▸"; position: absolute; margin-left: -12px; color: #94a0b6 }
+.state details { position: relative }
+[open] > summary.member::before { content: "▾" }
+.state dl { padding-left: 24px }
 .packets { flex: 1; display: flex; flex-direction: column; min-height: 140px }
 .columns, .row { display: grid; grid-template-columns: 54px 36px 4fr 2fr 52px 7fr; gap: 8px; padding: 1px 4px;
   font: 11px/18px ui-monospace, monospace; white-space: nowrap; text-align: left }

@@ -1,0 +1,6 @@
+import { Server } from "tickwire/server";
+import { eights } from "./room.ts";
+
+const server = new Server({ rooms: [eights], www: "dist" });
+const { port } = await server.listen(Number(process.env.PORT ?? 8084), process.env.HOST);
+console.log(`listening on http://127.0.0.1:${port}`);

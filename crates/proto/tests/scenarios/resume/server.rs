@@ -135,6 +135,7 @@ impl Server {
             }
             (Hello::Resume { ack, .. }, Some(session)) => session.resume(now, ack),
             (Hello::Resume { .. }, None) => Err(Error::new(ErrorCode::ResumeFailed, "no such session")),
+            (Hello::Join(_), _) => unreachable!("these clients ask no lobby"),
         };
         if let Err(refusal) = outcome {
             self.outgoing.push((socket, close(&refusal.into())));

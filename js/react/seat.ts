@@ -1,11 +1,11 @@
-import type { TickwireError } from "../codec/error.ts";
+import type { CloseInfo } from "../client/events.ts";
 
 /** What the hook needs of a joined room. */
 export interface Joined {
   /** The room's state. */
   readonly state: unknown;
   /** Listens to an event. */
-  on(event: "state" | "open" | "reconnecting" | "close", listener: (value: never) => unknown): unknown;
+  on(event: "state" | "open" | "reconnecting" | "close", listener: (value: unknown) => unknown): unknown;
   /** Gives up the seat. */
   leave(): Promise<void>;
 }
@@ -71,7 +71,7 @@ export class Seat {
     room?.on("state", () => this.#update({ state: room.state }));
     room?.on("reconnecting", () => this.#update({ status: "reconnecting" }));
     room?.on("open", () => this.#update({ status: "open" }));
-    room?.on("close", ({ error }: { error: TickwireError | undefined }) => this.#update({ status: "closed", error }));
+    room?.on("close", (info) => this.#update({ status: "closed", error: (info as CloseInfo).error }));
     this.#update(room ? { status: "open", room, state: room.state } : IDLE);
     return room;
   };

@@ -1,36 +1,12 @@
 import { anything, boolean, callback, shape } from "../codec/checks.ts";
 import { fail } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
-import type { OptionsOf, StateOf } from "../protocol/values.ts";
+import type { OptionsOf } from "../protocol/values.ts";
 import { wireOf } from "../protocol/wire.ts";
 import { within } from "./options.ts";
 import type { Room } from "./room.ts";
+import type { Creatable, WholeState } from "./state/types.ts";
 import { rulesOf, type Rule, type Visibility } from "./state/visibility.ts";
-
-/** What `create` must give. */
-type Declared<P extends Protocol> = [keyof StateOf<P>] extends [never] ? unknown : StateOf<P>;
-
-/** The declared members with their declared types, and the others as `create` made them. */
-type WholeState<P extends Protocol, Made> = [keyof StateOf<P>] extends [never]
-  ? Made
-  : Omit<Made, keyof StateOf<P>> & { [Name in keyof StateOf<P>]: Richer<StateOf<P>[Name], Made, Name> };
-
-/** A map or a record may hold more than is declared, if `create` says so with a type. */
-type Richer<Value, Made, Name> = Made extends { [Key in Name & string]: infer Given }
-  ? Given extends Map<unknown, infer Entry>
-    ? 0 extends 1 & Entry
-      ? Value
-      : [Entry] extends [never]
-        ? Value
-        : Given
-    : Value extends Record<string, unknown>
-      ? Value & Omit<Given, keyof Value>
-      : Given extends (infer Element extends object)[]
-        ? [Element] extends [never]
-          ? Value
-          : Given
-        : Value
-  : Value;
 
 /** What makes a kind of room. */
 export interface RoomOptions<P extends Protocol = Protocol, Made = unknown> {
@@ -82,7 +58,7 @@ const roomOptions = shape(
 );
 
 /** Defines the rooms of a protocol. */
-export function defineRoom<P extends Protocol, Made extends Declared<P> = Declared<P>>(
+export function defineRoom<P extends Protocol, Made extends Creatable<P> = Creatable<P>>(
   protocol: P,
   options: RoomOptions<P, Made>,
 ): RoomDefinition<P, WholeState<P, Made>> {

@@ -6,5 +6,5 @@ export type { Identity, Player, Register } from "./player.ts";
 export { Refusal } from "./refusal.ts";
 export type { Room, RoomEvents } from "./room.ts";
 export { Server, type Listening } from "./server.ts";
-export { near, type Near, type NearOptions, type Point, type Visibility } from "./state/visibility.ts";
+export { near, type NearOptions, type Point, type Visibility } from "./state/visibility.ts";
 export type { Timer, TimerKey } from "./timers.ts";

@@ -171,7 +171,7 @@ export function configOf(options: ServerOptions, listen?: { host: string; port: 
     const { seats, spectators, createOnJoin, broadcastWindow, stateBudget: budget } = options;
     const fingerprint = Buffer.alloc(8);
     fingerprint.writeBigUInt64BE(wire.fingerprint);
-    const radii = rules.map((rule) => (typeof rule === "object" ? rule.near.radius : null));
+    const radii = rules.map((rule) => rule?.near?.radius);
     const state = wire.state.length > 0 ? { schema: kindsOf(wire.state), radii, budget } : undefined;
     return { name, fingerprint: [...fingerprint], seats, spectators, createOnJoin, broadcastWindow, state };
   });

@@ -91,8 +91,8 @@ test("watch tells once of each addition, change and removal", async (context) =>
   for (const step of steps) await t.advance(step() && 250);
   assert.deepEqual(calls, ["add 1 0", "add 2 0.3", "change 1 0 5", "remove 2 0.3"]);
   assert.equal(logged.mock.callCount(), 2);
-  assert.throws(() => ada.watch("log", { add: assert.fail }), { code: "BAD_ARGUMENT" });
-  assert.throws(() => ada.watch("things", { onAdd: assert.fail }), { code: "BAD_ARGUMENT" });
+  assert.throws(() => ada.watch("log", { add: Boolean }), { code: "BAD_ARGUMENT" });
+  assert.throws(() => ada.watch("things", { onAdd: Boolean }), { code: "BAD_ARGUMENT" });
 });
 
 for (const [hz, wait] of [
@@ -198,7 +198,7 @@ test("a state that is wrong from the start, or after a join, rejects that join",
   for (const options of [{ create: () => undefined }, { create: () => ({}) }, { create, setup: spoil }]) {
     const onError = context.mock.fn();
     await assert.rejects(sharedRoom(context, Game, options, { onError }), { code: "ROOM_FAILED" });
-    assert.match(onError.mock.calls[0].arguments[0].message, /failed: state/);
+    assert.match(onError.mock.calls[0].arguments[0].message, /: state[.:]/);
   }
   assert.throws(() => defineRoom(Game, { setup: counting }), { code: "BAD_OPTION", message: /needs create/ });
 });

@@ -72,14 +72,23 @@ test("near follows the player, keeps a thing a tenth beyond the radius, and hide
   assert.equal(ada.state.things.size, 0);
 });
 
+test("near can be one condition of a function", async (context) => {
+  const things = (player, key, thing, state) => around(player, key, thing, state) && thing.hp === 0;
+  const { t, ada, state } = await sharedRoom(context, Game, { create, visible: { things } });
+  state.things.set(2, at(100)).set(3, at(101)).set(4, { ...at(1), hp: 1 });
+  await t.advance(250);
+  assert.deepEqual([...ada.state.things.keys()], [1, 2]);
+});
+
 test("a rule that throws, or gives anything but a boolean, hides and is logged once", async (context) => {
+  const fail = () => assert.fail();
   const from = (from) => near({ radius: 100, from });
   const rules = [
-    assert.fail,
+    fail,
     () => "yes",
     async () => true,
-    async () => assert.fail(),
-    from(assert.fail),
+    async () => fail(),
+    from(fail),
     from(() => ({ x: 0 })),
   ];
   for (const things of rules) {

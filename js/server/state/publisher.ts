@@ -31,7 +31,7 @@ export class Publisher {
       const rule = rules[index];
       // Once, since it would come for every player and update.
       const report = (thrown: unknown): void => room.reportOnce(`visible.${table.name}`, thrown);
-      return { table, rule, report, tracker: new Tracker(table, typeof rule === "object") };
+      return { table, rule, report, tracker: new Tracker(table, rule?.near !== undefined) };
     });
   }
 

@@ -1,6 +1,6 @@
 // Who sees what: the rules that a game gives, and the views that follow from them.
 import { isPromise } from "../../client/events.ts";
-import { anything, callback, isObject, isPlain, mustBe, shape, unknownName } from "../../codec/checks.ts";
+import { anything, callback, isPlain, mustBe, shape, unknownName } from "../../codec/checks.ts";
 import { describe, fail } from "../../codec/error.ts";
 import type { Schema } from "../../codec/schema.ts";
 import type { Protocol } from "../../protocol/protocol.ts";
@@ -24,24 +24,18 @@ export interface NearOptions<P extends Protocol = Protocol, State = unknown> {
   from: (player: Player<P>, state: State) => Point | null | undefined;
 }
 
-/** What {@link near} makes. */
-export interface Near<P extends Protocol = Protocol, State = unknown> {
-  /** As they were given. */
-  readonly near: NearOptions<P, State>;
-}
-
 /** A rule for each member that not everyone sees. Only `true` shows a thing. */
 export type Visibility<P extends Protocol = Protocol, State = unknown> = {
   [Name in keyof StateOf<P> & keyof State]?: [StateOf<P>[Name], State[Name]] extends [
     Map<infer Key, unknown>,
     Map<unknown, infer Value>,
   ]
-    ? ((player: Player<P>, key: Key, value: Value, state: State) => boolean) | Near<P, State>
+    ? (player: Player<P>, key: Key, value: Value, state: State) => boolean
     : (player: Player<P>, state: State) => boolean;
 };
 
 /** @internal */
-export type Rule = ((player: Player, ...args: unknown[]) => unknown) | Near | undefined;
+export type Rule = (((player: Player, ...args: unknown[]) => unknown) & { near?: NearOptions }) | undefined;
 
 /**
  * One declared member of a room's state.
@@ -59,11 +53,21 @@ const [ALL, ONLY, NEAR] = [0, 1, 2] as const;
 
 const nearOptions = shape({ radius: anything, from: callback }, "from");
 
-/** Shows each player the entries whose `x` and `y` are near them. It uses a spatial index, so the map may be large. */
-export function near<P extends Protocol, State>(options: NearOptions<P, State>): Near<P, State> {
-  const { radius } = nearOptions(options, "near's options");
-  if (!(Number.isFinite(radius) && (radius as number) > 0)) mustBe("near's radius", "a number above 0");
-  return { near: { radius: options.radius, from: options.from } };
+/**
+ * A rule that shows each player the entries whose `x` and `y` are near them. Given to `visible` as it is, it is not
+ * called for each entry: a spatial index stands in for it.
+ */
+export function near<P extends Protocol, State>(
+  options: NearOptions<P, State>,
+): (player: Player<P>, key: unknown, value: Point, state: State) => boolean {
+  nearOptions(options, "near's options");
+  const { radius, from } = options;
+  if (!(Number.isFinite(radius) && radius > 0)) mustBe("near's radius", "a number above 0");
+  const rule = (player: Player<P>, _: unknown, { x, y }: Point, state: State): boolean => {
+    const centre = from(player, state);
+    return centre != null && Math.hypot(x - centre.x, y - centre.y) <= radius;
+  };
+  return Object.assign(rule, { near: { radius, from } });
 }
 
 /**
@@ -76,11 +80,11 @@ export function rulesOf(visible: unknown, tables: readonly Table[]): Rule[] {
   for (const name of Object.keys(visible)) if (!names.includes(name)) unknownName(name, "visible", names);
   return tables.map(({ name, key, value }) => {
     if (!Object.hasOwn(visible, name)) return undefined;
-    const rule = visible[name];
-    if (typeof rule === "function") return rule as Rule;
-    if (!isObject(rule) || !isObject(rule.near)) mustBe(`visible.${name}`, "a function, or what near() makes");
-    if (!key || !hasPosition(value)) fail("BAD_OPTION", `near takes a map of records with x and y: ${name} is not one`);
-    return near(rule.near as unknown as NearOptions);
+    const rule = callback(visible[name], `visible.${name}`) as Rule;
+    if (rule?.near && !(key && hasPosition(value))) {
+      fail("BAD_OPTION", `near takes a map of records with x and y: ${name} is not one`);
+    }
+    return rule;
   });
 }
 
@@ -105,7 +109,7 @@ export function writeView(
   state: Record<string, unknown>,
 ): void {
   if (rule === undefined) return void numbers.push(ALL);
-  if (typeof rule !== "function") {
+  if (rule.near) {
     try {
       const from = rule.near.from(player, state);
       if (from != null) return void numbers.push(NEAR, ...coordinatesOf(from));

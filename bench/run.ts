@@ -1,16 +1,16 @@
 // Runs the scenarios named on the command line, or all of them. A scenario is one file of scenarios/.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { registerHooks } from "node:module";
 import { availableParallelism, cpus } from "node:os";
 import { WebSocket } from "ws";
 import { Browser } from "./lab/browser.ts";
 import { Lab } from "./lab/lab.ts";
+import "./lab/own-package.ts";
 import { plot } from "./lab/plot.ts";
 import { type Chart, meetsTarget, printReport, type Report } from "./lab/report.ts";
 
 /** These run first, in the order of docs/performance.md and its plot. */
 const COMPARISONS = ["echo", "relay", "connections", "download", "loss"];
-const PEERS = ["socket.io", "@colyseus/core", "@colyseus/sdk", "ws", "partysocket", "centrifuge"];
+const PEERS = ["socket.io", "@colyseus/core", "@colyseus/sdk", "@colyseus/schema", "ws", "partysocket", "centrifuge"];
 
 const here = (path: string) => new URL(path, import.meta.url);
 const known = new Set([...COMPARISONS, ...readdirSync(here("scenarios")).map((file) => file.replace(/\.ts$/, ""))]);
@@ -21,10 +21,7 @@ if (!named.every((name) => known.has(name))) {
   process.exit(2);
 }
 
-// Clients that run in Node import the built package by its name, and all get the same light socket.
-registerHooks({
-  resolve: (name, context, next) => next(name === "tickwire" ? here("../dist/tickwire.js").href : name, context),
-});
+// Clients that run in Node all get the same light socket.
 Object.assign(globalThis, { WebSocket });
 
 function withVersion(name: string): string {

@@ -5,6 +5,7 @@ import { launch, type RunningServer } from "../../tests/support/process.ts";
 /** The unit of the times in /proc, which is the same on every Linux. */
 const TICKS_PER_SECOND = 100;
 const SETTLING_MS = 1000;
+const OWN_PACKAGE = new URL("own-package.ts", import.meta.url).href;
 
 /** A path from the checkout's root, and its arguments. Node runs a `.ts` file. */
 export type Program = readonly [path: string, ...args: string[]];
@@ -19,7 +20,7 @@ export class ServerProcess {
   /** Runs a program until it prints where it listens. */
   static async start([path, ...args]: Program): Promise<ServerProcess> {
     const isNode = path.endsWith(".ts");
-    const [command, ...first] = isNode ? [process.execPath, "--expose-gc", path] : [path];
+    const [command, ...first] = isNode ? [process.execPath, "--expose-gc", "--import", OWN_PACKAGE, path] : [path];
     const env = { ...process.env, NODE_ENV: "production" };
     return new ServerProcess(await launch(command, [...first, ...args], env), isNode);
   }

@@ -1,3 +1,6 @@
+import { EventEmitter } from "node:events";
+import { WebSocket } from "ws";
+
 const SEGMENT_BYTES = 1448;
 /** IPv4, and TCP with timestamps. */
 const SEGMENT_HEADER_BYTES = 52;
@@ -11,7 +14,7 @@ export class SocketMeter {
   millis = 0;
 
   constructor() {
-    WebSocket.prototype.dispatchEvent = this.#dispatcher(this);
+    WebSocket.prototype.emit = this.#emitter(this);
   }
 
   reset(): void {
@@ -19,15 +22,14 @@ export class SocketMeter {
   }
 
   stop(): void {
-    Reflect.deleteProperty(WebSocket.prototype, "dispatchEvent");
+    Reflect.deleteProperty(WebSocket.prototype, "emit");
   }
 
-  #dispatcher(meter: SocketMeter): (this: WebSocket, event: Event) => boolean {
-    return function (event) {
+  #emitter(meter: SocketMeter): (this: WebSocket, event: string | symbol, ...args: unknown[]) => boolean {
+    return function (event, ...args) {
       const start = performance.now();
-      const result = EventTarget.prototype.dispatchEvent.call(this, event);
-      if (event instanceof MessageEvent)
-        meter.#count((event.data as ArrayBuffer).byteLength, performance.now() - start);
+      const result = EventEmitter.prototype.emit.call(this, event, ...args);
+      if (event === "message") meter.#count((args[0] as ArrayBuffer).byteLength, performance.now() - start);
       return result;
     };
   }

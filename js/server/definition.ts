@@ -21,7 +21,7 @@ export interface RoomOptions<P extends Protocol = Protocol, Made = unknown> {
   /** Makes a new room's `state`. Those who join wait for it. */
   create?: (options: OptionsOf<P>) => Made | PromiseLike<Made>;
   /** Who sees which members of the state, or which entries of its maps. By default everyone sees all that is declared. */
-  visible?: NoInfer<Visibility<P, WholeState<P, Made>>>;
+  visible?: Visibility<P, NoInfer<WholeState<P, Made>>>;
   /** About how many bytes of state a player is sent in a second, at most. Near entries go first. No limit by default. */
   stateBudget?: number;
   /** Adds the room's listeners, handlers, timers and ticks. It runs after `create`, and before the first join. */

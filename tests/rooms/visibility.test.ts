@@ -75,7 +75,10 @@ test("near follows the player, keeps a thing a tenth beyond the radius, and hide
 test("near can be one condition of a function", async (context) => {
   const things = (player, key, thing, state) => around(player, key, thing, state) && thing.hp === 0;
   const { t, ada, state } = await sharedRoom(context, Game, { create, visible: { things } });
-  state.things.set(2, at(100)).set(3, at(101)).set(4, { ...at(1), hp: 1 });
+  state.things
+    .set(2, at(100))
+    .set(3, at(101))
+    .set(4, { ...at(1), hp: 1 });
   await t.advance(250);
   assert.deepEqual([...ada.state.things.keys()], [1, 2]);
 });
@@ -83,14 +86,7 @@ test("near can be one condition of a function", async (context) => {
 test("a rule that throws, or gives anything but a boolean, hides and is logged once", async (context) => {
   const fail = () => assert.fail();
   const from = (from) => near({ radius: 100, from });
-  const rules = [
-    fail,
-    () => "yes",
-    async () => true,
-    async () => fail(),
-    from(fail),
-    from(() => ({ x: 0 })),
-  ];
+  const rules = [fail, () => "yes", async () => true, async () => fail(), from(fail), from(() => ({ x: 0 }))];
   for (const things of rules) {
     const { t, ada, errors } = await sharedRoom(context, Game, { create, visible: { things } });
     await t.advance(1000);

@@ -26,13 +26,14 @@ export interface NearOptions<P extends Protocol = Protocol, State = unknown> {
 
 /** A rule for each member that not everyone sees. Only `true` shows a thing. */
 export type Visibility<P extends Protocol = Protocol, State = unknown> = {
-  [Name in keyof StateOf<P> & keyof State]?: [StateOf<P>[Name], State[Name]] extends [
-    Map<infer Key, unknown>,
-    Map<unknown, infer Value>,
-  ]
-    ? (player: Player<P>, key: Key, value: Value, state: State) => boolean
-    : (player: Player<P>, state: State) => boolean;
+  [Name in keyof StateOf<P>]?: (player: Player<P>, ...args: RuleArguments<State, Name>) => boolean;
 };
+
+/** What a rule gets after the player. */
+type RuleArguments<State, Name> =
+  State[Name & keyof State] extends Map<infer Key, infer Value>
+    ? [key: Key, value: Value, state: State]
+    : [state: State];
 
 /** @internal */
 export type Rule = (((player: Player, ...args: unknown[]) => unknown) & { near?: NearOptions }) | undefined;

@@ -48,6 +48,15 @@ export function kindsOf(tables: readonly Table[]): number[] {
   return tables.flatMap(({ key, value }) => [...(key ? kindOf(key) : [INT, 0, 0]), ...kindOf(value)]);
 }
 
+/**
+ * Whether its values are JavaScript numbers.
+ * @internal
+ */
+export function isNumber(schema: Schema): boolean {
+  if (typeof schema === "string") return schema === "f32" || schema === "f64" || schema in INTEGERS;
+  return schema.kind === "fixed" || schema.kind === "angle" || (schema.kind === "limited" && isNumber(schema.value));
+}
+
 function kindOf(schema: Schema): number[] {
   if (typeof schema === "string") return kindOfScalar(schema);
   switch (schema.kind) {

@@ -1,24 +1,19 @@
 import assert from "node:assert/strict";
-import { cp, symlink } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Page } from "playwright-core";
 import { launchBrowser } from "../support/browser.ts";
 import { until } from "../support/clock.ts";
 import { startRelay } from "../support/process.ts";
-import { newGame, pack, ROOT, run, temporaryFolder } from "./support/project.ts";
+import { copyExample } from "./support/example.ts";
+import { ROOT, run } from "./support/project.ts";
 
-const EXAMPLE = join(ROOT, "examples/phaser");
 const HULL = [0xff, 0xb3, 0x47];
 const MOVE = 1;
 
-/** Builds a copy of the example, with the packed tickwire in place of its link to the checkout. */
 async function buildExample(): Promise<string> {
-  const folder = temporaryFolder();
-  await cp(EXAMPLE, folder, { recursive: true, filter: (path) => basename(path) !== "node_modules" });
-  await cp(join(await newGame(await pack()), "node_modules"), join(folder, "node_modules"), { recursive: true });
-  await symlink(join(EXAMPLE, "node_modules/phaser"), join(folder, "node_modules/phaser"));
-  await run(folder, [join(EXAMPLE, "node_modules/.bin/vite"), "build"]);
+  const folder = await copyExample("phaser");
+  await run(folder, ["node_modules/vite/bin/vite.js", "build"]);
   return join(folder, "dist");
 }
 

@@ -6,22 +6,17 @@ use crate::{
     Kind, View,
     coding::{Encoder, Row, TableModel},
     grid::distance_squared,
+    list::{insert_at, remove_at},
     value::Value,
-    world::{Entry, Table, insert_at, remove_at},
+    world::{Stamp, Table},
 };
 
 /// A table as the player will have it, once all that was sent has arrived.
 pub(crate) struct Baseline {
     model: TableModel,
-    marks: Vec<Mark>,
+    stamps: Vec<Stamp>,
+    keys: Vec<Value>,
     rows: Vec<Row>,
-}
-
-/// Which entry a row is, and which revision of it.
-struct Mark {
-    id: u64,
-    revision: u64,
-    key: Value,
 }
 
 /// How a baseline differs from what its player should see.
@@ -50,7 +45,7 @@ impl Difference {
 
 impl Baseline {
     pub(crate) fn new(kinds: &(Kind, Kind)) -> Self {
-        Self { model: TableModel::new(kinds), marks: Vec::new(), rows: Vec::new() }
+        Self { model: TableModel::new(kinds), stamps: Vec::new(), keys: Vec::new(), rows: Vec::new() }
     }
 
     pub(crate) fn compare(&mut self, table: &Table, view: &View) -> Difference {
@@ -76,32 +71,32 @@ impl Baseline {
     ) -> Difference {
         let (mut difference, mut next) = (Difference::default(), 0);
         for index in entries {
-            let entry = &table.entries[index];
-            while self.marks.get(next).is_some_and(|mark| mark.id < entry.id) {
+            let Stamp { id, revision } = table.stamps[index];
+            while self.stamps.get(next).is_some_and(|stamp| stamp.id < id) {
                 difference.removed.push(next);
                 next += 1;
             }
             let pending = Pending { row: next - difference.removed.len(), entry: index, has_moved: false };
-            let Some(mark) = self.marks.get_mut(next).filter(|mark| mark.id == entry.id) else {
+            let Some(stamp) = self.stamps.get_mut(next).filter(|stamp| stamp.id == id) else {
                 difference.added.extend(may_enter(index).then_some(pending));
                 continue;
             };
-            if mark.revision != entry.revision {
+            if stamp.revision != revision {
                 // It may have changed back since.
-                if self.rows[next].value == entry.value {
-                    mark.revision = entry.revision;
+                if self.rows[next].value == table.entries[index].value {
+                    stamp.revision = revision;
                 } else {
                     difference.changed.push(pending);
                 }
             }
             next += 1;
         }
-        difference.removed.extend(next..self.marks.len());
+        difference.removed.extend(next..self.stamps.len());
         difference
     }
 
     pub(crate) fn find_moved(&self, table: &Table, difference: &mut Difference) {
-        let gone: HashSet<_> = difference.removed.iter().map(|&row| identify(&self.marks[row].key)).collect();
+        let gone: HashSet<_> = difference.removed.iter().map(|&row| identify(&self.keys[row])).collect();
         for pending in &mut difference.added {
             pending.has_moved = gone.contains(&identify(&table.entries[pending.entry].key));
         }
@@ -114,21 +109,22 @@ impl Baseline {
         }
         let Difference { removed, changed, added } = difference;
         self.model.write_removals(encoder, removed);
-        remove_at(&mut self.marks, removed);
+        remove_at(&mut self.stamps, removed);
+        remove_at(&mut self.keys, removed);
         remove_at(&mut self.rows, removed);
 
         let changes: Vec<_> = changed.iter().map(|it| (it.row, &table.entries[it.entry].value)).collect();
         self.model.write_changes(encoder, &mut self.rows, &changes);
-        changed.iter().for_each(|it| self.marks[it.row].revision = table.entries[it.entry].revision);
+        changed.iter().for_each(|it| self.stamps[it.row] = table.stamps[it.entry]);
 
-        let added = || added.iter().enumerate().map(|(before, it)| (it.row + before, &table.entries[it.entry]));
-        let mark = |entry: &Entry| Mark { id: entry.id, revision: entry.revision, key: entry.key.clone() };
-        insert_at(&mut self.marks, added().map(|(index, entry)| (index, mark(entry))).collect());
-        insert_at(&mut self.rows, added().map(|(index, entry)| (index, Row::new(entry.value.clone()))).collect());
-        self.model.write_additions(encoder, &added().map(|(index, _)| index).collect::<Vec<_>>());
-        for (index, entry) in added() {
-            let neighbour = self.marks[..index].last().map(|mark| &mark.key);
-            self.model.write_entry(encoder, neighbour, &entry.key, &entry.value);
+        let indexes: Vec<_> = added.iter().enumerate().map(|(before, it)| it.row + before).collect();
+        let entries = || added.iter().map(|it| &table.entries[it.entry]);
+        insert_at(&mut self.stamps, &indexes, added.iter().map(|it| table.stamps[it.entry]));
+        insert_at(&mut self.keys, &indexes, entries().map(|entry| entry.key.clone()));
+        insert_at(&mut self.rows, &indexes, entries().map(|entry| Row::new(entry.value.clone())));
+        self.model.write_additions(encoder, &indexes);
+        for (&index, entry) in indexes.iter().zip(entries()) {
+            self.model.write_entry(encoder, self.keys[..index].last(), &entry.key, &entry.value);
         }
     }
 }

@@ -44,7 +44,7 @@ impl Budget {
                 continue;
             }
             for pending in difference.changed.iter().chain(&difference.added).filter(|pending| !pending.has_moved) {
-                let name = (index, table.entries[pending.entry].id);
+                let name = (index, table.stamps[pending.entry].id);
                 let since = self.waiting.get(&name).copied().unwrap_or(now);
                 let farness = match (&views[index], &table.space) {
                     (&View::Near(centre), Some(space)) => {
@@ -62,7 +62,7 @@ impl Budget {
 
         for (index, (difference, table)) in differences.iter_mut().zip(&world.tables).enumerate() {
             for list in [&mut difference.changed, &mut difference.added] {
-                list.retain(|pending| !self.waiting.contains_key(&(index, table.entries[pending.entry].id)));
+                list.retain(|pending| !self.waiting.contains_key(&(index, table.stamps[pending.entry].id)));
             }
         }
     }

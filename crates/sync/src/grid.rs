@@ -37,13 +37,17 @@ impl Grid {
     /// The indexes of the points within the grid's reach of `centre`, in rising order.
     pub(crate) fn around(&self, centre: [f64; 2]) -> Vec<u32> {
         let [column, row] = self.cell(centre);
-        let mut found = Vec::new();
-        for step in 0..9 {
+        let cells = [0, 1, 2, 3, 4, 5, 6, 7, 8].map(|step| {
             let bucket = self.bucket([column.wrapping_add(step % 3 - 1), row.wrapping_add(step / 3 - 1)]);
-            let points = &self.points[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
-            let near = points.iter().filter(|(position, _)| distance_squared(*position, centre) <= self.reach.powi(2));
-            found.extend(near.map(|(_, index)| index));
+            &self.points[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+        });
+        let (mut found, mut count) = (vec![0; cells.iter().map(|points| points.len()).sum()], 0);
+        // With no branch, since whether a point is near cannot be predicted.
+        for &(position, index) in cells.into_iter().flatten() {
+            found[count] = index;
+            count += usize::from(distance_squared(position, centre) <= self.reach.powi(2));
         }
+        found.truncate(count);
         found.sort_unstable();
         found.dedup();
         found

@@ -10,6 +10,7 @@ mod budget;
 mod coding;
 mod error;
 mod grid;
+mod list;
 mod replica;
 mod schema;
 mod tape;

@@ -3,8 +3,8 @@
 use crate::{
     Error, Kind, Schema, Tape,
     coding::{Decoder, Row, TableModel, TimeModel, check_byte},
+    list::{insert_at, remove_at},
     value::Value,
-    world::{insert_at, remove_at},
 };
 
 /// Follows one [`Viewer`](crate::Viewer)'s updates, from its first.
@@ -83,17 +83,17 @@ impl Table {
         let added = self.model.read_additions(decoder, self.rows.len())?;
         tape.write_count(added.len());
         // Stand-ins, so that each new key can be read from the one before it.
-        insert_at(&mut self.keys, added.iter().map(|&index| (index, Value::Number(0))).collect());
+        insert_at(&mut self.keys, &added, std::iter::repeat(Value::Number(0)));
         let mut rows = Vec::new();
-        for index in added {
+        for &index in &added {
             let (key, value) = self.model.read_entry(decoder, self.keys[..index].last())?;
             tape.write_count(index);
             tape.write(&self.kinds.0, &key, None);
             tape.write(&self.kinds.1, &value, None);
             self.keys[index] = key;
-            rows.push((index, Row::new(value)));
+            rows.push(Row::new(value));
         }
-        insert_at(&mut self.rows, rows);
+        insert_at(&mut self.rows, &added, rows);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Error, Kind, Schema, TapeReader, grid::Grid, tape::BAD_TAPE, value::Value};
+use crate::{Error, Kind, Schema, TapeReader, grid::Grid, list::remove_at, tape::BAD_TAPE, value::Value};
 
 /// How far beyond the radius a player keeps what they see already, so that nothing flickers at the edge.
 const KEPT_REACH: f64 = 1.1;
@@ -18,18 +18,25 @@ pub struct World {
 #[derive(Default)]
 pub(crate) struct Table {
     pub(crate) entries: Vec<Entry>,
+    /// Apart from the entries, so that every viewer's pass over them stays in the cache.
+    pub(crate) stamps: Vec<Stamp>,
     /// Counts the changes and additions.
     revision: u64,
     pub(crate) space: Option<Space>,
 }
 
 pub(crate) struct Entry {
+    pub(crate) key: Value,
+    pub(crate) value: Value,
+}
+
+/// Which entry, and which revision of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Stamp {
     /// The revision that added it. Entries are only appended, so it rises with the index.
     pub(crate) id: u64,
     /// The revision that last changed it.
     pub(crate) revision: u64,
-    pub(crate) key: Value,
-    pub(crate) value: Value,
 }
 
 /// Where the entries of a table are, if players see those near them.
@@ -61,6 +68,7 @@ impl Table {
     fn apply(&mut self, (key_kind, kind): &(Kind, Kind), tape: &mut TapeReader) -> Result<(), Error> {
         let removed = (0..tape.count()?).map(|_| tape.count()).collect::<Result<Vec<_>, _>>()?;
         remove_at(&mut self.entries, &removed);
+        remove_at(&mut self.stamps, &removed);
         self.space.iter_mut().for_each(|space| remove_at(&mut space.positions, &removed));
 
         let changed = tape.count()?;
@@ -71,7 +79,7 @@ impl Table {
             // It may have changed by less than its step.
             if value != entry.value {
                 self.revision += 1;
-                (entry.value, entry.revision) = (value, self.revision);
+                (entry.value, self.stamps[index].revision) = (value, self.revision);
             }
             if let Some(space) = &mut self.space {
                 space.positions[index] = [tape.number()?, tape.number()?];
@@ -88,7 +96,8 @@ impl Table {
                 space.positions.push([tape.number()?, tape.number()?]);
             }
             self.revision += 1;
-            self.entries.push(Entry { id: self.revision, revision: self.revision, key, value });
+            self.entries.push(Entry { key, value });
+            self.stamps.push(Stamp { id: self.revision, revision: self.revision });
         }
 
         if let Some(space) = self.space.as_mut().filter(|_| removed.len() + changed + added > 0) {
@@ -96,23 +105,4 @@ impl Table {
         }
         Ok(())
     }
-}
-
-/// `indexes` rise.
-pub(crate) fn remove_at<T>(list: &mut Vec<T>, indexes: &[usize]) {
-    if !indexes.is_empty() {
-        let (mut indexes, mut counter) = (indexes.iter().copied().peekable(), 0..);
-        list.retain(|_| counter.next().and_then(|index| indexes.next_if_eq(&index)).is_none());
-    }
-}
-
-/// Each comes with its final index. These rise, and leave no gap.
-pub(crate) fn insert_at<T>(list: &mut Vec<T>, items: Vec<(usize, T)>) {
-    let Some(&(first, _)) = items.first() else { return };
-    let mut rest = list.split_off(first).into_iter();
-    for (index, item) in items {
-        list.extend(rest.by_ref().take(index - list.len()));
-        list.push(item);
-    }
-    list.extend(rest);
 }

@@ -3,7 +3,10 @@ import type { Table } from "../../protocol/state.ts";
 import { reuse } from "./reuse.ts";
 import type { Tape } from "./tape.ts";
 
-type Entry = readonly [key: unknown, value: unknown];
+interface Entry {
+  readonly key: unknown;
+  value: unknown;
+}
 
 /**
  * One member of a page's state.
@@ -25,7 +28,8 @@ export class Member {
   /** Reads the table's changes. */
   apply(tape: Tape): void {
     if (this.#remove(tape) + this.#change(tape) + this.#add(tape) === 0) return;
-    const map = new Map(this.#entries);
+    const map = new Map<unknown, unknown>();
+    for (const { key, value } of this.#entries) map.set(key, value);
     if (map.size < this.#entries.length) fail("BAD_MESSAGE", `the state's ${this.table.name} has a key twice`);
     this.value = this.table.key ? map : map.get(0);
   }
@@ -39,9 +43,8 @@ export class Member {
   #change(tape: Tape): number {
     const count = tape.number();
     for (let i = 0; i < count; i++) {
-      const index = tape.number();
-      const [key, old] = this.#entries[index] as Entry;
-      this.#entries[index] = [key, tape.read(this.table.value, old)];
+      const entry = this.#entries[tape.number()] as Entry;
+      entry.value = tape.read(this.table.value, entry.value);
     }
     return count;
   }
@@ -55,7 +58,7 @@ export class Member {
       for (const index = tape.number(); entries.length < index;) entries.push(kept[entries.length - i] as Entry);
       const [key, value] = [tape.read(table.key ?? "u32", undefined), tape.read(table.value, undefined)];
       // One that has moved in the order comes as new.
-      entries.push([key, reuse(last?.get(key), value)]);
+      entries.push({ key, value: reuse(last?.get(key), value) });
     }
     this.#entries = entries.concat(kept.slice(entries.length - count));
     return count;

@@ -39,7 +39,7 @@ function isSameRecord(members: readonly Member[], snapshot: Snapshot[], record: 
   for (let i = 0; i < members.length; i++) {
     const { name, schema } = members[i] as Member;
     const value = (record as Record<string, unknown>)[name];
-    if (value !== snapshot[i] && !isSame(schema, snapshot[i], value)) return false;
+    if (!isSame(schema, snapshot[i], value)) return false;
   }
   return true;
 }

@@ -8,6 +8,8 @@ import type { ArraySchema, Compound, MapKey, MapSchema, RecordSchema, Scalars, S
 import { INTEGERS, SAME } from "../../protocol/state.ts";
 import { isSame, type Snapshot } from "./snapshot.ts";
 
+const LONGS = new Set<keyof Scalars>(["u64", "i64", "varint64", "zigzag64"]);
+
 /** @internal */
 export class Tape {
   readonly numbers: number[] = [];
@@ -17,7 +19,7 @@ export class Tape {
   write(schema: Schema, value: unknown, old: Snapshot): Snapshot {
     if (typeof schema !== "string") return this.#writeCompound(schema, value, old);
     if (schema === "string") this.#writeString(value, old);
-    else if (schema.endsWith("64") && schema !== "f64") this.#writeLong(schema, value);
+    else if (LONGS.has(schema)) this.#writeLong(schema, value);
     else this.numbers.push(numberOf(schema, value));
     return value;
   }

@@ -1,7 +1,7 @@
 import { isMap } from "node:util/types";
 import { checkLimit } from "../../codec/limit.ts";
 import type { Table } from "../../protocol/state.ts";
-import { isSame, type Snapshot } from "./snapshot.ts";
+import { Rows } from "./rows.ts";
 import { expected, faultAtKey, type Tape } from "./tape.ts";
 import type { Point } from "./visibility.ts";
 
@@ -17,11 +17,14 @@ export class Tracker {
   readonly keys: unknown[] = [];
   readonly #table: Table;
   readonly #hasPositions: boolean;
-  readonly #snapshots: Snapshot[] = [];
+  readonly #rows: Rows;
+  /** For each key. */
+  readonly #rowNumbers: number[] = [];
 
   constructor(table: Table, hasPositions: boolean) {
     this.#table = table;
     this.#hasPositions = hasPositions;
+    this.#rows = new Rows(table.value);
   }
 
   /** Writes the table's changes, and returns whether there are any. */
@@ -44,26 +47,28 @@ export class Tracker {
   }
 
   /**
-   * Walks the map and the snapshots side by side, with no lookup, and closes the gaps in those. An entry that has moved
+   * Walks the map and the known keys side by side, with no lookup, and closes the gaps in those. An entry that has moved
    * in the order goes and is added again.
    */
   #compare(entries: ReadonlyMap<unknown, unknown>): { removed: number[]; changed: Entry[]; added: Entry[] } {
-    const [keys, snapshots, schema] = [this.keys, this.#snapshots, this.#table.value];
+    const [keys, rowNumbers, rows] = [this.keys, this.#rowNumbers, this.#rows];
     const [removed, changed, added]: [number[], Entry[], Entry[]] = [[], [], []];
     let [next, kept] = [0, 0];
+    const removeNext = (): void => {
+      rows.release(rowNumbers[next] as number);
+      removed.push(next++);
+    };
     entries.forEach((value, key) => {
-      while (next < keys.length && keys[next] !== key) removed.push(next++);
+      while (next < keys.length && keys[next] !== key) removeNext();
       if (next === keys.length) return void added.push([kept + added.length, key, value]);
-      const snapshot = snapshots[next++];
-      if (removed.length > 0) {
-        keys[kept] = key;
-        snapshots[kept] = snapshot;
-      }
-      if (!isSame(schema, snapshot, value)) changed.push([kept, key, value]);
+      const row = rowNumbers[next++] as number;
+      keys[kept] = key;
+      rowNumbers[kept] = row;
+      if (!rows.isSame(row, value)) changed.push([kept, key, value]);
       kept++;
     });
-    while (next < keys.length) removed.push(next++);
-    keys.length = snapshots.length = kept;
+    while (next < keys.length) removeNext();
+    keys.length = rowNumbers.length = kept;
     return { removed, changed, added };
   }
 
@@ -73,7 +78,8 @@ export class Tracker {
       tape.numbers.push(index);
       if (isNew) tape.writeKey(table.key ?? "u32", key);
       this.keys[index] = key;
-      this.#snapshots[index] = tape.write(table.value, value, this.#snapshots[index]);
+      const row = (this.#rowNumbers[index] ??= this.#rows.take());
+      this.#rows.set(row, tape.write(table.value, value, this.#rows.get(row)));
       if (this.#hasPositions) tape.numbers.push((value as Point).x, (value as Point).y);
     } catch (error) {
       throw table.key ? faultAtKey(key, error) : error;

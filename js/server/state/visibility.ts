@@ -4,7 +4,7 @@ import { anything, callback, isPlain, mustBe, shape, unknownName } from "../../c
 import { describe, fail } from "../../codec/error.ts";
 import type { Schema } from "../../codec/schema.ts";
 import type { Protocol } from "../../protocol/protocol.ts";
-import { INTEGERS, type Table } from "../../protocol/state.ts";
+import { isNumber, type Table } from "../../protocol/state.ts";
 import type { StateOf } from "../../protocol/values.ts";
 import type { Player } from "../player.ts";
 
@@ -92,11 +92,6 @@ export function rulesOf(visible: unknown, tables: readonly Table[]): Rule[] {
 function hasPosition(schema: Schema): boolean {
   const members = typeof schema !== "string" && schema.kind === "record" ? schema.members : [];
   return members.filter(({ name, schema }) => (name === "x" || name === "y") && isNumber(schema)).length === 2;
-}
-
-function isNumber(schema: Schema): boolean {
-  if (typeof schema === "string") return schema === "f32" || schema === "f64" || schema in INTEGERS;
-  return schema.kind === "fixed" || (schema.kind === "limited" && isNumber(schema.value));
 }
 
 /**

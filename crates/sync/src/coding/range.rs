@@ -51,6 +51,7 @@ impl Encoder {
     }
 
     /// Returns `bit`.
+    #[inline]
     pub(crate) fn bit(&mut self, odds: &mut Odds, bit: bool) -> bool {
         let share = odds.share(self.range);
         let (start, size) = if bit { (share, self.range - share) } else { (0, share) };

@@ -10,12 +10,15 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
       eqeqeq: ["error", "smart"],
-      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/no-confusing-void-expression": [
+        "error",
+        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
+      ],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
   },
   // Tests pass wrong types on purpose, and need no annotations.
-  { files: ["tests/**", "**/*.js"], extends: [ts.configs.disableTypeChecked] },
+  { files: ["tests/**", "examples/*/test/**", "**/*.js"], extends: [ts.configs.disableTypeChecked] },
   // A user's game in plain JavaScript, which runs in pages, workers and Node.
   { files: ["tests/install/game/**"], rules: { "no-undef": "off" } },
   // A Pinus application, which its loader wants as CommonJS.

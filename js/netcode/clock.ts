@@ -35,6 +35,7 @@ export class Clock {
   /** Given a client with `resume`, it pings by itself whenever that is open. Otherwise, call {@link addSample}. */
   constructor(client?: ClockSource);
   /** @internal */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- users see only the other
   constructor(client: ClockSource, timing: Timing);
   constructor(client?: ClockSource, timing: Timing = PAGE_TIMING) {
     this.#timing = timing;

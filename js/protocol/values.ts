@@ -3,6 +3,7 @@ import type { Fields, Infer } from "../codec/fields.ts";
 import type { Declaration, Protocol } from "./protocol.ts";
 
 /** What a part that is not declared holds. */
+// eslint-disable-next-line @typescript-eslint/no-generated-empty-object-type -- it has no members
 type Nothing = Record<never, never>;
 
 /** One part of a protocol's declaration. */

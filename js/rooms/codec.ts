@@ -61,11 +61,16 @@ export function roomCodec(wire: Wire, session: SessionListener): Codec {
 
 function decode(wire: Wire, session: SessionListener, pieces: Uint8Array[], frame: Reader): Packet | undefined {
   const [, cmd, seq] = [frame.readVarint(), frame.readVarint(), frame.readVarint()];
-  if (cmd === JOINED || cmd === LIST) return void session.answered(frame);
+  if (cmd === JOINED || cmd === LIST) {
+    session.answered(frame);
+    return undefined;
+  }
   if (cmd === FAILED) {
     const { about, error } = readFailed(frame, wire);
-    if (about === 0) return void session.failed(error);
-    return seq === 0 ? { cmd, body: error } : { cmd: `${error.cmd} (refused)`, seq, error, body: error };
+    if (about !== 0)
+      return seq === 0 ? { cmd, body: error } : { cmd: `${error.cmd} (refused)`, seq, error, body: error };
+    session.failed(error);
+    return undefined;
   }
   if (cmd === STATE || cmd === STATE_PIECE) {
     pieces.push(frame.readBytes(frame.bytesAvailable));

@@ -71,6 +71,7 @@ export class Lobby<P extends Protocol = Protocol> {
   /** A lobby for the rooms of a protocol. */
   constructor(protocol: P, options?: LobbyOptions);
   /** @internal */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- users see only the other
   constructor(protocol: P, options: LobbyOptions, environment: Environment);
   constructor(protocol: P, options: LobbyOptions = {}, environment: Environment = PAGE) {
     this.#wire = wireOf(protocol);

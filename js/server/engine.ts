@@ -3,7 +3,6 @@ import type { Reader } from "../codec/reader.ts";
 import type { Protocol } from "../protocol/protocol.ts";
 import { wireOf } from "../protocol/wire.ts";
 import type { Host } from "./addon.ts";
-import type { Clock } from "./clock.ts";
 import type { Answer } from "./commands.ts";
 import type { RoomDefinition } from "./definition.ts";
 import { errorOf, type Event, type EventOf, type Listener, type SocketEvent } from "./events.ts";

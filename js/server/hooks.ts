@@ -60,7 +60,7 @@ export function fetch(
   };
   void supervisor.run(respond, {
     what,
-    done: answer as (value: unknown) => void,
+    done: answer,
     failed(thrown) {
       supervisor.report(what(), thrown);
       answer(FAILED);

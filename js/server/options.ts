@@ -72,6 +72,7 @@ export interface ServerOptions {
    * Decides who may come in. What it gives is their `player.identity`, and must be something that `structuredClone`
    * takes. `undefined`, `null`, `false` or a throw refuses them. Without it, everyone may.
    */
+  // eslint-disable-next-line @typescript-eslint/no-redundant-type-constituents -- until a game registers its identity
   admit?: (visitor: Visitor) => Admission | PromiseLike<Admission>;
   /** A folder of files to serve. */
   www?: string | URL;
@@ -101,6 +102,7 @@ export interface ServerOptions {
 }
 
 /** An identity, or a refusal. */
+// eslint-disable-next-line @typescript-eslint/no-redundant-type-constituents -- until a game registers its identity
 type Admission = Identity | undefined | null | false;
 
 /** A response, or none. */

@@ -66,8 +66,8 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
   constructor(hosted: HostedRoom, seed: Uint8Array) {
     this.#hosted = hosted;
     this.code = hosted.code;
-    this.players = hosted.players as ReadonlyMap<number, Player<P>>;
-    this.spectators = hosted.spectators as ReadonlyMap<number, Player<P>>;
+    this.players = hosted.players;
+    this.spectators = hosted.spectators;
     let random: (() => number) | undefined;
     this.random = () => (random ??= randomFrom(seed))();
   }
@@ -98,8 +98,8 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
       fail("BAD_ARGUMENT", `there is no event "${describe(event)}": there are ${Object.keys(listeners).join(", ")}`);
     }
     expectFunction(listener, "a listener");
-    listeners[event].add(listener as () => unknown);
-    return () => void listeners[event].delete(listener as () => unknown);
+    listeners[event].add(listener);
+    return () => void listeners[event].delete(listener);
   }
 
   /** Handles a message, and answers it if it is a request. While it awaits, that player's later messages wait. */

@@ -56,11 +56,7 @@ export class TestServer {
 
   /** @internal */
   constructor(given: TestServerOptions) {
-    const {
-      seed = 1,
-      latency = 0,
-      ...rest
-    } = isObject(given as unknown) ? given : mustBe("testServer's options", "an object");
+    const { seed = 1, latency = 0, ...rest } = isObject(given) ? given : mustBe("testServer's options", "an object");
     const options = checkOptions(rest);
     const seedFor = (use: string): Buffer =>
       createHash("sha256")

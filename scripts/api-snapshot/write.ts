@@ -73,7 +73,7 @@ function http(): string[] {
 
 const { packages } = JSON.parse(run("cargo", "metadata", "--no-deps", "--format-version=1")) as { packages: Crate[] };
 const files = new Map([
-  ...readEntryPoints().map((entry) => [`npm-${entry.name.replace("/", "-")}`, typescript(entry)] as const),
+  ...readEntryPoints().map((entry) => [`npm-${entry.name.replaceAll("/", "-")}`, typescript(entry)] as const),
   ...packages.filter(({ publish }) => publish === null).map((crate) => [`crate-${crate.name}`, rust(crate)] as const),
   ["error-codes", errorCodes()],
   ["server-flags", flags()],

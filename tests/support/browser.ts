@@ -12,7 +12,7 @@ const BLANK_PAGE = `<!doctype html>
 <meta charset="utf-8">
 <title>tickwire</title>
 <link rel="icon" href="data:,">
-<script type="importmap">{ "imports": { "tickwire": "/dist/tickwire.js", "tickwire/slim": "/dist/slim.js" } }</script>`;
+<script type="importmap">{ "imports": { "tickwire": "/dist/tickwire.js", "tickwire/slim": "/dist/slim.js", "tickwire/netcode": "/dist/netcode.js" } }</script>`;
 
 /** Starts headless Chromium under Playwright. */
 export function launchBrowser(): Promise<Browser> {

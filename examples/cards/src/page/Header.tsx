@@ -15,7 +15,7 @@ export function Header({ room, spectators, onLeave }: Props): ReactNode {
   return (
     <header>
       <strong className="code">{room.code}</strong>
-      {isSecureContext && <button onClick={copy}>{isCopied ? "Copied" : "Copy link"}</button>}
+      {isSecureContext && <button onClick={copy}>{isCopied ? "Copied" : "Invite"}</button>}
       <span className="watching">{spectators > 0 && `${spectators} watching`}</span>
       <button onClick={onLeave}>Leave</button>
     </header>

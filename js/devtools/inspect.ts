@@ -1,6 +1,6 @@
 import type { Client } from "../client/client.ts";
 import type { MessageType } from "../codec/message.ts";
-import { FAILED, LEAVE, STATE } from "../protocol/wire.ts";
+import { FAILED, INPUT, LEAVE, OWN, PREDICT, SEEN, STATE } from "../protocol/wire.ts";
 import { controls, impairmentOf } from "./controls.ts";
 import { span } from "./dom.ts";
 import { checkKeys, fail } from "./error.ts";
@@ -41,7 +41,7 @@ interface InspectedRoom {
   readonly mirror?: { readonly members: readonly StateMember[] };
 }
 
-const ROOM_NAMES = { [STATE]: "state", [LEAVE]: "leave", [FAILED]: "refusal" };
+const ROOM_NAMES = { [STATE]: "state", [LEAVE]: "leave", [FAILED]: "refusal", [INPUT]: "input", [PREDICT]: "predict", [OWN]: "own", [SEEN]: "seen" };
 
 function checkArguments(client: Partial<Inspected> | undefined, options: InspectOptions): void {
   if (typeof client?.tap !== "function") fail("BAD_ARGUMENT", "inspect takes a Client, or a room");

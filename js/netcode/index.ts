@@ -3,4 +3,4 @@ export type { FieldKind, State } from "./fields.ts";
 export { Interpolator, type InterpolatorOptions } from "./interpolator.ts";
 export { Predictor, type PredictorOptions } from "./predictor.ts";
 /** @internal */
-export { newReplica } from "./replica.ts";
+export { wasm } from "./wasm.ts";

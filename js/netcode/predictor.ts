@@ -68,8 +68,8 @@ export class Predictor<Name extends string, Input> {
    * Applies a copy of an input, and returns the number to send with it, from 1.
    * While `maxPending` inputs are unconfirmed, it does nothing and returns undefined: do not send that input.
    */
-  input(input: Input): number | undefined {
-    return this.#raw.input(copy(input), this.#stepper);
+  input(input: Input, now: number = performance.now()): number | undefined {
+    return this.#raw.input(copy(input), strict(now), this.#stepper);
   }
 
   /**
@@ -80,7 +80,7 @@ export class Predictor<Name extends string, Input> {
     return this.#raw.reconcile(strict(confirmed), this.#layout.pack(state), strict(now), this.#stepper);
   }
 
-  /** The state to draw now: the prediction, plus what is left of earlier corrections. */
+  /** The state to draw now: part of the way through the latest step, plus what is left of earlier corrections. */
   sample(now: number = performance.now()): State<Name> {
     return this.#layout.unpack(this.#raw.sample(strict(now)));
   }

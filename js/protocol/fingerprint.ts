@@ -13,6 +13,7 @@ interface Parts {
   replies: Named;
   toPlayer: Named;
   state: readonly Member[];
+  input: readonly Member[];
 }
 
 /**
@@ -20,12 +21,12 @@ interface Parts {
  * same declaration: docs/protocol.md fixes the text that is hashed.
  * @internal
  */
-export function fingerprint({ options, meta, join, toRoom, replies, toPlayer, state }: Parts): bigint {
+export function fingerprint({ options, meta, join, toRoom, replies, toPlayer, state, input }: Parts): bigint {
   const records = Object.entries({ options, meta, join }).map(([part, members]) => [part, outline(members)] as const);
   const messages = Object.entries({ toRoom, replies, toPlayer }).map(
     ([part, named]) => [part, named.map(([name, members]) => [name, outline(members)])] as const,
   );
-  const parts = [...records, ...messages, ["state", outline(state)] as const];
+  const parts = [...records, ...messages, ["state", outline(state)] as const, ["input", outline(input)] as const];
   const text = JSON.stringify(parts.filter(([, declared]) => declared.length > 0));
   const bytes = new TextEncoder().encode(text);
   return bytes.reduce((hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * FNV_PRIME), FNV_OFFSET);

@@ -27,6 +27,8 @@ export interface Declaration {
   readonly toPlayer?: Messages;
   /** The members of `room.state` that players' pages follow. */
   readonly state?: Fields;
+  /** What a player's controls say in one step of an action game. */
+  readonly input?: Fields;
 }
 
 /** A game's declaration, as {@link protocol} has checked it. */
@@ -39,7 +41,7 @@ export interface Protocol<D extends Declaration = Declaration> {
   readonly wire: Wire;
 }
 
-const PARTS = ["options", "meta", "join", "toRoom", "replies", "toPlayer", "state"];
+const PARTS = ["options", "meta", "join", "toRoom", "replies", "toPlayer", "state", "input"];
 /** A member's place is one byte. */
 const MAX_META_MEMBERS = 255;
 
@@ -55,14 +57,14 @@ export function protocol<const D extends Declaration>(name: string, declaration:
 }
 
 function layOut(declaration: Declaration): Wire {
-  const single = (part: "options" | "meta" | "join"): Member[] => fromPlayer(membersOf(declaration[part] ?? {}, part));
+  const single = (part: "options" | "meta" | "join" | "input"): Member[] => fromPlayer(membersOf(declaration[part] ?? {}, part));
   const several = (part: "toRoom" | "replies" | "toPlayer"): [string, readonly Member[]][] =>
     entriesOf(declaration[part] ?? {}, part).map(([name, fields]) => {
       // On a client, numbers are the commands of the lobby's own packets.
       if (/^(-?\d+)?$/.test(name)) fail("BAD_ARGUMENT", `"${name}" cannot be the name of a message`);
       return [name, membersOf(fields, `${part}.${name}`)];
     });
-  const [options, meta, join] = [single("options"), single("meta"), single("join")];
+  const [options, meta, join, input] = [single("options"), single("meta"), single("join"), single("input")];
   const [toRoom, replies, toPlayer] = [several("toRoom"), several("replies"), several("toPlayer")];
   const state = membersOf(declaration.state ?? {}, "state");
 
@@ -81,7 +83,7 @@ function layOut(declaration: Declaration): Wire {
     return { name, cmd: cmd++, isToRoom: false, type: typeOf(name, members), reply: undefined };
   });
   return {
-    fingerprint: fingerprint({ options, meta, join, toRoom, replies, toPlayer, state }),
+    fingerprint: fingerprint({ options, meta, join, toRoom, replies, toPlayer, state, input }),
     options: typeOf("options", options),
     join: typeOf("join", join),
     meta: meta.map((member) => ({ name: member.name, type: typeOf("meta", [member]) })),
@@ -89,6 +91,7 @@ function layOut(declaration: Declaration): Wire {
     toPlayer: new Map(news.map((command) => [command.name, command])),
     commands: [...requests, ...news],
     state: state.map(tableOf),
+    input: input.length > 0 ? typeOf("input", input) : undefined,
   };
 }
 

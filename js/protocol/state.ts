@@ -1,4 +1,5 @@
 // A state's declaration in the terms of crates/sync, whose schema.rs and tape.rs say what the numbers mean.
+import { describe, fail } from "../codec/error.ts";
 import type { LimitedSchema, MapKey, Member, Scalars, Schema } from "../codec/schema.ts";
 
 /**
@@ -41,6 +42,15 @@ export function tableOf({ name, schema }: Member): Table {
   return typeof inner !== "string" && inner.kind === "map"
     ? { name, key: inner.key, value: inner.value, limit }
     : { name, key: undefined, value: schema, limit: undefined };
+}
+
+/**
+ * The place of one of the state's maps.
+ * @internal
+ */
+export function mapIndexOf(tables: readonly Table[], name: unknown): number {
+  const index = tables.findIndex((table) => table.name === name && table.key);
+  return index >= 0 ? index : fail("BAD_ARGUMENT", `the state declares no map "${describe(name)}"`);
 }
 
 /** @internal */

@@ -22,11 +22,27 @@ export type MetaOf<P extends Protocol> = Partial<Infer<Part<P, "meta">>>;
 /** The declared members of a room's state. */
 export type StateOf<P extends Protocol> = Infer<Part<P, "state">>;
 
+/** What a player's controls say in one step. */
+export type InputOf<P extends Protocol> = Infer<Part<P, "input">>;
+
+/** The names of the state's maps. */
+export type MapName<P extends Protocol> = {
+  [Name in keyof StateOf<P>]-?: StateOf<P>[Name] extends ReadonlyMap<unknown, unknown> ? Name : never;
+}[keyof StateOf<P>];
+
+/** The keys of such a map. */
+export type KeyOf<P extends Protocol, Name extends keyof StateOf<P>> =
+  StateOf<P>[Name] extends Map<infer Key, unknown> ? Key : never;
+
+/** The values of such a map. */
+export type EntryOf<P extends Protocol, Name extends keyof StateOf<P>> =
+  StateOf<P>[Name] extends Map<unknown, infer Value> ? Value : never;
+
 /** A room's state as a page has it. */
 export type StateView<P extends Protocol> = Frozen<StateOf<P>>;
 
 /** Read-only at every depth. */
-type Frozen<T> =
+export type Frozen<T> =
   T extends Map<infer Key, infer Value>
     ? ReadonlyMap<Key, Frozen<Value>>
     : T extends Uint8Array | string | number | bigint | boolean | undefined

@@ -21,6 +21,14 @@ export const STATE = 4;
 /** @internal */
 export const STATE_PIECE = 5;
 /** @internal */
+export const INPUT = 6;
+/** @internal */
+export const PREDICT = 7;
+/** @internal */
+export const OWN = 8;
+/** @internal */
+export const SEEN = 9;
+/** @internal */
 export const FIRST_GAME_CMD = 16;
 /** @internal */
 export const MAX_BODY = 1 << 20;
@@ -40,6 +48,7 @@ export interface Wire {
   /** From `FIRST_GAME_CMD` on. */
   readonly commands: readonly Command[];
   readonly state: readonly Table[];
+  readonly input: MessageType<unknown> | undefined;
 }
 
 /** @internal */
@@ -62,6 +71,8 @@ export interface Joined {
   origin: number;
   /** The room's clock. */
   time: number;
+  /** How many inputs the room runs in a second, or 0. */
+  inputHz: number;
 }
 
 /**
@@ -104,8 +115,8 @@ export function readBody(reader: Reader, type: MessageType<unknown>): unknown {
 }
 
 /** @internal */
-export function writeJoined(writer: Writer, { player, code, origin, time }: Joined): Writer {
-  return writer.writeVarint(player).writeUTF(code).writeDouble(origin).writeDouble(time);
+export function writeJoined(writer: Writer, { player, code, origin, time, inputHz }: Joined): Writer {
+  return writer.writeVarint(player).writeUTF(code).writeDouble(origin).writeDouble(time).writeDouble(inputHz);
 }
 
 /** @internal */
@@ -115,6 +126,7 @@ export function readJoined(reader: Reader): Joined {
     code: reader.readUTF(),
     origin: reader.readDouble(),
     time: reader.readDouble(),
+    inputHz: reader.readDouble(),
   };
 }
 

@@ -2,15 +2,17 @@
 import type { Codec, Packet } from "../client/codec.ts";
 import { fail, type TickwireError } from "../codec/error.ts";
 import type { Reader } from "../codec/reader.ts";
+import type { Writer } from "../codec/writer.ts";
 import {
   commandOf,
   ENCODING,
   FAILED,
   FIRST_GAME_CMD,
   JOINED,
-  LEAVE,
+  INPUT,
   LIST,
   MAX_BODY,
+  OWN,
   readBody,
   readFailed,
   STATE,
@@ -46,17 +48,22 @@ export function roomCodec(wire: Wire, session: SessionListener): Codec {
     decode: (frame) =>
       decode(wire, session, pieces, typeof frame === "string" ? fail("BAD_MESSAGE", "a room sends no text") : frame),
     encode({ cmd: name, seq = 0, body: value }) {
-      const command = name === LEAVE || name === STATE ? undefined : commandOf(wire, "toRoom", name);
+      const command = typeof name === "number" ? undefined : commandOf(wire, "toRoom", name);
       const head = newWriter()
         .writeVarint(command?.cmd ?? (name as number))
         .writeVarint(seq);
-      const body = command ? writeBody(newWriter(), command.type, value) : newWriter();
+      const body = command ? writeBody(newWriter(), command.type, value) : writeOwn(wire, name, value);
       return newWriter()
         .writeVarint(head.length + body.length)
         .writeBytes(head)
         .writeBytes(body);
     },
   };
+}
+
+/** The body of a packet that is not the game's. An input comes as its value, so that the inspector shows its fields. */
+function writeOwn({ input }: Wire, cmd: unknown, value: unknown): Writer {
+  return cmd === INPUT && input ? writeBody(newWriter(), input, value) : ((value as Writer | undefined) ?? newWriter());
 }
 
 function decode(wire: Wire, session: SessionListener, pieces: Uint8Array[], frame: Reader): Packet | undefined {
@@ -77,6 +84,7 @@ function decode(wire: Wire, session: SessionListener, pieces: Uint8Array[], fram
     if (cmd === STATE_PIECE) return undefined;
     return { cmd, body: { bytes: join(pieces.splice(0)), wantsAck: seq !== 0 } satisfies Update };
   }
+  if (cmd === OWN) return { cmd, body: frame.readBytes(frame.bytesAvailable) };
   // A later server may say more about the session.
   if (cmd < FIRST_GAME_CMD) return undefined;
   const { name, isToRoom, type, reply } =

@@ -3,10 +3,10 @@ import type { CloseInfo } from "../client/events.ts";
 import type { CodecOptions } from "../client/options.ts";
 import { describe, TickwireError } from "../codec/error.ts";
 import type { Reader } from "../codec/reader.ts";
-import type { newReplica } from "../netcode/replica.ts";
 import { STATE, type Wire } from "../protocol/wire.ts";
 import { Backlog } from "./backlog.ts";
 import { roomCodec } from "./codec.ts";
+import type { Wasm } from "./core.ts";
 import type { Environment } from "./environment.ts";
 import { Mirror, type Update } from "./state/mirror.ts";
 
@@ -53,8 +53,8 @@ export class Connection {
   }
 
   /** Must be called before anything has arrived. */
-  follow(wire: Wire, makeReplica: typeof newReplica, { timing }: Environment): Mirror {
-    const mirror = new Mirror(wire.state, makeReplica, this.client, timing);
+  follow(wire: Wire, wasm: Wasm, { timing }: Environment): Mirror {
+    const mirror = new Mirror(wire.state, wasm, this.client, timing);
     void this.closed.then(() => mirror.stop());
     this.client.handle(STATE, (update) => {
       try {

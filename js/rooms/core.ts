@@ -3,9 +3,16 @@
 import * as tickwire from "tickwire";
 import type { Client as ClientClass } from "../client/client.ts";
 import type { Receiver as ReceiverClass } from "../client/receiver.ts";
+import type { wasm } from "../netcode/wasm.ts";
 import type { Reader } from "../codec/reader.ts";
 import type { Writer } from "../codec/writer.ts";
 import { ENCODING } from "../protocol/wire.ts";
+
+/**
+ * The classes of netcode's wasm.
+ * @internal
+ */
+export type Wasm = ReturnType<typeof wasm>;
 
 /** @internal */
 export const init: () => Promise<void> = tickwire.init;

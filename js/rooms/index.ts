@@ -5,3 +5,5 @@ export type { LobbyOptions } from "./options.ts";
 export { RoomReceiver } from "./receiver.ts";
 export type { Room, RoomEvents } from "./room.ts";
 export type { Watcher } from "./state/watch.ts";
+export type { Interpolation } from "./action/action.ts";
+export type { Prediction, PredictOptions } from "./action/prediction.ts";

@@ -151,7 +151,7 @@ export class Lobby<P extends Protocol = Protocol> {
       wire.state.length > 0 ? environment.netcode() : undefined,
     ]);
     const connection = connect();
-    const mirror = netcode && connection.follow(wire, netcode.newReplica, environment);
+    const mirror = netcode && connection.follow(wire, netcode.wasm(), environment);
     const joined = readJoined(await connection.answer);
     // The room has failed on the state that the join left.
     if (mirror && !mirror.state)

@@ -3,10 +3,13 @@ import { log, type ClientEvents } from "../client/events.ts";
 import type { SendOptions } from "../client/options.ts";
 import type { Receiver } from "../client/receiver.ts";
 import type { RequestOptions } from "../client/request.ts";
-import { describe, expectFunction, fail, TickwireError } from "../codec/error.ts";
+import { expectFunction, fail, TickwireError } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
-import type { Given, ReplyTo, StateView, ToPlayer, ToRoom } from "../protocol/values.ts";
+import { mapIndexOf } from "../protocol/state.ts";
+import type { EntryOf, Frozen, Given, InputOf, KeyOf, MapName, ReplyTo, StateView, ToPlayer, ToRoom } from "../protocol/values.ts";
 import { commandOf, FAILED, LEAVE, type Joined, type Wire } from "../protocol/wire.ts";
+import { Action, type Interpolation } from "./action/action.ts";
+import type { Prediction, PredictOptions } from "./action/prediction.ts";
 import { RoomClock } from "./clock.ts";
 import type { Connection } from "./connection.ts";
 import type { Environment } from "./environment.ts";
@@ -21,14 +24,6 @@ export interface RoomEvents<P extends Protocol = Protocol> extends Omit<ClientEv
   /** The room has refused what `send` sent, or failed on it. Goes to the console while nothing listens. */
   refusal: TickwireError;
 }
-
-/** The names of the state's maps. */
-export type MapName<P extends Protocol> = {
-  [Name in keyof StateView<P>]-?: StateView<P>[Name] extends ReadonlyMap<unknown, unknown> ? Name : never;
-}[keyof StateView<P>];
-
-/** A watcher of such a map. */
-type WatcherOf<Entries> = Entries extends ReadonlyMap<infer Key, infer Value> ? Watcher<Key, Value> : never;
 
 const NO_STATE = {};
 
@@ -49,6 +44,8 @@ export class Room<P extends Protocol = Protocol> {
   readonly #connection: Connection;
   readonly #environment: Environment;
   readonly #clock: RoomClock;
+  readonly #action: Action | undefined;
+  readonly #inputHz: number;
   readonly #logRefusal = (error: unknown): void => log("warn", error);
   #refusalListeners = 0;
   #leaving: Promise<void> | undefined;
@@ -70,7 +67,12 @@ export class Room<P extends Protocol = Protocol> {
     this.client = connection.client;
     this.#clock = new RoomClock(this.client, joined, environment);
     unlessOver(() => this.client.handle(FAILED, (error) => this.#refusalListeners > 0 || this.#logRefusal(error)));
-    void connection.closed.then(() => this.#clock.stop());
+    this.#action = mirror && new Action(wire, mirror, this.client, environment.timing);
+    this.#inputHz = joined.inputHz;
+    void connection.closed.then(() => {
+      this.#clock.stop();
+      this.#action?.stop();
+    });
   }
 
   /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
@@ -84,10 +86,26 @@ export class Room<P extends Protocol = Protocol> {
   }
 
   /** Tells of the entries of one of the state's maps, starting with those there now. Returns a function that stops it. */
-  watch<Name extends MapName<P>>(name: Name, watcher: WatcherOf<StateView<P>[Name]>): () => void {
-    const isMap = this.#wire.state.some((table) => table.name === name && table.key);
-    if (!this.mirror || !isMap) fail("BAD_ARGUMENT", `the state declares no map "${describe(name)}"`);
-    return watch(this.mirror, name as string, watcher);
+  watch<Name extends MapName<P>>(name: Name, watcher: Watcher<KeyOf<P, Name>, Frozen<EntryOf<P, Name>>>): () => void {
+    mapIndexOf(this.#wire.state, name);
+    return watch(this.mirror as Mirror, name as string, watcher);
+  }
+
+  /**
+   * Sends this player's inputs at the room's rate, and moves one entry by them at once. A later call takes the place of
+   * an earlier one.
+   */
+  predict<Name extends MapName<P>>(
+    name: Name,
+    key: KeyOf<P, Name>,
+    options: PredictOptions<EntryOf<P, Name>, InputOf<P>>,
+  ): Prediction<EntryOf<P, Name>> {
+    return (this.#action ?? noState()).predict(name, key, options, this.#inputHz) as Prediction<EntryOf<P, Name>>;
+  }
+
+  /** Plays a map's entries smoothly. The room's `seenBy` gives what was last sampled. */
+  interpolate<Name extends MapName<P>>(name: Name): Interpolation<KeyOf<P, Name>, Frozen<EntryOf<P, Name>>> {
+    return (this.#action ?? noState()).interpolate(name) as Interpolation<KeyOf<P, Name>, Frozen<EntryOf<P, Name>>>;
   }
 
   /** Sends a message. A mistake in it throws; once the room is closed, it warns and is false. */
@@ -95,6 +113,7 @@ export class Room<P extends Protocol = Protocol> {
     name: Name,
     ...[value, options]: Given<ToRoom<P>[Name], [options?: Omit<SendOptions, "header">]>
   ): boolean {
+    this.#action?.claim();
     return this.client.send(commandOf(this.#wire, "toRoom", name).name, value as never, options);
   }
 
@@ -106,6 +125,7 @@ export class Room<P extends Protocol = Protocol> {
     try {
       if (this.client.state === "closed") throw new TickwireError("NOT_CONNECTED", "the room is closed");
       const command = commandOf(this.#wire, "toRoom", name);
+      this.#action?.claim();
       return this.client.request(command.name, value as never, options) as Promise<ReplyTo<P, Name>>;
     } catch (error) {
       // Not `async`: virtual time must get the very promise that the client watches.
@@ -158,6 +178,7 @@ export class Room<P extends Protocol = Protocol> {
 
   async #leave(): Promise<void> {
     const { timing } = this.#environment;
+    this.#action?.stop();
     if (this.client.state !== "closed" && this.client.send(LEAVE)) this.client.flush();
     const cancel = timing.at(timing.now() + LEAVE_MILLIS, () => this.#connection.close());
     await this.#connection.closed;
@@ -179,6 +200,10 @@ export class Room<P extends Protocol = Protocol> {
       stop = undefined;
     };
   }
+}
+
+function noState(): never {
+  fail("BAD_ARGUMENT", "the protocol declares no state");
 }
 
 function ignore(): void {

@@ -18,7 +18,7 @@ export function startGame(client: Client, world: World, canvas: HTMLCanvasElemen
     // Inputs made during an outage would arrive as one burst, most of which the server would skip.
     if (pilot && client.state === "open") {
       const steering = controls.steering(pilot.destination, (pixel) => renderer.toArena(pixel));
-      pilot.steer(client, steering, now - previous);
+      pilot.steer(client, steering, now - previous, now);
     }
     world.arrange(now, switches);
     renderer.draw(now);

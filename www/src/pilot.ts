@@ -12,7 +12,6 @@ const MAX_PENDING = 240;
 /** Turns steering into numbered inputs, one for each fixed step, whatever the screen's frame rate. */
 export class Pilot {
   readonly #predictor: Predictor<keyof Motion, Point>;
-  #steering: Point = { x: 0, y: 0 };
   /** Milliseconds that are not yet a whole step. */
   #spare = 0;
 
@@ -31,12 +30,11 @@ export class Pilot {
   }
 
   /** Runs and sends the inputs of a frame that took `elapsed` milliseconds. */
-  steer(client: Client, steering: Point, elapsed: number): void {
-    this.#steering = steering;
+  steer(client: Client, steering: Point, elapsed: number, now: number): void {
     for (this.#spare += Math.min(elapsed, LONGEST_FRAME); this.#spare >= STEP; this.#spare -= STEP) {
       const { vx, vy } = this.#predictor.state;
       if (!(steering.x || steering.y || vx || vy)) continue;
-      const number = this.#predictor.input(steering);
+      const number = this.#predictor.input(steering, now - this.#spare + STEP);
       if (number !== undefined) client.send(Input, { number, ...steering });
     }
   }
@@ -46,12 +44,8 @@ export class Pilot {
     this.#predictor.reconcile(number, motion);
   }
 
-  /** Where to draw the ball: part of the way into its next step, so that it moves in every frame. */
+  /** Where to draw the ball. */
   sample(now: number): Point {
-    const from = this.#predictor.sample(now);
-    if (this.#predictor.pending === MAX_PENDING) return from;
-    const to = step(from, this.#steering);
-    const share = this.#spare / STEP;
-    return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+    return this.#predictor.sample(now);
   }
 }

@@ -2,6 +2,7 @@
 #![allow(unreachable_pub, reason = "wasm-bindgen exports only methods that are `pub`")]
 
 mod replica;
+mod rooms;
 
 use wasm_bindgen::prelude::*;
 
@@ -159,8 +160,8 @@ impl RawPredictor {
     }
 
     /// A full queue is the network's doing, so it must not throw into a frame loop.
-    pub fn input(&mut self, input: JsValue, stepper: &Stepper) -> Result<Option<u32>, JsValue> {
-        if self.0.is_full() { Ok(None) } else { self.0.try_input(input, step_with(stepper)).map(Some) }
+    pub fn input(&mut self, input: JsValue, now: f64, stepper: &Stepper) -> Result<Option<u32>, JsValue> {
+        if self.0.is_full() { Ok(None) } else { self.0.try_input(input, now, step_with(stepper)).map(Some) }
     }
 
     pub fn reconcile(&mut self, confirmed: f64, state: Vec<f64>, now: f64, stepper: &Stepper) -> Result<bool, JsValue> {

@@ -9,8 +9,8 @@
 //!
 //! let step = |[x]: &mut [f64; 1], push: &f64| *x += push;
 //! let mut me = Predictor::new(&[Field::Linear], [0.0], PredictorOptions::default())?;
-//! let first = me.input(2.0, step)?;
-//! me.input(3.0, step)?;
+//! let first = me.input(2.0, 0.0, step)?;
+//! me.input(3.0, 0.0, step)?;
 //!
 //! // The server ran the first input, but a wall stopped it at 1.
 //! me.reconcile(first, [1.0], 0.0, step)?;
@@ -21,12 +21,15 @@
 
 mod clock;
 mod error;
+mod input_queue;
 mod interpolator;
 #[cfg(all(feature = "js", target_arch = "wasm32"))]
 mod js;
 mod playhead;
 mod predictor;
 mod state;
+mod stride;
+mod timeline;
 mod window;
 
 pub use clock::Clock;
@@ -34,3 +37,10 @@ pub use error::Error;
 pub use interpolator::{Interpolator, InterpolatorOptions};
 pub use predictor::{Predictor, PredictorOptions};
 pub use state::{Field, State};
+
+/// What rooms with a protocol are built on. It changes with any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::input_queue::{Due, InputQueue};
+    pub use crate::timeline::{Playback, Timeline};
+}

@@ -21,7 +21,8 @@ pub(crate) struct Playhead {
     /// The longest transit from each measurement to the next: in a relay room, that of the furthest sender.
     slow_transits: Window<64>,
     slowest: Option<f64>,
-    measured: Option<f64>,
+    /// The server time of the last measurement, and its arrival.
+    measured: Option<(f64, f64)>,
     /// The time from one snapshot of an entity to its next, once per tick.
     gaps: Window<16>,
     newest: Option<f64>,
@@ -48,10 +49,14 @@ impl Playhead {
             return;
         }
         let slowest = self.slowest.map_or(transit, |slowest| slowest.max(transit));
-        if self.measured.is_none_or(|measured| server_time >= measured + SPACING) {
-            (self.measured, self.slowest) = (Some(server_time), None);
+        if self.measured.is_none_or(|(measured, _)| server_time >= measured + SPACING) {
+            // A stall's backlog is one late arrival. Counted one by one, it would pass for seconds of jitter.
+            let is_backlog = self.measured.is_some_and(|(measured, then)| now - then < (server_time - measured) / 4.0);
+            (self.measured, self.slowest) = (Some((server_time, now)), None);
             self.transits.push(transit);
-            self.slow_transits.push(slowest);
+            if !is_backlog {
+                self.slow_transits.push(slowest);
+            }
         } else if gap.is_some() {
             // An entity's first snapshot may be as old as its last change, which says nothing of the network.
             self.slowest = Some(slowest);

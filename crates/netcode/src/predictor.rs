@@ -2,6 +2,7 @@ use std::collections::VecDeque;
 
 use crate::error::{Error, check_duration, check_number, check_option};
 use crate::state::{Field, Shape, State, moved};
+use crate::stride::Stride;
 
 /// The settings of a [`Predictor`].
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +35,9 @@ pub struct Predictor<S, Input> {
     /// What was drawn minus what was predicted, at `corrected_at`.
     correction: Vec<f64>,
     corrected_at: f64,
+    /// What was drawn minus what was predicted, at the start of the latest step.
+    trail: Vec<f64>,
+    stride: Stride,
 }
 
 impl<S: State, Input> Predictor<S, Input> {
@@ -51,12 +55,14 @@ impl<S: State, Input> Predictor<S, Input> {
             confirmed: 0,
             correction: vec![],
             corrected_at: 0.0,
+            trail: vec![],
+            stride: Stride::default(),
         })
     }
 
-    /// Applies an input and returns its number, to be sent with it. Numbers start at 1 and wrap.
-    pub fn input(&mut self, input: Input, step: impl FnMut(&mut S, &Input)) -> Result<u32, Error> {
-        self.try_input(input, infallible(step))
+    /// Applies an input that was made `now`, and returns its number, to be sent with it. Numbers start at 1 and wrap.
+    pub fn input(&mut self, input: Input, now: f64, step: impl FnMut(&mut S, &Input)) -> Result<u32, Error> {
+        self.try_input(input, now, infallible(step))
     }
 
     /// Takes the server's `state` after input number `confirmed` (0 before any), and replays the later inputs.
@@ -71,8 +77,18 @@ impl<S: State, Input> Predictor<S, Input> {
         self.try_reconcile(confirmed, state, now, infallible(step))
     }
 
-    /// The state to draw `now`: the prediction, plus what is left of earlier corrections.
+    /// The state to draw `now`: part of the way through the latest step, plus what is left of earlier corrections.
     pub fn sample(&self, now: f64) -> Result<S, Error> {
+        Ok(moved(&self.corrected(now)?, self.trail.iter().copied(), self.stride.left(now)))
+    }
+
+    /// Shows the prediction as it is, with no fade, as after a teleport.
+    pub fn snap(&mut self) {
+        self.correction.clear();
+        self.trail.clear();
+    }
+
+    fn corrected(&self, now: f64) -> Result<S, Error> {
         check_number(now, "now")?;
         let (elapsed, smoothing) = ((now - self.corrected_at).max(0.0), self.options.smoothing);
         let left = if elapsed < smoothing { 1.0 - elapsed / smoothing } else { 0.0 };
@@ -94,7 +110,7 @@ impl<S: State, Input> Predictor<S, Input> {
         self.shape.check(&state)?;
         self.state = state;
         self.pending.clear();
-        self.correction.clear();
+        self.snap();
         self.confirmed = 0;
         Ok(())
     }
@@ -106,14 +122,20 @@ impl<S: State, Input> Predictor<S, Input> {
     pub(crate) fn try_input<E: From<Error>>(
         &mut self,
         input: Input,
+        now: f64,
         mut step: impl FnMut(&mut S, &Input) -> Result<(), E>,
     ) -> Result<u32, E> {
         if self.is_full() {
             return Err(Error::TooManyInputs.into());
         }
+        check_number(now, "now")?;
         let mut state = self.state.clone();
         step(&mut state, &input)?;
         self.shape.check(&state)?;
+        let drawn = moved(&self.state, self.trail.drain(..), self.stride.begin(now));
+        if !self.shape.is_teleport(&self.state, &state) {
+            self.trail.extend(self.shape.changes(&state, &drawn));
+        }
         self.state = state;
         self.pending.push_back(input);
         Ok(self.confirmed.wrapping_add(self.pending.len() as u32))
@@ -127,7 +149,7 @@ impl<S: State, Input> Predictor<S, Input> {
         mut step: impl FnMut(&mut S, &Input) -> Result<(), E>,
     ) -> Result<bool, E> {
         self.shape.check(&state)?;
-        let drawn = self.sample(now)?;
+        let drawn = self.corrected(now)?;
         let Ok(done) = usize::try_from(confirmed.wrapping_sub(self.confirmed).cast_signed()) else { return Ok(false) };
         if done > self.pending.len() {
             return Err(Error::BadArgument("the server confirmed an input that was never made").into());

@@ -169,3 +169,15 @@ fn memory_is_bounded_and_nonsense_is_refused() {
     assert!(remotes.remove(&1));
     assert_eq!(remotes.push(2, 1000.0, [0.0], 1000.0), Ok(true));
 }
+
+#[test]
+fn within_a_second_of_an_outage_playback_is_back_at_its_usual_delay() {
+    for (seed, outage) in (0..60).zip([300.0, 800.0, 3000.0].into_iter().cycle()) {
+        let lag_after = |outage: f64| {
+            let (steps, _) = watch(seed, |time| if time == 5000.0 { 75.0 + outage } else { 75.0 }, 20.0);
+            let frames = (6075.0 + outage) as usize / 16;
+            frames as f64 * 16.0 - steps[..frames].iter().sum::<f64>()
+        };
+        assert!((lag_after(outage) - lag_after(0.0)).abs() < 25.0, "seed {seed}, {outage} ms");
+    }
+}

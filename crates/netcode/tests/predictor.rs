@@ -23,7 +23,7 @@ fn corrections_never_show_as_jumps_and_end_on_the_servers_state() {
             let now = f64::from(frame) * 16.0;
             if frame < 500 {
                 let push = rng.f64() * 10.0 - 5.0;
-                let number = me.input(push, step).unwrap();
+                let number = me.input(push, now, step).unwrap();
                 step(&mut server, &push);
                 server[0] += if rng.u8(..20) == 0 { 20.0 } else { 0.0 };
                 replies.push_back((frame + rng.u32(14..24), number, server));
@@ -51,13 +51,30 @@ fn a_small_correction_fades_and_a_large_one_snaps() {
 #[test]
 fn a_refused_call_changes_nothing() {
     let mut me = player();
-    assert!(matches!(me.input(f64::NAN, step), Err(Error::BadNumber(_))));
+    assert!(matches!(me.input(f64::NAN, 0.0, step), Err(Error::BadNumber(_))));
     for number in 1..=64 {
-        assert_eq!(me.input(1.0, step), Ok(number));
+        assert_eq!(me.input(1.0, 0.0, step), Ok(number));
     }
-    assert_eq!(me.input(1.0, step), Err(Error::TooManyInputs));
+    assert_eq!(me.input(1.0, 0.0, step), Err(Error::TooManyInputs));
     assert!(matches!(me.reconcile(65, [0.0], 0.0, step), Err(Error::BadArgument(_))));
     assert_eq!(me.reconcile(10, [10.0], 0.0, step), Ok(true));
     assert_eq!(me.reconcile(9, [0.0], 0.0, step), Ok(false));
     assert_eq!((me.state(), me.pending()), (&[64.0], 54));
+}
+
+#[test]
+fn the_player_moves_in_every_frame_whatever_the_screens_rate() {
+    for hz in [30.0, 60.0, 75.0, 144.0, 240.0] {
+        let (mut me, mut steps, mut drawn) = (player(), 0, Vec::new());
+        for now in (0..4 * hz as u32).map(|frame| f64::from(frame) * 1000.0 / hz) {
+            while f64::from(steps) * 1000.0 / 60.0 <= now + 1e-6 {
+                steps = me.input(1.0, now, step).unwrap();
+                me.reconcile(steps, [steps.into()], now, step).unwrap();
+            }
+            drawn.push(me.sample(now).unwrap()[0]);
+            assert!(f64::from(steps) - drawn[drawn.len() - 1] < 3.0, "at {hz} Hz");
+        }
+        let speeds: Vec<_> = drawn[hz as usize..].windows(2).map(|pair| (pair[1] - pair[0]) * hz / 60.0).collect();
+        assert!(speeds.iter().all(|speed| (0.6..1.4).contains(speed)), "at {hz} Hz: {speeds:?}");
+    }
 }

@@ -1,7 +1,5 @@
 //! What one player has been sent of one table.
 
-use std::collections::HashSet;
-
 use crate::{
     Kind, View,
     coding::{Encoder, Row, TableModel},
@@ -92,13 +90,15 @@ impl Baseline {
             next += 1;
         }
         difference.removed.extend(next..self.stamps.len());
+        self.find_moved(table, &mut difference);
         difference
     }
 
-    pub(crate) fn find_moved(&self, table: &Table, difference: &mut Difference) {
-        let gone: HashSet<_> = difference.removed.iter().map(|&row| identify(&self.keys[row])).collect();
+    fn find_moved(&self, table: &Table, difference: &mut Difference) {
+        let mut gone: Vec<_> = difference.removed.iter().map(|&row| identify(&self.keys[row])).collect();
+        gone.sort_unstable();
         for pending in &mut difference.added {
-            pending.has_moved = gone.contains(&identify(&table.entries[pending.entry].key));
+            pending.has_moved = gone.binary_search(&identify(&table.entries[pending.entry].key)).is_ok();
         }
     }
 
@@ -113,6 +113,10 @@ impl Baseline {
         remove_at(&mut self.keys, removed);
         remove_at(&mut self.rows, removed);
 
+        let teleport = |it: &Pending| table.entries[it.entry].teleported;
+        let jumped = changed.iter().filter(|it| teleport(it) > self.stamps[it.row].revision);
+        let teleported: Vec<_> = jumped.chain(added.iter().filter(|it| it.has_moved && teleport(it) > 0)).collect();
+
         let changes: Vec<_> = changed.iter().map(|it| (it.row, &table.entries[it.entry].value)).collect();
         self.model.write_changes(encoder, &mut self.rows, &changes);
         changed.iter().for_each(|it| self.stamps[it.row] = table.stamps[it.entry]);
@@ -126,6 +130,11 @@ impl Baseline {
         for (&index, entry) in indexes.iter().zip(entries()) {
             self.model.write_entry(encoder, self.keys[..index].last(), &entry.key, &entry.value);
         }
+
+        let row_of = |it: &Pending| self.stamps.partition_point(|stamp| stamp.id < table.stamps[it.entry].id);
+        let mut teleported: Vec<_> = teleported.into_iter().map(row_of).collect();
+        teleported.sort_unstable();
+        self.model.write_teleports(encoder, &teleported);
     }
 }
 

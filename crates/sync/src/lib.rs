@@ -19,6 +19,7 @@ mod view;
 mod viewer;
 mod world;
 
+pub use coding::Moment;
 pub use error::Error;
 pub use replica::{Applied, Replica};
 pub use schema::{Kind, Schema};

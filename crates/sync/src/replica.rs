@@ -1,7 +1,7 @@
 //! A player's copy of what they see.
 
 use crate::{
-    Error, Kind, Schema, Tape,
+    Error, Kind, Moment, Schema, Tape,
     coding::{Decoder, Row, TableModel, TimeModel, check_byte},
     list::{insert_at, remove_at},
     value::Value,
@@ -25,8 +25,8 @@ struct Table {
 /// What an update said.
 #[derive(Debug, Default)]
 pub struct Applied {
-    /// The room's clock when the state was so, in milliseconds.
-    pub time: f64,
+    /// When the state was so.
+    pub moment: Moment,
     /// Each table's changes.
     pub changes: Tape,
     /// The bytes that each table took, to within one.
@@ -48,13 +48,13 @@ impl Replica {
             return Err(Error("the update is damaged, or does not follow the last one"));
         }
         let mut decoder = Decoder::new(bytes)?;
-        let mut applied = Applied { time: self.time.read(&mut decoder)? as f64, ..Applied::default() };
+        let mut applied = Applied { moment: self.time.read(&mut decoder)?, ..Applied::default() };
         for table in &mut self.tables {
             let start = decoder.position();
             if decoder.bit(&mut table.model.is_touched)? {
                 table.apply(&mut decoder, &mut applied.changes)?;
             } else {
-                applied.changes.numbers.extend([0.0; 3]);
+                applied.changes.numbers.extend([0.0; 4]);
             }
             applied.sizes.push((decoder.position() - start) as u32);
         }
@@ -67,8 +67,7 @@ impl Replica {
 impl Table {
     fn apply(&mut self, decoder: &mut Decoder, tape: &mut Tape) -> Result<(), Error> {
         let removed = self.model.read_removals(decoder, self.rows.len())?;
-        tape.write_count(removed.len());
-        removed.iter().for_each(|&index| tape.write_count(index));
+        tape.write_indexes(&removed);
         remove_at(&mut self.keys, &removed);
         remove_at(&mut self.rows, &removed);
 
@@ -94,6 +93,8 @@ impl Table {
             rows.push(Row::new(value));
         }
         insert_at(&mut self.rows, &added, rows);
+
+        tape.write_indexes(&self.model.read_teleports(decoder, self.rows.len())?);
         Ok(())
     }
 }

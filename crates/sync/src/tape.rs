@@ -3,8 +3,9 @@
 //! A number is itself. Bytes are their length. A list is its length and then its values. Instead of either length, -1
 //! says that the value is the one which this place had before.
 //!
-//! A table's changes are three lists, each after its count and in rising order: the indexes of the entries that go;
-//! among those that stay, each changed one's index and value; and each new one's final index, key and value.
+//! A table's changes are four lists, each after its count and in rising order: the indexes of the entries that go;
+//! among those that stay, each changed one's index and value; each new one's final index, key and value; and
+//! the final indexes of those that were teleported.
 
 use crate::{Error, Kind, schema::Range, value::Value};
 
@@ -28,6 +29,11 @@ impl Tape {
 
     pub(crate) fn write_count(&mut self, count: usize) {
         self.numbers.push(count as f64);
+    }
+
+    pub(crate) fn write_indexes(&mut self, indexes: &[usize]) {
+        self.write_count(indexes.len());
+        indexes.iter().for_each(|&index| self.write_count(index));
     }
 
     pub(crate) fn write(&mut self, kind: &Kind, value: &Value, old: Option<&Value>) {

@@ -33,9 +33,6 @@ impl Viewer {
         let tables = self.baselines.iter_mut().zip(&world.tables).zip(views);
         let mut differences: Vec<_> = tables.map(|((baseline, table), view)| baseline.compare(table, view)).collect();
         if let Some(budget) = self.budget.as_mut().filter(|_| self.check.is_some()) {
-            for ((baseline, table), difference) in self.baselines.iter().zip(&world.tables).zip(&mut differences) {
-                baseline.find_moved(table, difference);
-            }
             budget.select(world, views, &mut differences, now);
         }
         if self.check.is_some() && differences.iter().all(Difference::is_empty) {
@@ -43,7 +40,7 @@ impl Viewer {
         }
 
         let mut encoder = Encoder::new();
-        self.time.write(&mut encoder, world.time);
+        self.time.write(&mut encoder, world.moment);
         for ((baseline, table), difference) in self.baselines.iter_mut().zip(&world.tables).zip(&differences) {
             baseline.write(&mut encoder, table, difference);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Error, Kind, Schema, TapeReader, grid::Grid, list::remove_at, tape::BAD_TAPE, value::Value};
+use crate::{Error, Kind, Moment, Schema, TapeReader, grid::Grid, list::remove_at, tape::BAD_TAPE, value::Value};
 
 /// How far beyond the radius a player keeps what they see already, so that nothing flickers at the edge.
 const KEPT_REACH: f64 = 1.1;
@@ -11,8 +11,7 @@ const KEPT_REACH: f64 = 1.1;
 pub struct World {
     pub(crate) schema: Arc<Schema>,
     pub(crate) tables: Vec<Table>,
-    /// The room's clock, in milliseconds.
-    pub(crate) time: i64,
+    pub(crate) moment: Moment,
 }
 
 #[derive(Default)]
@@ -28,6 +27,8 @@ pub(crate) struct Table {
 pub(crate) struct Entry {
     pub(crate) key: Value,
     pub(crate) value: Value,
+    /// The revision that was its last teleport, or 0.
+    pub(crate) teleported: u64,
 }
 
 /// Which entry, and which revision of it.
@@ -53,13 +54,13 @@ impl World {
             let space = |radius| Space { radius, positions: Vec::new(), grid: Grid::new(radius * KEPT_REACH) };
             Table { space: radii.get(index).copied().flatten().map(space), ..Table::default() }
         };
-        Self { tables: (0..schema.0.len()).map(table).collect(), schema, time: 0 }
+        Self { tables: (0..schema.0.len()).map(table).collect(), schema, moment: Moment::default() }
     }
 
-    /// Reads the time, and each table's changes. New entries must be the last ones. In a table with a radius, each
+    /// Reads the time, its span, and each table's changes. New entries must be the last ones. In a table with a radius, each
     /// value is followed by its x and y.
     pub fn apply(&mut self, tape: &mut TapeReader) -> Result<(), Error> {
-        self.time = tape.number()?.round() as i64;
+        self.moment = Moment { time: tape.number()? as i64, span: tape.number()? as i64 };
         self.tables.iter_mut().zip(&self.schema.0).try_for_each(|(table, kinds)| table.apply(kinds, tape))
     }
 }
@@ -96,8 +97,13 @@ impl Table {
                 space.positions.push([tape.number()?, tape.number()?]);
             }
             self.revision += 1;
-            self.entries.push(Entry { key, value });
+            self.entries.push(Entry { key, value, teleported: 0 });
             self.stamps.push(Stamp { id: self.revision, revision: self.revision });
+        }
+
+        for _ in 0..tape.count()? {
+            let index = tape.count()?;
+            self.entries.get_mut(index).ok_or(BAD_TAPE)?.teleported = self.stamps[index].revision;
         }
 
         if let Some(space) = self.space.as_mut().filter(|_| removed.len() + changed + added > 0) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use model::{Entries, KEY, Plain, apply, changes, edit_table, random_schema};
-use tickwire_sync::{Kind, Replica, Schema, View, Viewer, World};
+use tickwire_sync::{Kind, Moment, Replica, Schema, View, Viewer, World};
 
 struct Room {
     schema: Schema,
@@ -60,7 +60,7 @@ impl Room {
     fn update(&self, player: &mut Player, views: &[View]) -> Option<Vec<u8>> {
         let update = player.viewer.update(&self.world, views, self.time)?;
         let applied = player.replica.apply(&update).unwrap();
-        assert_eq!(applied.time, self.time);
+        assert_eq!(applied.moment, Moment { time: self.time as i64, span: 50 });
         apply(&self.schema, &mut player.tables, &applied.changes);
         Some(update)
     }

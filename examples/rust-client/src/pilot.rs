@@ -22,7 +22,7 @@ impl Pilot {
     }
 
     /// Runs the inputs of a frame that took `elapsed` milliseconds, and returns them to be sent.
-    pub(crate) fn steer(&mut self, steering: Steering, elapsed: f64) -> Result<Vec<(u32, Steering)>, Error> {
+    pub(crate) fn steer(&mut self, steering: Steering, elapsed: f64, now: f64) -> Result<Vec<(u32, Steering)>, Error> {
         let mut inputs = Vec::new();
         self.spare += elapsed.min(LONGEST_FRAME);
         while self.spare >= STEP {
@@ -30,7 +30,7 @@ impl Pilot {
             if steering == [0, 0] && self.predictor.state()[2..] == [0.0, 0.0] {
                 continue;
             }
-            match self.predictor.input(steering, step) {
+            match self.predictor.input(steering, now - self.spare, step) {
                 // The server has long been silent, so the ball waits for it.
                 Err(Error::TooManyInputs) => self.spare = 0.0,
                 number => inputs.push((number?, steering)),
@@ -44,11 +44,8 @@ impl Pilot {
         self.predictor.reconcile(number, ball, now, step).map(drop)
     }
 
-    /// Where to draw the ball: part of the way into its next step, so that it moves in every frame.
-    pub(crate) fn sample(&self, steering: Steering, now: f64) -> Result<Place, Error> {
-        let from = self.predictor.sample(now)?;
-        let mut to = from;
-        step(&mut to, &steering);
-        Ok([0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * self.spare / STEP))
+    /// Where to draw the ball.
+    pub(crate) fn sample(&self, now: f64) -> Result<Place, Error> {
+        self.predictor.sample(now).map(|[x, y, ..]| [x, y])
     }
 }

@@ -80,8 +80,8 @@ impl World {
         }
         let own = self.own_id.and_then(|id| self.balls.get_mut(&id));
         let (Some(own), Some(pilot)) = (own, &mut self.pilot) else { return Ok(Vec::new()) };
-        let inputs = pilot.steer(steering, elapsed)?;
-        own.shown = pilot.sample(steering, now)?;
+        let inputs = pilot.steer(steering, elapsed, now)?;
+        own.shown = pilot.sample(now)?;
         Ok(inputs)
     }
 }

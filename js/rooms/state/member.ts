@@ -18,6 +18,8 @@ export class Member {
   value: unknown;
   /** What its updates have taken so far. */
   bytes = 0;
+  /** The keys that the last update teleported. */
+  teleported: unknown[] = [];
   #entries: Entry[] = [];
 
   constructor(table: Table) {
@@ -27,7 +29,9 @@ export class Member {
 
   /** Reads the table's changes. */
   apply(tape: Tape): void {
-    if (this.#remove(tape) + this.#change(tape) + this.#add(tape) === 0) return;
+    const changes = this.#remove(tape) + this.#change(tape) + this.#add(tape);
+    this.teleported = Array.from({ length: tape.number() }, () => this.#entries[tape.number()]?.key);
+    if (changes === 0) return;
     const map = new Map<unknown, unknown>();
     for (const { key, value } of this.#entries) map.set(key, value);
     if (map.size < this.#entries.length) fail("BAD_MESSAGE", `the state's ${this.table.name} has a key twice`);

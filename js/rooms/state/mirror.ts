@@ -1,9 +1,10 @@
 import type { Client } from "../../client/client.ts";
 import { isPromise, log } from "../../client/events.ts";
 import type { Timing } from "../../codec/timing.ts";
-import type { newReplica } from "../../netcode/replica.ts";
+import type { RawReplica } from "../../generated/tickwire_netcode.js";
 import { kindsOf, type Table } from "../../protocol/state.ts";
 import { STATE } from "../../protocol/wire.ts";
+import type { Wasm } from "../core.ts";
 import { Member } from "./member.ts";
 import { Tape } from "./tape.ts";
 
@@ -26,14 +27,19 @@ export class Mirror {
   readonly members: readonly Member[];
   /** From the first update on. */
   state: State | undefined;
-  readonly #replica: ReturnType<typeof newReplica>;
+  /** The room's time in the last update, and how long its changes took. */
+  time = 0;
+  span = 0;
+  readonly wasm: Wasm;
+  readonly #replica: RawReplica;
   readonly #client: Client<"codec">;
   readonly #timing: Timing;
   readonly #listeners = new Set<(state: State) => unknown>();
 
-  constructor(tables: readonly Table[], makeReplica: typeof newReplica, client: Client<"codec">, timing: Timing) {
+  constructor(tables: readonly Table[], wasm: Wasm, client: Client<"codec">, timing: Timing) {
     this.members = tables.map((table) => new Member(table));
-    this.#replica = makeReplica(kindsOf(tables));
+    this.wasm = wasm;
+    this.#replica = new wasm.RawReplica(new Float64Array(kindsOf(tables)));
     this.#client = client;
     this.#timing = timing;
   }
@@ -48,7 +54,7 @@ export class Mirror {
       member.bytes += sizes[index] as number;
     }
     const state = Object.fromEntries(this.members.map(({ table, value }) => [table.name, value]));
-    this.state = state;
+    [this.state, this.time, this.span] = [state, replica.time(), replica.span()];
     if (wantsAck) this.#acknowledge();
     for (const listener of [...this.#listeners]) if (this.#listeners.has(listener)) call(() => listener(state));
   }

@@ -18,10 +18,17 @@ impl RawReplica {
         Ok(Self(Replica::new(Schema::parse(schema).map_err(bad_message)?), Applied::default()))
     }
 
-    /// Returns the update's time.
-    pub fn apply(&mut self, update: &[u8]) -> Result<f64, JsValue> {
+    pub fn apply(&mut self, update: &[u8]) -> Result<(), JsValue> {
         self.1 = self.0.apply(update).map_err(bad_message)?;
-        Ok(self.1.time)
+        Ok(())
+    }
+
+    pub fn time(&self) -> f64 {
+        self.1.moment.time as f64
+    }
+
+    pub fn span(&self) -> f64 {
+        self.1.moment.span as f64
     }
 
     pub fn numbers(&mut self) -> Vec<f64> {

@@ -11,6 +11,7 @@ mod write;
 use number::NumberModel;
 pub(crate) use range::{Decoder, Encoder, Odds};
 pub(crate) use table::{Row, TableModel};
+pub use time::Moment;
 pub(crate) use time::TimeModel;
 
 /// The last byte of an update. It starts from the one before, so a lost update shows as a changed byte does.

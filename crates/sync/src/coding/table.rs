@@ -1,4 +1,4 @@
-//! The parts of one table's update: removals, changes and additions, in that order.
+//! The parts of one table's update: removals, changes, additions and teleports, in that order.
 
 use std::mem;
 
@@ -36,6 +36,7 @@ pub(crate) struct TableModel {
     moves_on: Odds,
     woken: [NumberModel; 2],
     added: [NumberModel; 2],
+    teleported: [NumberModel; 2],
     /// A numbered key is sent as the step from the one before it in the table.
     key_step: NumberModel,
     key_range: Option<Range>,
@@ -51,6 +52,7 @@ impl TableModel {
             moves_on: Odds::default(),
             woken: Default::default(),
             added: Default::default(),
+            teleported: Default::default(),
             key_step: NumberModel::default(),
             key_range: Range::of(key_kind),
             key: Model::new(key_kind),
@@ -102,6 +104,14 @@ impl TableModel {
 
     pub(crate) fn read_additions(&mut self, decoder: &mut Decoder, length: usize) -> Result<Vec<usize>, Error> {
         NumberModel::read_indexes(&mut self.added, decoder, |count| length + count)
+    }
+
+    pub(crate) fn write_teleports(&mut self, encoder: &mut Encoder, indexes: &[usize]) {
+        NumberModel::write_indexes(&mut self.teleported, encoder, indexes);
+    }
+
+    pub(crate) fn read_teleports(&mut self, decoder: &mut Decoder, length: usize) -> Result<Vec<usize>, Error> {
+        NumberModel::read_indexes(&mut self.teleported, decoder, |_| length)
     }
 
     /// `neighbour` is the key before it.

@@ -108,7 +108,7 @@ fn write(tape: &mut Tape, value: &Plain) {
 
 /// The tape from `old` to `new`. With `has_positions`, each value is a record that starts with its x and y.
 pub(crate) fn changes(time: f64, old: &[Entries], new: &[Entries], has_positions: bool) -> Tape {
-    let mut tape = Tape { numbers: vec![time], bytes: Vec::new() };
+    let mut tape = Tape { numbers: vec![time, 50.0], bytes: Vec::new() };
     for (old, new) in old.iter().zip(new) {
         let (mut removed, mut changed, mut kept) = (Vec::new(), Vec::new(), 0);
         for (index, (key, value)) in old.iter().enumerate() {
@@ -136,6 +136,7 @@ pub(crate) fn changes(time: f64, old: &[Entries], new: &[Entries], has_positions
                 }
             }
         }
+        tape.numbers.push(0.0);
     }
     tape
 }
@@ -153,6 +154,9 @@ pub(crate) fn apply(schema: &Schema, tables: &mut [Entries], tape: &Tape) {
         }
         for _ in 0..count(reader) {
             entries.insert(count(reader), (read(reader, key_kind, None), read(reader, kind, None)));
+        }
+        for _ in 0..count(reader) {
+            assert!(count(reader) < entries.len());
         }
     }
     assert_eq!((reader.0.len(), reader.1.len()), (0, 0));

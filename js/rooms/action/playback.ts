@@ -1,0 +1,71 @@
+import type { Client } from "../../client/client.ts";
+import type { RawPlayback } from "../../generated/tickwire_netcode.js";
+import { CLAIM_STEPS } from "../../protocol/action.ts";
+import { blend } from "../../protocol/blend.ts";
+import { SEEN } from "../../protocol/wire.ts";
+import { newWriter } from "../core.ts";
+import type { Member } from "../state/member.ts";
+import type { Mirror } from "../state/mirror.ts";
+
+/** For each member. */
+type Frame = { value: unknown; teleported: unknown[] }[];
+
+/**
+ * A room's recent states, played a little late. All maps share it, so that the player sees one time.
+ * @internal
+ */
+export class Playback {
+  readonly #mirror: Mirror;
+  readonly #client: Client<"codec">;
+  readonly #raw: RawPlayback;
+  readonly #frames = new Map<number, Frame>();
+  /** The time that was last drawn, and the one that the room last heard of, in a claim's steps. */
+  #drawn: number | undefined;
+  #claimed = 0;
+
+  constructor(mirror: Mirror, client: Client<"codec">, now: () => number) {
+    this.#mirror = mirror;
+    this.#client = client;
+    this.#raw = new mirror.wasm.RawPlayback(mirror.time);
+    this.#keep(0);
+    mirror.listen(() => this.#keep(this.#raw.push(mirror.time, mirror.span, now())));
+    // The room keeps no history until a first claim.
+    this.#sendClaim(0);
+  }
+
+  /** The entries of one map. */
+  sample(index: number, now: number): Map<unknown, unknown> {
+    const time = this.#raw.advance(now);
+    this.#drawn = Math.round(time * CLAIM_STEPS);
+    const place = this.#raw.locate(time);
+    const [from, to] = [Math.floor(place), Math.ceil(place)].map((frame) => this.#frames.get(frame)?.[index]);
+    const [starts, ends] = [from?.value, to?.value] as [Map<unknown, unknown>, Map<unknown, unknown>];
+    const schema = (this.#mirror.members[index] as Member).table.value;
+    const entries = new Map<unknown, unknown>();
+    for (const [key, start] of starts) {
+      const end = ends.get(key) ?? start;
+      entries.set(key, end === start || to?.teleported.includes(key) ? start : blend(schema, start, end, place % 1));
+    }
+    return entries;
+  }
+
+  /** Tells the room what was drawn, ahead of a packet that it may judge by that. */
+  claim(): void {
+    if (this.#drawn !== undefined && this.#drawn !== this.#claimed) this.#sendClaim(this.#drawn);
+  }
+
+  #sendClaim(time: number): void {
+    const step = newWriter().writeZigzag64(BigInt(time - this.#claimed));
+    if (this.#client.state !== "closed" && this.#client.send(SEEN, step)) this.#claimed = time;
+  }
+
+  #keep(number: number): void {
+    const replaced = this.#frames.get(number);
+    const frame = this.#mirror.members.map(({ value, teleported }, index) => ({
+      value,
+      teleported: teleported.concat(replaced?.[index]?.teleported ?? []),
+    }));
+    this.#frames.set(number, frame);
+    for (const old of this.#frames.keys()) if (old < this.#raw.first()) this.#frames.delete(old);
+  }
+}

@@ -24,6 +24,8 @@ export interface RoomOptions<P extends Protocol = Protocol, Made = unknown> {
   visible?: Visibility<P, NoInfer<WholeState<P, Made>>>;
   /** About how many bytes of state a player is sent in a second, at most. Near entries go first. No limit by default. */
   stateBudget?: number;
+  /** How many milliseconds `room.seenBy` goes back at most, up to 10,000: 500 by default. */
+  maxRewind?: number;
   /** Adds the room's listeners, handlers, timers and ticks. It runs after `create`, and before the first join. */
   setup: (room: Room<P, NoInfer<WholeState<P, Made>>>) => unknown;
 }
@@ -41,6 +43,7 @@ export interface RoomDefinition<P extends Protocol = Protocol, State = unknown> 
 }
 
 const MAX_SEATS = 0xffffffff;
+const MAX_REWIND = 10_000;
 const MAX_WINDOW = 60_000;
 
 const roomOptions = shape(
@@ -51,6 +54,7 @@ const roomOptions = shape(
     broadcastWindow: within(0, MAX_WINDOW),
     create: callback,
     visible: anything,
+    maxRewind: within(0, MAX_REWIND),
     stateBudget: within(1, Number.MAX_SAFE_INTEGER),
     setup: callback,
   },

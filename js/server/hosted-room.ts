@@ -1,8 +1,9 @@
 import { isPromise } from "../client/events.ts";
-import { TickwireError } from "../codec/error.ts";
+import { fail, TickwireError } from "../codec/error.ts";
 import { Reader } from "../codec/reader.ts";
 import type { Writer } from "../codec/writer.ts";
 import { ENCODING, readBody, type Wire } from "../protocol/wire.ts";
+import { Inputs } from "./action/inputs.ts";
 import type { Clock } from "./clock.ts";
 import type { Commands, RoomCommand } from "./commands.ts";
 import type { RoomDefinition } from "./definition.ts";
@@ -27,6 +28,8 @@ export interface Services {
   seed(): Uint8Array;
   beforeSubmit(step: () => void): void;
 }
+
+const DEFAULT_REWIND = 500;
 
 type EventName = keyof RoomEvents;
 type Listener = (...args: never[]) => unknown;
@@ -64,6 +67,7 @@ export class HostedRoom {
   /** Why it takes nobody any more. */
   closure: TickwireError | undefined;
   isLocked = false;
+  inputs: Inputs | undefined;
   /** Is called when someone has joined or the room closes, after which no reservation need keep it open. */
   onSettled: (() => void) | undefined;
   readonly #definition: RoomDefinition;
@@ -71,6 +75,8 @@ export class HostedRoom {
   /** Those whose "join" is running. The addon leaves them out of broadcasts. */
   readonly #joining = new Set<Seat>();
   readonly #reported = new Set<string>();
+  /** Whose message or input the game's code is handling right now. */
+  #actor: { seat: Seat; claim: number | undefined } | undefined;
   #onEmpty: (() => void) | undefined;
   #ending: Promise<void> | undefined;
 
@@ -85,7 +91,8 @@ export class HostedRoom {
     this.origin = services.clock.now();
     this.meta = new Meta(this.wire, () => this.offer());
     this.timers = new Timers(services.clock, (what, work) => this.#runOrFail(what, work));
-    this.publisher = this.wire.state.length > 0 ? new Publisher(this, definition.rules, services) : undefined;
+    const { maxRewind = DEFAULT_REWIND } = definition.options;
+    this.publisher = this.wire.state.length > 0 ? new Publisher(this, definition.rules, maxRewind, services) : undefined;
     this.room = new Room(this, services.seed());
   }
 
@@ -161,6 +168,50 @@ export class HostedRoom {
     this.commands.broadcast(this.id, except, cmd, body);
     this.publisher?.noteMessage();
     if (this.#joining.size > 0) for (const seat of this.#joining) if (seat.id !== except) seat.send(cmd, 0, body);
+  }
+
+  tick(hz: number, step: (millis: number) => unknown): () => void {
+    return this.timers.repeat(hz, hz, (time, millis, setsPace) => {
+      this.inputs?.advance(time);
+      if (!this.closure) this.#runOrFail("a tick", () => step(millis));
+      if (!this.publisher) this.commands.flush(this.id);
+      else if (setsPace) this.publisher.beat(time, millis);
+      else this.publisher.soon();
+    });
+  }
+
+  takeInputs(hz: number, apply: (player: Player, input: unknown) => unknown): void {
+    const { publisher } = this;
+    if (!this.wire.input || !publisher) fail("BAD_ARGUMENT", "inputs needs a protocol with an input and a state");
+    if (this.inputs) fail("ALREADY_REGISTERED", "the room takes inputs already");
+    // A join tells the page of the rate.
+    if (this.players.size > 0) fail("BAD_ARGUMENT", "call inputs in setup, before anyone has joined");
+    const inputs = (this.inputs = new Inputs(this, hz, this.timers.gridStart(), apply));
+    this.timers.repeat(hz, 0, (time, millis, setsPace) => {
+      inputs.advance(time);
+      if (setsPace) publisher.beat(time, millis);
+    });
+  }
+
+  /** Runs the game's code for a player's packet. */
+  actFor(seat: Seat, claim: number | undefined, work: () => unknown): unknown {
+    this.#actor = { seat, claim };
+    try {
+      return work();
+    } finally {
+      this.#actor = undefined;
+    }
+  }
+
+  seenBy(player: unknown, index: number): Map<unknown, unknown> {
+    const [actor, publisher] = [this.#actor, this.publisher as Publisher];
+    if (!actor || actor.seat.player !== player) {
+      fail("BAD_ARGUMENT", "seenBy takes the player whose message or input is being handled, before any await");
+    }
+    const { seat, claim = Infinity } = actor;
+    const entries = publisher.keepHistory().seenBy(seat.id, index, claim, this.now());
+    seat.pilot?.owned?.putInto(entries, index, this.room.state as Record<string, unknown>);
+    return entries;
   }
 
   /** Tells the lobby how the room stands. */

@@ -1,7 +1,8 @@
 import { anything, boolean, shape } from "../codec/checks.ts";
 import { describe, expectFunction, fail, type TickwireError } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
-import type { Given, JoinOf, MetaOf, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
+import { mapIndexOf } from "../protocol/state.ts";
+import type { EntryOf, Given, InputOf, JoinOf, KeyOf, MapName, MetaOf, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
 import { commandOf, writeBody } from "../protocol/wire.ts";
 import { newWriter } from "./commands.ts";
 import type { HostedRoom } from "./hosted-room.ts";
@@ -44,6 +45,8 @@ interface TickOptions {
 /** What a handler gives: its reply, or anything if none is declared. */
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- that is what `ReplyTo` has for none
 type Result<Reply> = [Reply] extends [void] ? unknown : Reply | PromiseLike<Reply>;
+
+const MAX_HZ = 1000;
 
 const handlerOptions = shape({ spectators: boolean });
 const tickOptions = shape({ hz: anything });
@@ -127,9 +130,34 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
 
   /** Calls `step` at a steady pace, with the milliseconds that it stands for. Returns a function that stops it. */
   tick(options: TickOptions, step: (millis: number) => unknown): () => void {
-    const { timers, commands, publisher, id } = this.#hosted;
-    const send = (): void => (publisher ? publisher.soon() : commands.flush(id));
-    return timers.tick(tickOptions(options, "a tick's options").hz as number, step, send);
+    const hz = hzOf(options);
+    expectFunction(step, "a tick");
+    return this.#hosted.tick(hz, step);
+  }
+
+  /**
+   * Runs each player's inputs once and in order, `hz` of them in a second whatever the network does. Call it in `setup`.
+   * A throw drops that player.
+   */
+  inputs(options: TickOptions, apply: (player: Player<P>, input: InputOf<P>) => unknown): void {
+    const hz = hzOf(options);
+    expectFunction(apply, "what runs an input");
+    this.#hosted.takeInputs(hz, apply as () => unknown);
+  }
+
+  /**
+   * One of the state's maps, as a player had last drawn it when they sent the message or input at hand. It has their
+   * declared fields, as copies. Call it before the handler's first `await`.
+   */
+  seenBy<Name extends MapName<P>>(player: Player<P>, name: Name): Map<KeyOf<P, Name>, EntryOf<P, Name>> {
+    return this.#hosted.seenBy(player, mapIndexOf(this.#hosted.wire.state, name)) as Map<never, never>;
+  }
+
+  /** Has pages draw an entry's next change as a jump, not as a move. */
+  teleport<Name extends MapName<P>>(name: Name, key: KeyOf<P, Name>): void {
+    const { publisher, wire } = this.#hosted;
+    const index = mapIndexOf(wire.state, name);
+    publisher?.members[index]?.tracker.teleported.add(key);
   }
 
   /** Makes a timer, which is not running yet. `fire` gets the key that it was started with. */
@@ -160,6 +188,12 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
     this.#hosted.isLocked = isLocked;
     this.#hosted.offer();
   }
+}
+
+function hzOf(options: unknown): number {
+  const { hz } = tickOptions(options, "the options");
+  const isValid = typeof hz === "number" && hz > 0 && hz <= MAX_HZ;
+  return isValid ? hz : fail("BAD_OPTION", `hz must be above 0 and at most ${MAX_HZ}, as in { hz: 20 }`);
 }
 
 /** A mistake here would tell a secret to the one player who must not hear it. */

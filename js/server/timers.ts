@@ -17,8 +17,6 @@ export interface Timer<Key extends TimerKey | undefined = TimerKey | undefined> 
 /** A key, which may be left out if the timer's function does without. */
 type KeyArgument<Key> = undefined extends Key ? [key?: Key] : [key: Key];
 
-const MAX_HZ = 1000;
-
 interface Alarm {
   readonly time: number;
   readonly cancel: () => void;
@@ -35,7 +33,8 @@ export class Timers {
   readonly #clock: Clock;
   readonly #run: Run;
   readonly #named = new Map<string, Map<unknown, Alarm>>();
-  readonly #ticks = new Map<unknown, Alarm>();
+  readonly #ticks = new Map<{ rank: number }, Alarm>();
+  #gridStart: number | undefined;
   #isStopped = false;
 
   constructor(clock: Clock, run: Run) {
@@ -71,22 +70,27 @@ export class Timers {
     };
   }
 
-  /** Ticks keep to a grid, and those that a busy server missed are left out. */
-  tick(hz: number, step: (millis: number) => unknown, after: () => void): () => void {
-    if (typeof hz !== "number" || !(hz > 0 && hz <= MAX_HZ)) {
-      fail("BAD_OPTION", `a tick's hz must be above 0 and at most ${MAX_HZ}, as in { hz: 20 }`);
-    }
-    expectFunction(step, "a tick");
-    const [key, start] = [{}, this.#clock.now()];
-    const awaitTick = (last: number): void => {
+  /** Grids that are made together start together, so that their steps fall in the same order every time. */
+  gridStart(): number {
+    if (this.#gridStart === undefined) queueMicrotask(() => (this.#gridStart = undefined));
+    return (this.#gridStart ??= this.#clock.now());
+  }
+
+  /**
+   * Calls `step` on a grid, and leaves out the steps that a busy server missed. It is told whether it sets the room's
+   * pace, which the one of the highest `rank` does.
+   */
+  repeat(hz: number, rank: number, step: (time: number, millis: number, setsPace: boolean) => void): () => void {
+    const [key, start] = [{ rank }, this.gridStart()];
+    const awaitStep = (last: number): void => {
       this.#set(this.#ticks, key, start + ((last + 1) * 1000) / hz, () => {
         const count = Math.max(Math.floor(((this.#clock.now() - start) * hz) / 1000), last + 1);
-        awaitTick(count);
-        this.#run("a tick", () => step(((count - last) * 1000) / hz));
-        after();
+        awaitStep(count);
+        const setsPace = [...this.#ticks.keys()].every((other) => other.rank <= rank);
+        step(start + (count * 1000) / hz, ((count - last) * 1000) / hz, setsPace);
       });
     };
-    awaitTick(0);
+    awaitStep(0);
     return () => clear(this.#ticks, key);
   }
 

@@ -94,7 +94,7 @@ test("a server answers the vectors", async (context) => {
 
   const ada = await dial(url, match);
   const joined = await ada.next();
-  assert.deepEqual([...joined.subarray(0, 5)], [26, 0, 0, 1, 6]);
+  assert.deepEqual([...joined.subarray(0, 5)], [34, 0, 0, 1, 6]);
   const listed = Buffer.concat([
     bytesOf("16 02 00"),
     joined.subarray(4, 11),

@@ -1,33 +1,44 @@
 import { describe, TickwireError } from "../../codec/error.ts";
 import { Fault } from "../../codec/fault.ts";
+import { History } from "../action/history.ts";
 import type { HostedRoom, Services } from "../hosted-room.ts";
 import { expected, Tape } from "./tape.ts";
 import { Tracker } from "./tracker.ts";
-import { writeView, type Member, type Rule } from "./visibility.ts";
+import { viewOf, writeView, type Member, type View } from "./view.ts";
+import type { Rule } from "./visibility.ts";
 
 /** How long a message waits for the next tick's state. */
 const MESSAGE_MILLIS = 50;
 /** How often the state is looked at, for changes made by code that the room does not run. */
 const POLL_MILLIS = 200;
+/** How long a change is drawn to take, in a room with no tick. */
+const UNTICKED_SPAN = 50;
 
 /**
  * Decides when a room's state goes to the addon, which keeps the room's messages back until it has.
  * @internal
  */
 export class Publisher {
+  readonly members: readonly Member[];
   readonly #room: HostedRoom;
   readonly #services: Services;
-  readonly #members: (Member & { tracker: Tracker })[];
-  /** What each player saw at the last time. */
-  #views: number[] = [];
+  readonly #rewind: number;
+  #history: History | undefined;
+  /** What each player saw at the last time, and that as the addon was told it. */
+  #views = new Map<number, View[]>();
+  #told: number[] = [];
+  /** The state's time in whole milliseconds, and how long its changes took. Between two ticks it is the earlier one's. */
+  #moment = { time: 0, span: 0 };
+  #sentTime = 0;
   #hasMessages = false;
   #isRunning = false;
   #cancelAlarm: (() => void) | undefined;
 
-  constructor(room: HostedRoom, rules: readonly Rule[], services: Services) {
+  constructor(room: HostedRoom, rules: readonly Rule[], rewind: number, services: Services) {
+    this.#rewind = rewind;
     this.#room = room;
     this.#services = services;
-    this.#members = room.wire.state.map((table, index) => {
+    this.members = room.wire.state.map((table, index) => {
       const rule = rules[index];
       // Once, since it would come for every player and update.
       const report = (thrown: unknown): void => room.reportOnce(`visible.${table.name}`, thrown);
@@ -37,7 +48,7 @@ export class Publisher {
 
   /** The room has a state from now on. */
   start(): void {
-    this.#isRunning = true;
+    [this.#isRunning, this.#hasMessages] = [true, false];
     this.soon();
   }
 
@@ -46,10 +57,26 @@ export class Publisher {
     if (!this.#room.timers.isTicking) this.soon();
   }
 
+  /** The room's fastest tick has run, for the `millis` up to `time`. */
+  beat(time: number, millis: number): void {
+    this.#moveTo(time - this.#room.origin, millis);
+    this.soon();
+  }
+
+  /** From now on. Most rooms never need it. */
+  keepHistory(): History {
+    if (!this.#history) {
+      this.#history = new History(this.members, this.#rewind, this.#sentTime);
+      this.#history.recordViews(this.#views);
+    }
+    return this.#history;
+  }
+
   /** Something was sent. */
   noteMessage(): void {
-    if (this.#hasMessages || !this.#isRunning) return;
+    if (this.#hasMessages) return;
     this.#hasMessages = true;
+    if (!this.#isRunning) return;
     if (!this.#room.timers.isTicking) return this.soon();
     const { clock } = this.#services;
     this.#cancelAlarm?.();
@@ -78,26 +105,34 @@ export class Publisher {
     const [room, { clock, commands }] = [this.#room, this.#services];
     // So that a rule which sends something cannot ask for another run, and that for another.
     this.stop();
-    const tape = new Tape();
-    tape.numbers.push(room.now());
+    if (!room.timers.isTicking) this.#moveTo(room.now(), UNTICKED_SPAN);
+    const [tape, { time, span }] = [new Tape(), this.#moment];
+    tape.numbers.push(time, span);
+    this.#history?.begin(time, span);
     let hasChanged;
     try {
       hasChanged = this.#track(tape);
+      this.#look();
     } catch (thrown) {
       return room.fail("the state", explain(thrown));
     }
-    const views = this.#look();
-    if (hasChanged || this.#hasMessages || !isEqual(views, this.#views)) {
+    const views = numbersOf(this.#views);
+    if (hasChanged || this.#hasMessages || !isEqual(views, this.#told)) {
       commands.state(room.id, tape.numbers.concat(views), tape.chunks);
     }
-    [this.#views, this.#hasMessages, this.#isRunning] = [views, false, true];
+    [this.#told, this.#sentTime, this.#hasMessages, this.#isRunning] = [views, time, false, true];
     this.#cancelAlarm = clock.poll(clock.now() + POLL_MILLIS, this.#publish);
   };
+
+  #moveTo(end: number, millis: number): void {
+    const time = Math.max(Math.round(end), this.#moment.time);
+    this.#moment = { time, span: time - Math.round(end - millis) };
+  }
 
   #track(tape: Tape): boolean {
     const { state } = this.#room.room;
     if (typeof state !== "object" || state === null) expected("an object from create", state);
-    const changes = this.#members.map(({ table: { name }, tracker }) => {
+    const changes = this.members.map(({ table: { name }, tracker }) => {
       try {
         return tracker.track((state as Record<string, unknown>)[name], tape);
       } catch (error) {
@@ -107,16 +142,27 @@ export class Publisher {
     return changes.includes(true);
   }
 
-  #look(): number[] {
+  #look(): void {
     const state = this.#room.room.state as Record<string, unknown>;
-    const seats = [...this.#room.seats.values()].filter((seat) => seat.isPresent);
-    const views = [seats.length];
-    for (const { player } of seats) {
-      views.push(player.id);
-      for (const member of this.#members) writeView(views, member, player, state);
+    this.#views = new Map();
+    for (const { player, pilot, isPresent } of this.#room.seats.values()) {
+      if (!isPresent) continue;
+      const views = this.members.map((member) => viewOf(member, player, state));
+      this.#views.set(player.id, views);
+      pilot?.report(state, views);
     }
-    return views;
+    this.#history?.recordViews(this.#views);
+    for (const { tracker } of this.members) if (tracker.teleported.size > 0) tracker.teleported.clear();
   }
+}
+
+function numbersOf(views: ReadonlyMap<number, View[]>): number[] {
+  const numbers = [views.size];
+  for (const [player, own] of views) {
+    numbers.push(player);
+    for (const view of own) writeView(numbers, view);
+  }
+  return numbers;
 }
 
 function isEqual(a: number[], b: number[]): boolean {

@@ -60,3 +60,30 @@ function isSameMap(schema: Schema, snapshot: Snapshot[], map: Map<unknown, unkno
 function isSameBytes(snapshot: Buffer, bytes: Uint8Array | undefined): boolean {
   return bytes !== undefined && snapshot.equals(bytes);
 }
+
+/**
+ * The value of a snapshot, as new objects.
+ * @internal
+ */
+export function restore(schema: Schema, snapshot: Snapshot): unknown {
+  if (typeof schema === "string" || snapshot === undefined) return snapshot;
+  const list = snapshot as Snapshot[];
+  switch (schema.kind) {
+    case "record": {
+      const record: Record<string, unknown> = { ...schema.blank };
+      schema.members.forEach(({ name, schema }, index) => (record[name] = restore(schema, list[index])));
+      return record;
+    }
+    case "array":
+      return list.map((element) => restore(schema.element, element));
+    case "map":
+      return new Map(Array.from({ length: list.length / 2 }, (_, i) => [list[2 * i], restore(schema.value, list[2 * i + 1])]));
+    case "bytes":
+      return new Uint8Array(snapshot as Buffer);
+    case "optional":
+    case "limited":
+      return restore(schema.value, snapshot);
+    default:
+      return snapshot;
+  }
+}

@@ -2,6 +2,7 @@ import { isMap } from "node:util/types";
 import { checkLimit } from "../../codec/limit.ts";
 import type { Table } from "../../protocol/state.ts";
 import { Rows } from "./rows.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { expected, faultAtKey, type Tape } from "./tape.ts";
 import type { Point } from "./visibility.ts";
 
@@ -15,16 +16,25 @@ type Entry = [index: number, key: unknown, value: unknown];
 export class Tracker {
   /** In the order that the addon has them. */
   readonly keys: unknown[] = [];
+  /** The keys that were teleported since the last update. */
+  readonly teleported = new Set<unknown>();
   readonly #table: Table;
   readonly #hasPositions: boolean;
   readonly #rows: Rows;
   /** For each key. */
   readonly #rowNumbers: number[] = [];
+  #follower: ((key: unknown, snapshot: Snapshot) => void) | undefined;
 
   constructor(table: Table, hasPositions: boolean) {
     this.#table = table;
     this.#hasPositions = hasPositions;
     this.#rows = new Rows(table.value);
+  }
+
+  /** Tells `follower` of each entry, now and whenever it changes. One that is removed has no snapshot. */
+  follow(follower: (key: unknown, snapshot: Snapshot) => void): void {
+    this.#follower = follower;
+    this.keys.forEach((key, index) => follower(key, this.#rows.get(this.#rowNumbers[index] as number)));
   }
 
   /** Writes the table's changes, and returns whether there are any. */
@@ -36,6 +46,9 @@ export class Tracker {
     for (const entry of changed) this.#write(tape, entry, false);
     tape.numbers.push(added.length);
     for (const entry of added) this.#write(tape, entry, true);
+    const teleported = this.teleported.size > 0 ? [...changed, ...added].filter(([, key]) => this.teleported.has(key)) : [];
+    tape.numbers.push(teleported.length);
+    for (const [index] of teleported) tape.numbers.push(index);
     return removed.length + changed.length + added.length > 0;
   }
 
@@ -56,6 +69,7 @@ export class Tracker {
     let [next, kept] = [0, 0];
     const removeNext = (): void => {
       rows.release(rowNumbers[next] as number);
+      this.#follower?.(keys[next], undefined);
       removed.push(next++);
     };
     entries.forEach((value, key) => {
@@ -80,6 +94,7 @@ export class Tracker {
       this.keys[index] = key;
       const row = (this.#rowNumbers[index] ??= this.#rows.take());
       this.#rows.set(row, tape.write(table.value, value, this.#rows.get(row)));
+      this.#follower?.(key, this.#rows.get(row));
       if (this.#hasPositions) tape.numbers.push((value as Point).x, (value as Point).y);
     } catch (error) {
       throw table.key ? faultAtKey(key, error) : error;

@@ -1,7 +1,6 @@
-// Who sees what: the rules that a game gives, and the views that follow from them.
-import { isPromise } from "../../client/events.ts";
+// Who sees what: the rules that a game gives.
 import { anything, callback, isPlain, mustBe, shape, unknownName } from "../../codec/checks.ts";
-import { describe, fail } from "../../codec/error.ts";
+import { fail } from "../../codec/error.ts";
 import type { Schema } from "../../codec/schema.ts";
 import type { Protocol } from "../../protocol/protocol.ts";
 import { isNumber, type Table } from "../../protocol/state.ts";
@@ -37,20 +36,6 @@ type RuleArguments<State, Name> =
 
 /** @internal */
 export type Rule = (((player: Player, ...args: unknown[]) => unknown) & { near?: NearOptions }) | undefined;
-
-/**
- * One declared member of a room's state.
- * @internal
- */
-export interface Member {
-  readonly table: Table;
-  readonly tracker: { readonly keys: readonly unknown[] };
-  readonly rule: Rule;
-  readonly report: (thrown: unknown) => void;
-}
-
-/** The first number of a view, as crates/sync/src/view.rs reads it. */
-const [ALL, ONLY, NEAR] = [0, 1, 2] as const;
 
 const nearOptions = shape({ radius: anything, from: callback }, "from");
 
@@ -92,49 +77,4 @@ export function rulesOf(visible: unknown, tables: readonly Table[]): Rule[] {
 function hasPosition(schema: Schema): boolean {
   const members = typeof schema !== "string" && schema.kind === "record" ? schema.members : [];
   return members.filter(({ name, schema }) => (name === "x" || name === "y") && isNumber(schema)).length === 2;
-}
-
-/**
- * Writes what a player sees of a table. Where the rule fails, it hides, and `report` gets the cause.
- * @internal
- */
-export function writeView(
-  numbers: number[],
-  { table, tracker, rule, report }: Member,
-  player: Player,
-  state: Record<string, unknown>,
-): void {
-  if (rule === undefined) return void numbers.push(ALL);
-  if (rule.near) {
-    try {
-      const from = rule.near.from(player, state);
-      if (from != null) return void numbers.push(NEAR, ...coordinatesOf(from));
-    } catch (thrown) {
-      report(thrown);
-    }
-    return void numbers.push(ONLY, 0);
-  }
-
-  const count = numbers.push(ONLY, 0) - 1;
-  const map = state[table.name] as Map<unknown, unknown>;
-  // The tracker's keys, since a rule that changed the map would shift the indexes onto other entries.
-  tracker.keys.forEach((key, index) => {
-    try {
-      if (isYes(table.key ? rule(player, key, map.get(key), state) : rule(player, state))) numbers.push(index);
-    } catch (thrown) {
-      report(thrown);
-    }
-  });
-  numbers[count] = numbers.length - count - 1;
-}
-
-function isYes(answer: unknown): boolean {
-  if (answer === true || !answer) return answer === true;
-  // Node would end the process if it rejected.
-  if (isPromise(answer)) answer.then(undefined, () => undefined);
-  fail("BAD_ARGUMENT", `it must give true or false at once, not ${describe(answer)}`);
-}
-
-function coordinatesOf({ x, y }: Point): number[] {
-  return Number.isFinite(x) && Number.isFinite(y) ? [x, y] : fail("BAD_ARGUMENT", "from must give a finite x and y");
 }

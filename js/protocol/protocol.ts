@@ -113,5 +113,12 @@ function fromPlayer(members: readonly Member[]): Member[] {
 }
 
 function typeOf(name: string, members: readonly Member[]): MessageType<unknown> {
-  return message(name, name, Object.fromEntries(members.map(({ name, schema }) => [name, new FieldType(schema)])));
+  const type = message(name, name, Object.fromEntries(members.map(({ name, schema }) => [name, new FieldType(schema)])));
+  if (members.length > 0) return type;
+  const write = (_: unknown, value: unknown): void => {
+    // Most likely the next argument, such as a broadcast's `except`, which must not be lost.
+    const [key] = Object.keys(Object(value) as object);
+    if (key !== undefined) fail("BAD_ARGUMENT", `${name} has no fields, but got "${key}": pass {} ahead of any options`);
+  };
+  return { name, cmd: name, read: () => ({}), write };
 }

@@ -65,7 +65,7 @@ export type ReplyTo<P extends Protocol, Name extends string> =
 
 /** A value as an argument, which may be left out if all its fields may be, and then the arguments after it. */
 export type Given<Value, Rest extends unknown[] = []> = Nothing extends Value
-  ? [value?: Value, ...rest: Rest]
+  ? [value?: [keyof Value] extends [never] ? Record<string, never> : Value, ...rest: Rest]
   : [value: Value, ...rest: Rest];
 
 /** The `options` of a call that may make a room. They may be left out if all their fields may be. */

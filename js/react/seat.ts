@@ -46,10 +46,16 @@ export class Seat {
 
   constructor(key: string, join: () => Promise<Joined | undefined>) {
     this.#key = key;
-    // React has just let go of any seat that this one replaces.
-    for (const seat of seats.values()) seat.#leaveIfUnused();
     seats.set(key, this);
-    this.#joined = departures.then(() => (seats.get(key) === this ? join() : undefined)).then(this.#follow, this.#fail);
+    this.#joined = this.#join(join).then(this.#follow, this.#fail);
+  }
+
+  async #join(join: () => Promise<Joined | undefined>): Promise<Joined | undefined> {
+    // By then React has run all of a commit's effects, and let go of any seat that this one replaces.
+    await Promise.resolve();
+    for (const seat of seats.values()) seat.#leaveIfUnused();
+    await departures;
+    return seats.get(this.#key) === this ? join() : undefined;
   }
 
   subscribe(listener: () => void): () => void {
@@ -64,7 +70,9 @@ export class Seat {
   #leaveIfUnused(): void {
     if (this.#listeners.size > 0 || seats.get(this.#key) !== this) return;
     seats.delete(this.#key);
-    departures = Promise.allSettled([departures, this.#joined.then((room) => room?.leave())]).then(() => undefined);
+    const leaving = this.#joined.then((room) => room?.leave());
+    // Nobody waits for a join, which may never end.
+    if (this.snapshot.room) departures = Promise.allSettled([departures, leaving]).then(() => undefined);
   }
 
   readonly #follow = (room: Joined | undefined): Joined | undefined => {

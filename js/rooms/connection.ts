@@ -43,8 +43,8 @@ export class Connection {
     });
     this.client.on("close", this.#end);
     this.client.on("reconnecting", ({ code, reason, error }) => {
-      // The session is over, and this client has no other.
-      if (!this.#failure && error?.code !== "SHUTTING_DOWN") return;
+      // The room has said that the session is over, and this client has no other.
+      if (!this.#failure) return;
       this.#end({ code, reason, error, unsent: this.client.stats.outbox.packets });
     });
     this.client

@@ -59,7 +59,8 @@ const listSettings = shape({ where: anything });
 
 /** The room that a match found may fill, lock or close before the player is in. */
 const RACES: readonly ErrorCode[] = ["ROOM_FULL", "ROOM_LOCKED", "NO_SUCH_ROOM"];
-const MATCH_ATTEMPTS = 16;
+/** Each round seats someone, so in a crowd a match may take many. */
+const MATCH_MILLIS = 30_000;
 
 /** The way into a game's rooms. It holds no connection of its own. */
 export class Lobby<P extends Protocol = Protocol> {
@@ -115,11 +116,12 @@ export class Lobby<P extends Protocol = Protocol> {
   match(...[join, settings]: Making<P, WithOptions<P> & Filter<P>>): Promise<Room<P>> {
     return this.#run(async () => {
       const { where: meta, options } = matchSettings(settings ?? {}, "match's settings");
-      for (let attempt = 1; ; attempt++) {
+      const { timing } = this.#environment;
+      for (const deadline = timing.now() + MATCH_MILLIS; ; ) {
         try {
           return await this.#enter({ action: "match", meta, options, join });
         } catch (error) {
-          if (attempt === MATCH_ATTEMPTS || !(error instanceof TickwireError && RACES.includes(error.code)))
+          if (timing.now() > deadline || !(error instanceof TickwireError && RACES.includes(error.code)))
             throw error;
         }
       }

@@ -18,7 +18,7 @@ export interface LobbyOptions extends Passed {
   /** The server's address, or a function that finds it before each attempt: by default that of the page's origin. */
   url?: ClientOptions["url"];
   /** Gives a fresh ticket for each join and list. The server's `admit` gets it, and it is in no URL. */
-  auth?: () => string | undefined | PromiseLike<string | undefined>;
+  auth?: () => string | null | undefined | PromiseLike<string | null | undefined>;
   /** How attempts to resume are spaced. */
   reconnect?: ReconnectOptions;
 }

@@ -88,6 +88,9 @@ async function answerWith(given: unknown): Promise<Answer> {
   if (typeof response.arrayBuffer !== "function") fail("BAD_ARGUMENT", "it must give a Response, or nothing");
   const body = toBase64(new Uint8Array(await response.arrayBuffer()));
   // The server frames the body itself.
-  const headers = [...response.headers].filter(([name]) => name !== "content-length" && name !== "transfer-encoding");
+  const stale = ["content-length", "transfer-encoding"];
+  // What came from `fetch` has a URL, and has been decoded.
+  if (response.url) stale.push("content-encoding");
+  const headers = [...response.headers].filter(([name]) => !stale.includes(name));
   return { response: { status: response.status, headers, body } };
 }

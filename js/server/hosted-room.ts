@@ -67,8 +67,9 @@ export class HostedRoom {
   /** Why it takes nobody any more. */
   closure: TickwireError | undefined;
   isLocked = false;
+  clockReads = 0;
   inputs: Inputs | undefined;
-  /** Is called when someone has joined or the room closes, after which no reservation need keep it open. */
+  /** Is called when a player has joined or the room closes, after which no reservation need keep it open. */
   onSettled: (() => void) | undefined;
   readonly #definition: RoomDefinition;
   readonly #clock: Clock;
@@ -105,7 +106,7 @@ export class HostedRoom {
       return this.close(new TickwireError("BAD_MESSAGE", (error as Error).message));
     }
     const { create, setup } = this.#definition.options;
-    const setUp = (state: unknown): unknown => setup(Object.assign(this.room, { state }));
+    const setUp = (state: unknown): unknown => (this.closure ? undefined : setup(Object.assign(this.room, { state })));
     const what = (): string => this.describe("create or setup");
     const failed = (thrown: unknown): void =>
       this.close(this.supervisor.explain(what(), thrown, "REQUEST_FAILED", "ROOM_FAILED"));
@@ -132,15 +133,23 @@ export class HostedRoom {
   }
 
   now(): number {
+    this.clockReads++;
     return this.#clock.now() - this.origin;
   }
 
-  /** The lobby has checked the same, but the room may have changed since. */
-  checkJoin({ isSpectator }: Player, filter: Entries): void {
+  /** The lobby has checked the same, but the room may have changed since. Only a match has a filter. */
+  checkJoin({ id, isSpectator }: Player, filter: Entries | null): void {
     if (this.closure) throw this.closure;
-    if (this.isLocked && !isSpectator) throw new TickwireError("ROOM_LOCKED", "the room is locked");
-    if (!this.meta.matches(filter))
-      throw new TickwireError("NO_SUCH_ROOM", "the room's meta is not what was asked for");
+    const [isLocked, fits] = [this.isLocked && !isSpectator, this.meta.matches(filter ?? [])];
+    if (!isLocked && fits) return;
+    // It would try again, and make room after room.
+    if (filter && id === 1 && !this.onSettled) {
+      const cause = `the room that a match made ${isLocked ? "is locked" : "lacks the meta in its `where`"} after setup`;
+      this.supervisor.report(this.describe("a match"), cause);
+      throw new TickwireError("ROOM_FAILED", cause);
+    }
+    if (isLocked) throw new TickwireError("ROOM_LOCKED", "the room is locked");
+    throw new TickwireError("NO_SUCH_ROOM", "the room's meta is not what was asked for");
   }
 
   enter(seat: Seat): void {

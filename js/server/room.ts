@@ -2,7 +2,7 @@ import { anything, boolean, shape } from "../codec/checks.ts";
 import { describe, expectFunction, fail, type TickwireError } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
 import { mapIndexOf } from "../protocol/state.ts";
-import type { EntryOf, Given, InputOf, JoinOf, KeyOf, MapName, MetaOf, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
+import type { EntryOf, Frozen, Given, InputOf, JoinOf, KeyOf, MapName, MetaOf, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
 import { commandOf, writeBody } from "../protocol/wire.ts";
 import { newWriter } from "./commands.ts";
 import type { HostedRoom } from "./hosted-room.ts";
@@ -44,7 +44,12 @@ interface TickOptions {
 
 /** What a handler gives: its reply, or anything if none is declared. */
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- that is what `ReplyTo` has for none
-type Result<Reply> = [Reply] extends [void] ? unknown : Reply | PromiseLike<Reply>;
+type Result<Reply> = [Reply] extends [void] ? unknown : Frozen<Reply> | PromiseLike<Frozen<Reply>>;
+
+/** Each message's handler. Looked up by its name, the type keeps the literals in a reply from being widened. */
+type Handlers<P extends Protocol> = {
+  [Name in keyof ToRoom<P> & string]: (player: Player<P>, value: ToRoom<P>[Name]) => Result<ReplyTo<P, Name>>;
+};
 
 const MAX_HZ = 1000;
 
@@ -108,7 +113,7 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
   /** Handles a message, and answers it if it is a request. While it awaits, that player's later messages wait. */
   handle<Name extends keyof ToRoom<P> & string>(
     name: Name,
-    handler: (player: Player<P>, value: ToRoom<P>[Name]) => Result<ReplyTo<P, Name>>,
+    handler: Handlers<P>[Name],
     options: HandlerOptions = {},
   ): void {
     const { wire, handlers } = this.#hosted;

@@ -61,7 +61,7 @@ export class Seat {
 
   /** Whether they are sent the state. */
   get isPresent(): boolean {
-    return this.#hasJoined && !this.#isGone;
+    return !this.#withheld && !this.#isGone;
   }
 
   join({ join, filter }: EventOf<"join">): void {
@@ -126,7 +126,7 @@ export class Seat {
     }
   }
 
-  #join(encoded: string, filter: Entries): Promise<void> | undefined {
+  #join(encoded: string, filter: Entries | null): Promise<void> | undefined {
     const room = this.#room;
     let value: unknown;
     try {
@@ -141,7 +141,8 @@ export class Seat {
       what,
       done: () => {
         this.#hasJoined = true;
-        room.onSettled?.();
+        if (!this.player.isSpectator) room.onSettled?.();
+        if (this.isDismissed) return;
         for (const [cmd, body] of this.#connect()) this.send(cmd, 0, body);
         const joined = { player: this.id, code: room.code, origin: room.origin, time: room.now(), inputHz: this.inputHz };
         this.send(JOINED, 0, writeJoined(newWriter(), joined));

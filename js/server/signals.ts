@@ -1,6 +1,7 @@
 // Stops the process's servers in good order on SIGTERM and Ctrl-C.
 
 const SIGNALS = ["SIGTERM", "SIGINT"] as const;
+const ECHO_MILLIS = 1000;
 const closers = new Set<() => Promise<void>>();
 
 function listen(how: "prependListener" | "off"): void {
@@ -12,6 +13,10 @@ function onSignal(signal: NodeJS.Signals): void {
   listen("off");
   // A game that listens too has more to do, and ends the process itself.
   const isAlone = process.listenerCount(signal) === 0;
+  // But `node --watch` and npm pass on the terminal's signal, which then comes twice.
+  const ignore = (): void => undefined;
+  process.on(signal, ignore);
+  setTimeout(() => process.off(signal, ignore), ECHO_MILLIS).unref();
   void Promise.all([...closers].map((close) => close())).then(() => isAlone && process.exit());
 }
 

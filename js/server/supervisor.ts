@@ -3,6 +3,8 @@ import { describe, TickwireError, type ErrorCode } from "../codec/error.ts";
 import type { Clock } from "./clock.ts";
 import { refused } from "./refusal.ts";
 
+const TIMEOUT_PARTS = 10;
+
 /** @internal */
 export interface Outcome {
   /** What the log calls the code. */
@@ -59,10 +61,21 @@ export class Supervisor {
     new Promise((resolve) => resolve(this.#onError(error))).catch((thrown: unknown) => console.error(error, thrown));
   }
 
+  /** In parts, so that a blocked event loop or a breakpoint uses up only one. Returns a function that cancels it. */
+  #countDown(expire: () => void): () => void {
+    let cancel: () => void;
+    const wait = (left: number): void => {
+      const part = Math.min(left, Math.ceil(this.#timeout / TIMEOUT_PARTS));
+      cancel = this.#clock.at(this.#clock.now() + part, () => (part < left ? wait(left - part) : expire()));
+    };
+    wait(this.#timeout);
+    return () => cancel();
+  }
+
   #await(result: PromiseLike<unknown>, outcome: Outcome): Promise<void> {
     const settled = new Promise((resolve, reject) => {
       let isOverdue = false;
-      const cancel = this.#clock.at(this.#clock.now() + this.#timeout, () => {
+      const cancel = this.#countDown(() => {
         isOverdue = true;
         reject(new Error(`it has not settled within the handlerTimeout of ${this.#timeout} ms`));
       });

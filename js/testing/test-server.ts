@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import * as netcode from "tickwire/netcode";
 import type { Client as ClientClass } from "../client/client.ts";
 import type { Extension } from "../client/extension.ts";
+import { isPromise } from "../client/events.ts";
 import { integer, isObject, mustBe } from "../codec/checks.ts";
 import { describe, fail } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
@@ -101,7 +102,13 @@ export class TestServer {
         return client;
       },
     };
-    return new Lobby(protocol, { ...options, url: "ws://test.invalid" }, environment);
+    const { auth: given } = options;
+    const auth = (): Promise<string | null | undefined> => {
+      const ticket = new Promise<string | null | undefined>((resolve) => resolve(given?.()));
+      this.#time.watch(Promise.allSettled([ticket]));
+      return ticket;
+    };
+    return new Lobby(protocol, { ...options, auth: typeof given === "function" ? auth : given, url: "ws://test.invalid" }, environment);
   }
 
   /** The server's side of a room, to look at its `state`. */
@@ -131,7 +138,7 @@ export class TestServer {
     const isLate = this.#deadline(limit);
     await this.#time.until(
       () =>
-        condition() || (isLate() && fail("REQUEST_TIMEOUT", `${String(condition)} did not hold within ${limit} ms`)),
+        atOnce(condition()) || (isLate() && fail("REQUEST_TIMEOUT", `${String(condition)} did not hold within ${limit} ms`)),
     );
   }
 
@@ -173,4 +180,8 @@ export class TestServer {
       },
     };
   }
+}
+
+function atOnce(answer: unknown): unknown {
+  return isPromise(answer) ? fail("BAD_ARGUMENT", "a condition cannot be async") : answer;
 }

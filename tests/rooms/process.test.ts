@@ -19,6 +19,9 @@ for (const signal of ["SIGTERM", "SIGINT"]) {
     await eventually(() => /listening on \S+\n/.test(output));
     const end = ending(await new Lobby(Party, { url: /listening on (\S+)/.exec(output)[1] }).create());
     child.kill(signal);
+    // As `node --watch` and npm pass it on.
+    await eventually(() => output.includes("leave"));
+    child.kill(signal);
     assert.deepEqual(await once(child, "close"), [0, null]);
     assert.match(output, /\njoin 1\nleave 1 SHUTTING_DOWN\nclose\n$/);
     await eventually(() => end.isClosed);

@@ -206,7 +206,8 @@ test("a state that is wrong from the start, or after a join, rejects that join",
 test("a first state of megabytes arrives over a real socket, and a change from outside follows", async (context) => {
   const text = (i) => `${i}`.repeat(20);
   const state = { ...create(), log: Array.from({ length: 60_000 }, (_, i) => ({ text: text(i) })) };
-  const server = new Server({ rooms: [defineRoom(Game, { create: () => state, setup: counting })] });
+  const rooms = [defineRoom(Game, { create: () => state, setup: counting })];
+  const server = new Server({ rooms, limits: { maxQueued: 1 << 20 } });
   context.after(() => server.close());
   const lobby = new Lobby(Game, { url: `ws://127.0.0.1:${(await server.listen(0, "127.0.0.1")).port}` });
   const ada = await lobby.create();
@@ -216,4 +217,22 @@ test("a first state of megabytes arrives over a real socket, and a change from o
   assert.deepEqual([bob.state.log, counts], [state.log, [{ n: 1 }]]);
   state.log[30_000].text = "changed";
   await eventually(() => bob.state.log[30_000].text === "changed");
+});
+
+test("those who join a large state while it changes get each message after its state", async (context) => {
+  const large = () => ({ ...create(), log: Array.from({ length: 5000 }, (_, i) => ({ text: `line ${i}` })) });
+  const setup = (room) => room.tick({ hz: 100 }, () => room.broadcast("count", { n: ++room.state.count }));
+  const { t, ada, lobby, state } = await sharedRoom(context, Game, { create: large, setup }, { latency: 20 });
+  const [players, early] = [await Promise.all([1, 2, 3].map(() => lobby.join(ada.code))), []];
+  for (const player of players) player.handle("count", ({ n }) => n > player.state.count && early.push(n));
+  await t.advance(100);
+  for (const player of players) assert.deepEqual([player.state.log, player.state.count, early], [state.log, ada.state.count, []]);
+});
+
+test("a page that flushes by hand, and has nothing to send, is still sent the state", async (context) => {
+  const setup = (room) => room.tick({ hz: 20 }, () => room.state.count++);
+  const { t, ada } = await sharedRoom(context, Game, { create, setup });
+  const bob = await t.lobby(Game, { flush: "manual" }).join(ada.code);
+  await t.advance(5000);
+  assert.equal(bob.state.count, ada.state.count);
 });

@@ -124,3 +124,25 @@ test("a budget spreads a large change over time, nearest first, with no further 
   await t.advance(250);
   assert.equal(ada.state.things.size, 0);
 });
+
+test("a hidden entry that overtakes a visible one in a sorted map sends not a byte", async (context) => {
+  const { t, ada, state } = await sharedRoom(context, Game, { create, visible: { hands: (_, key) => key === 1 } });
+  const before = ada.client.stats.received.bytes;
+  state.hands = new Map([...state.hands].reverse());
+  await t.advance(1000);
+  assert.equal(ada.client.stats.received.bytes, before);
+});
+
+test("a rule may change its mind by the clock alone", async (context) => {
+  let room;
+  const options = { create, setup: (made) => (room = made), visible: { word: () => room.now() > 1000 } };
+  const { t, ada } = await sharedRoom(context, Game, options);
+  await t.until(() => ada.state.word === "owl", 1300);
+});
+
+test("a rule about entries is refused for what is no map", () => {
+  const Maybe = protocol("maybe", { state: { hands: optional(map("u32", "u8")), list: array("u8") } });
+  for (const visible of [{ hands: (_, key) => key !== 2 }, { list: (_, key, value) => key !== value }]) {
+    assert.throws(() => defineRoom(Maybe, { create, setup: create, visible }), { code: "BAD_OPTION" });
+  }
+});

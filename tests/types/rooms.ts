@@ -87,3 +87,14 @@ room.send("play");
 const t = await testServer({ rooms: [party] });
 t.room(party, room.code).state.deck satisfies number[];
 t.cut(await t.lobby(Party).spectate("code", { name: "eve" }));
+
+const Duel = protocol("duel", { toRoom: { fire: {} }, replies: { fire: { result: enumOf("hit", "miss") } } });
+defineRoom(Duel, {
+  setup(room) {
+    room.handle("fire", () => ({ result: "hit" }));
+    // @ts-expect-error -- no such result
+    room.handle("fire", () => ({ result: "graze" }));
+  },
+});
+// @ts-expect-error -- the settings come after the join, though that is empty
+void new Lobby(Duel).create({ public: true });

@@ -1,5 +1,7 @@
 //! What one player has been sent of one table.
 
+use std::collections::BTreeMap;
+
 use crate::{
     Kind, View,
     coding::{Encoder, Row, TableModel},
@@ -48,25 +50,35 @@ impl Baseline {
 
     pub(crate) fn compare(&mut self, table: &Table, view: &View) -> Difference {
         match (view, &table.space) {
-            (View::All, _) => self.merge(table, 0..table.entries.len(), |_| true),
-            (View::Only(indexes), _) => self.merge(table, indexes.iter().map(|&index| index as usize), |_| true),
+            (View::All, _) => self.compare_with(table, 0..table.entries.len(), |_| true),
+            (View::Only(indexes), _) => self.compare_with(table, indexes.iter().map(|&index| index as usize), |_| true),
             (&View::Near(centre), Some(space)) => {
-                let kept = space.grid.around(centre).into_iter().map(|index| index as usize);
-                self.merge(table, kept, |index| {
-                    distance_squared(space.positions[index], centre) <= space.radius.powi(2)
-                })
+                let is_near = |index: usize| distance_squared(space.positions[index], centre) <= space.radius.powi(2);
+                self.compare_with(table, space.grid.around(centre).iter().map(|&index| index as usize), is_near)
             }
-            (View::Near(_), None) => self.merge(table, 0..0, |_| false),
+            (View::Near(_), None) => self.compare_with(table, 0..0, |_| false),
         }
     }
 
-    /// Walks the rows and the entries that may stay side by side, as both are in the order of their ids.
-    fn merge(
+    /// `entries` are those that may stay, and `may_enter` says which of them may also be new.
+    fn compare_with(
         &mut self,
         table: &Table,
-        entries: impl Iterator<Item = usize>,
+        entries: impl Iterator<Item = usize> + Clone,
         may_enter: impl Fn(usize) -> bool,
     ) -> Difference {
+        let mut difference = self.merge(table, entries.clone());
+        // Hidden entries may have caused the move, and must not show by it.
+        if difference.added.iter().any(|pending| pending.has_moved) {
+            self.match_by_key(table, entries.clone());
+            difference = self.merge(table, entries);
+        }
+        difference.added.retain(|pending| pending.has_moved || may_enter(pending.entry));
+        difference
+    }
+
+    /// Walks the rows and the entries side by side, as both are in the order of their ids.
+    fn merge(&mut self, table: &Table, entries: impl Iterator<Item = usize>) -> Difference {
         let (mut difference, mut next) = (Difference::default(), 0);
         for index in entries {
             let Stamp { id, revision } = table.stamps[index];
@@ -76,7 +88,7 @@ impl Baseline {
             }
             let pending = Pending { row: next - difference.removed.len(), entry: index, has_moved: false };
             let Some(stamp) = self.stamps.get_mut(next).filter(|stamp| stamp.id == id) else {
-                difference.added.extend(may_enter(index).then_some(pending));
+                difference.added.push(pending);
                 continue;
             };
             if stamp.revision != revision {
@@ -97,9 +109,21 @@ impl Baseline {
     fn find_moved(&self, table: &Table, difference: &mut Difference) {
         let mut gone: Vec<_> = difference.removed.iter().map(|&row| identify(&self.keys[row])).collect();
         gone.sort_unstable();
-        for pending in &mut difference.added {
+        for pending in difference.added.iter_mut().filter(|_| !gone.is_empty()) {
             pending.has_moved = gone.binary_search(&identify(&table.entries[pending.entry].key)).is_ok();
         }
+    }
+
+    /// Gives each row that is still in order the id that its key has now. The others get 0, which no entry has.
+    fn match_by_key(&mut self, table: &Table, entries: impl Iterator<Item = usize>) {
+        let rows: BTreeMap<_, _> = self.keys.iter().map(identify).zip(0..).collect();
+        let (mut ids, mut next) = (vec![0; self.stamps.len()], 0);
+        for index in entries {
+            if let Some(&row) = rows.get(&identify(&table.entries[index].key)).filter(|&&row| row >= next) {
+                (ids[row], next) = (table.stamps[index].id, row + 1);
+            }
+        }
+        self.stamps.iter_mut().zip(ids).for_each(|(stamp, id)| stamp.id = id);
     }
 
     /// Encodes the difference, and takes it in.

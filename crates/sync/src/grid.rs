@@ -1,7 +1,7 @@
 //! A spatial index, for a plane of any size.
 
 /// Points, sorted into square cells. Cells share buckets, so its memory follows the points and not their spread.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Grid {
     reach: f64,
     /// Where each bucket starts in `points`, and the end of the last.

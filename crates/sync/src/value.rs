@@ -25,6 +25,14 @@ impl Value {
     }
 }
 
+impl Value {
+    /// Takes its numbers and bytes from `left`, and tells whether that is too little.
+    pub(crate) fn exhausts(&self, left: &mut usize) -> bool {
+        *left = left.saturating_sub(1 + self.bytes().len());
+        *left == 0 || self.list().iter().any(|child| child.exhausts(left))
+    }
+}
+
 /// By hand, since `Arc` compares the contents of slices even if they are the same one.
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use crate::{Error, Kind, Moment, Schema, TapeReader, grid::Grid, list::remove_at, tape::BAD_TAPE, value::Value};
+use crate::{Error, Kind, Moment, Schema, TapeReader, View, grid::Grid, list::remove_at, tape::BAD_TAPE, value::Value};
 
 /// How far beyond the radius a player keeps what they see already, so that nothing flickers at the edge.
 const KEPT_REACH: f64 = 1.1;
 
 /// All of the state, as the host last told it.
+#[derive(Clone)]
 pub struct World {
     pub(crate) schema: Arc<Schema>,
     pub(crate) tables: Vec<Table>,
     pub(crate) moment: Moment,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Table {
     pub(crate) entries: Vec<Entry>,
     /// Apart from the entries, so that every viewer's pass over them stays in the cache.
@@ -24,6 +25,7 @@ pub(crate) struct Table {
     pub(crate) space: Option<Space>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Entry {
     pub(crate) key: Value,
     pub(crate) value: Value,
@@ -41,6 +43,7 @@ pub(crate) struct Stamp {
 }
 
 /// Where the entries of a table are, if players see those near them.
+#[derive(Clone)]
 pub(crate) struct Space {
     pub(crate) radius: f64,
     pub(crate) positions: Vec<[f64; 2]>,
@@ -55,6 +58,18 @@ impl World {
             Table { space: radii.get(index).copied().flatten().map(space), ..Table::default() }
         };
         Self { tables: (0..schema.0.len()).map(table).collect(), schema, moment: Moment::default() }
+    }
+
+    /// Whether these views show more than `limit` numbers and bytes. It stops counting there.
+    pub fn shows_more_than(&self, views: &[View], mut limit: usize) -> bool {
+        self.tables.iter().zip(views).any(|(table, view)| {
+            let mut exceeds = |index: usize| table.entries[index].value.exhausts(&mut limit);
+            match (view, &table.space) {
+                (View::Only(indexes), _) => indexes.iter().any(|&index| exceeds(index as usize)),
+                (&View::Near(centre), Some(space)) => space.grid.around(centre).iter().any(|&it| exceeds(it as usize)),
+                _ => (0..table.entries.len()).any(exceeds),
+            }
+        })
     }
 
     /// Reads the time, its span, and each table's changes. New entries must be the last ones. In a table with a radius, each

@@ -121,7 +121,13 @@ fn the_bytes_are_the_same_whatever_is_hidden() {
             entries.retain(|entry| field(entry, 2) == 0 || secret.bool());
             entries.extend(secret.bool().then(|| (Plain::Number((1000 + id).into()), thing(secret.i32(0..99), 0, 1))));
             entries.extend(open.bool().then(|| (Plain::Number((10 + id).into()), thing(open.i32(0..99), 0, 0))));
-            entries[open.usize(..10)].1 = thing(open.i32(0..2), 0, 0);
+            let changed = Plain::Number(open.i32(0..10).into());
+            entries.iter_mut().find(|entry| entry.0 == changed).unwrap().1 = thing(open.i32(0..2), 0, 0);
+            // As in a map that is kept sorted.
+            if let Some(hidden) = entries.iter().rposition(|entry| field(entry, 2) == 1) {
+                let entry = entries.remove(hidden);
+                entries.insert(secret.usize(..=hidden), entry);
+            }
             let shown = (0..entries.len() as u32).filter(|&index| field(&entries[index as usize], 2) == 0).collect();
             room.publish();
             room.update(&mut player, &[View::Only(shown)])
@@ -183,6 +189,26 @@ fn under_a_budget_an_entry_that_only_moves_in_the_order_never_vanishes() {
         assert_eq!(player.tables, room.tables);
         room.tables[0].reverse();
         room.publish();
+    }
+}
+
+#[test]
+fn a_small_edit_of_something_large_takes_few_bytes() {
+    let line = |n: u8| Plain::Bytes(vec![n; 60]);
+    let lines = |from: u8| Plain::List((from..from + 100).map(line).collect());
+    let tiles = |tile: u8| Plain::Bytes([vec![1; 5000], vec![tile], vec![2; 5000]].concat());
+    let log = Kind::Array(Box::new(Kind::Bytes), 100);
+    for (kind, values, most) in [(Kind::Bytes, [3, 4, 5].map(tiles), 15), (log, [1, 2, 1].map(lines), 75)] {
+        let mut room = Room::new(Schema(vec![(Kind::NO_KEY, kind)]), None);
+        let mut player = room.join(None);
+        let sizes = values.map(|value| {
+            room.tables[0] = vec![(Plain::Number(0.0), value)];
+            room.publish();
+            let size = room.update(&mut player, &[View::All]).unwrap().len();
+            assert_eq!(player.tables, room.tables);
+            size
+        });
+        assert!(sizes[1] <= most && sizes[2] <= most, "{sizes:?}");
     }
 }
 

@@ -72,7 +72,9 @@ export class Mirror {
   }
 
   #acknowledge(): void {
-    if (this.#client.state === "closed" || this.#client.send(STATE)) return;
+    if (this.#client.state === "closed") return;
+    // The game may flush by hand, and have nothing to send.
+    if (this.#client.send(STATE)) return this.#client.flush();
     this.#timing.at(this.#timing.now() + RETRY_MILLIS, () => this.#acknowledge());
   }
 }

@@ -16,10 +16,11 @@ export function reuse(old: unknown, fresh: unknown): unknown {
   return Object.fromEntries(Object.entries(fresh).map(([name, value], index) => [name, reuse(olds[index], value)]));
 }
 
-/** An element is looked for in its place, and where a log's oldest lines going, or one splice, would have it. */
+/** An element is looked for in its place, and where a log that slides, or one splice, would have it. */
 function reuseElements(old: unknown[], fresh: unknown[]): unknown[] {
   if (!fresh.some(isCompound)) return fresh;
-  const shifts = [0, old.findIndex((element) => isEqual(element, fresh[0])), old.length - fresh.length];
+  const slide = (from: unknown[], to: unknown[]): number => from.findIndex((element) => isEqual(element, to[0]));
+  const shifts = [0, slide(old, fresh), -slide(fresh, old), old.length - fresh.length];
   return fresh.map((element, index) => {
     const shift = shifts.find((shift) => isEqual(old[index + shift], element));
     return shift === undefined ? reuse(old[index], element) : old[index + shift];

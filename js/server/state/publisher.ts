@@ -109,6 +109,7 @@ export class Publisher {
     const [tape, { time, span }] = [new Tape(), this.#moment];
     tape.numbers.push(time, span);
     this.#history?.begin(time, span);
+    const { clockReads } = room;
     let hasChanged;
     try {
       hasChanged = this.#track(tape);
@@ -121,7 +122,8 @@ export class Publisher {
       commands.state(room.id, tape.numbers.concat(views), tape.chunks);
     }
     [this.#told, this.#sentTime, this.#hasMessages, this.#isRunning] = [views, time, false, true];
-    this.#cancelAlarm = clock.poll(clock.now() + POLL_MILLIS, this.#publish);
+    // A rule that reads the clock may change its mind though no code has run.
+    this.#cancelAlarm = clock[room.clockReads === clockReads ? "poll" : "at"](clock.now() + POLL_MILLIS, this.#publish);
   };
 
   #moveTo(end: number, millis: number): void {

@@ -44,7 +44,7 @@ export function viewOf({ table, tracker, rule, report }: Member, player: Player,
   if (rule === undefined) return undefined;
   if (rule.near) {
     try {
-      const from = rule.near.from(player, state);
+      const from = atOnce(rule.near.from(player, state));
       if (from != null) return checkPoint(from);
     } catch (thrown) {
       report(thrown);
@@ -65,10 +65,15 @@ export function viewOf({ table, tracker, rule, report }: Member, player: Player,
 }
 
 function isYes(answer: unknown): boolean {
-  if (answer === true || !answer) return answer === true;
+  if (answer === true || !atOnce(answer)) return answer === true;
+  fail("BAD_ARGUMENT", `it must give true or false, not ${describe(answer)}`);
+}
+
+function atOnce<T>(answer: T): T {
+  if (!isPromise(answer)) return answer;
   // Node would end the process if it rejected.
-  if (isPromise(answer)) answer.then(undefined, () => undefined);
-  fail("BAD_ARGUMENT", `it must give true or false at once, not ${describe(answer)}`);
+  answer.then(undefined, () => undefined);
+  fail("BAD_ARGUMENT", "it cannot be async");
 }
 
 function checkPoint({ x, y }: Point): Point {

@@ -70,8 +70,17 @@ export function rulesOf(visible: unknown, tables: readonly Table[]): Rule[] {
     if (rule?.near && !(key && hasPosition(value))) {
       fail("BAD_OPTION", `near takes a map of records with x and y: ${name} is not one`);
     }
+    // Taken for a rule about entries, it could show them all.
+    if (rule && !key && (rule.length > 2 || isOptionalMap(value))) {
+      fail("BAD_OPTION", `visible.${name} cannot decide for entries: declare ${name} as a map that is not optional`);
+    }
     return rule;
   });
+}
+
+function isOptionalMap(schema: Schema): boolean {
+  if (typeof schema === "string") return false;
+  return schema.kind === "map" || ((schema.kind === "optional" || schema.kind === "limited") && isOptionalMap(schema.value));
 }
 
 function hasPosition(schema: Schema): boolean {

@@ -1,6 +1,6 @@
 //! What the gate does for a client that asks the lobby for its room.
 
-use tickwire_proto::{Error, ErrorCode};
+use tickwire_proto::Error;
 
 use super::{
     Visitor,
@@ -24,14 +24,8 @@ impl Gate {
             return self.answer_list(&query).await.map(Destination::Answer);
         }
         let is_guess = query.needs_running_room();
-        if is_guess {
-            self.guesses.take_turn(sender).await?;
-        }
-        self.enter(slot, Joiner { peer, query, identity, resumes: true }).await.inspect_err(|refusal| {
-            if is_guess && refusal.code() == ErrorCode::NoSuchRoom {
-                self.guesses.count_miss(sender);
-            }
-        })
+        let entering = self.enter(slot, Joiner { peer, query, identity, resumes: true });
+        if is_guess { self.guesses.judge(sender, entering).await } else { entering.await }
     }
 
     /// Starts a new room with nobody in it. It stays open for as long as the booking's seat is kept.

@@ -8,7 +8,7 @@ use std::{
 
 use serde::Deserialize;
 use tickwire_sync::{Error, Schema, Tape, View, Viewer, World};
-use tokio::time::Instant;
+use tokio::{task::JoinSet, time::Instant};
 
 use crate::{lobby::state_packets, session::Outbox};
 
@@ -18,6 +18,8 @@ const PROBE_INTERVAL: Duration = Duration::from_millis(250);
 const PATIENCE: Duration = Duration::from_secs(1);
 /// Nothing follows an update of this size until it has arrived.
 const LARGE_UPDATE: usize = 256 << 10;
+/// So many numbers and bytes take about a millisecond to encode.
+const LARGE_STATE: usize = 20_000;
 /// How soon what a budget held back is tried again, if no change comes first.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -35,17 +37,20 @@ fn parse_schema<'de, D: serde::Deserializer<'de>>(numbers: D) -> Result<Arc<Sche
 }
 
 pub(super) struct Audience {
-    world: World,
+    /// It is copied only if it changes while a first state is being encoded.
+    world: Arc<World>,
     budget: Option<f64>,
     /// What each player sees of the world as it is.
     views: BTreeMap<u32, Vec<View>>,
     watchers: BTreeMap<u32, Watcher>,
     started: Instant,
     retry: Option<Instant>,
+    encoding: JoinSet<(u32, Viewer, Option<Vec<u8>>)>,
 }
 
 struct Watcher {
-    viewer: Viewer,
+    /// None until a large first state is encoded.
+    viewer: Option<Viewer>,
     outbox: Arc<Outbox>,
     /// When each acknowledgement that is still owed becomes overdue.
     probes: VecDeque<Instant>,
@@ -57,12 +62,13 @@ struct Watcher {
 impl Audience {
     pub(super) fn new(StateConfig { schema, radii, budget }: &StateConfig) -> Self {
         Self {
-            world: World::new(schema.clone(), radii),
+            world: Arc::new(World::new(schema.clone(), radii)),
             budget: *budget,
             views: BTreeMap::new(),
             watchers: BTreeMap::new(),
             started: Instant::now(),
             retry: None,
+            encoding: JoinSet::new(),
         }
     }
 
@@ -70,7 +76,7 @@ impl Audience {
     pub(super) fn publish(&mut self, tape: &Tape) -> Result<(), Error> {
         let tape = &mut tape.reader();
         self.views.clear();
-        self.world.apply(tape)?;
+        Arc::make_mut(&mut self.world).apply(tape)?;
         for _ in 0..tape.count()? {
             self.views.insert(tape.count()? as u32, View::read_all(&self.world, tape)?);
         }
@@ -81,12 +87,36 @@ impl Audience {
 
     /// Sends the first state, unless the host has refused the player.
     pub(super) fn add(&mut self, id: u32, outbox: Arc<Outbox>) {
-        if self.views.contains_key(&id) {
-            let (viewer, next_probe) = (Viewer::new(&self.world, self.budget), Instant::now() + PROBE_INTERVAL);
-            self.watchers
-                .insert(id, Watcher { viewer, outbox, probes: VecDeque::new(), next_probe, is_stalled: false });
+        let Some(views) = self.views.get(&id) else { return };
+        let is_large = self.world.shows_more_than(views, LARGE_STATE);
+        let (viewer, next_probe) = ((!is_large).then(|| Viewer::new(&self.world, self.budget)), Instant::now() + PROBE_INTERVAL);
+        self.watchers.insert(id, Watcher { viewer, outbox, probes: VecDeque::new(), next_probe, is_stalled: false });
+        self.update(id);
+        self.encode_next();
+    }
+
+    /// Waits for a large first state to be encoded, and sends it. Cancel safe.
+    pub(super) async fn send_encoded(&mut self) -> Option<()> {
+        let (id, viewer, update) = self.encoding.join_next().await?.expect("encoding does not panic");
+        if let Some(watcher) = self.watchers.get_mut(&id) {
+            watcher.viewer = Some(viewer);
+            watcher.send(update, Instant::now());
             self.update(id);
         }
+        self.encode_next();
+        Some(())
+    }
+
+    /// On another thread, since it would stall every room of this one, and one at a time, to leave the cores to those.
+    fn encode_next(&mut self) {
+        let waiting = self.watchers.iter().find(|(_, watcher)| watcher.viewer.is_none());
+        let Some((&id, _)) = waiting.filter(|_| self.encoding.is_empty()) else { return };
+        let (world, views, budget) = (self.world.clone(), self.views.get(&id).cloned().unwrap_or_default(), self.budget);
+        self.encoding.spawn_blocking(move || {
+            let mut viewer = Viewer::new(&world, budget);
+            let update = viewer.update(&world, &views, 0.0);
+            (id, viewer, update)
+        });
     }
 
     /// A stalled player still gets the last state, ahead of their last messages.
@@ -126,19 +156,26 @@ impl Audience {
         let (Some(watcher), Some(views)) = (self.watchers.get_mut(&id), self.views.get(&id)) else { return };
         let now = Instant::now();
         watcher.is_stalled = watcher.probes.iter().any(|&overdue| overdue <= now);
-        if watcher.is_stalled {
+        let Some(viewer) = watcher.viewer.as_mut().filter(|_| !watcher.is_stalled) else {
             return watcher.outbox.hold();
-        }
-        let update = watcher.viewer.update(&self.world, views, (now - self.started).as_secs_f64() * 1000.0);
-        let packets = update.map(|update| state_packets(&update, watcher.probe(now, update.len())));
-        watcher.outbox.put_ahead(&packets.unwrap_or_default());
-        if watcher.viewer.is_behind() {
+        };
+        let update = viewer.update(&self.world, views, (now - self.started).as_secs_f64() * 1000.0);
+        if viewer.is_behind() {
             self.retry.get_or_insert(now + RETRY_INTERVAL);
         }
+        watcher.send(update, now);
+        watcher.outbox.end_hold();
     }
 }
 
 impl Watcher {
+    fn send(&mut self, update: Option<Vec<u8>>, now: Instant) {
+        if let Some(update) = update {
+            let packets = state_packets(&update, self.probe(now, update.len()));
+            self.outbox.put_ahead(&packets);
+        }
+    }
+
     /// Whether an update of this size asks to be acknowledged.
     fn probe(&mut self, now: Instant, size: usize) -> bool {
         let is_large = size >= LARGE_UPDATE;

@@ -45,7 +45,7 @@ pub(super) enum Event {
         player: u32,
         is_spectator: bool,
         identity: Option<String>,
-        filter: Entries,
+        filter: Option<Entries>,
         join: Base64,
     },
     /// The room that a `CreateRoom` made. It stays open until the host frees player 0.

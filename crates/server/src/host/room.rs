@@ -56,6 +56,7 @@ pub(super) async fn run(
             biased;
             () = &mut alarm, if deadline.is_some() => room.time_out(),
             Some(batch) = commands.recv() => batch.into_iter().for_each(|command| room.take(command)),
+            Some(()) = async { room.audience.as_mut()?.send_encoded().await } => {}
             event = queue.next() => match event {
                 Some(event) => room.pass_on(event),
                 None => break,
@@ -127,7 +128,7 @@ impl<'a> Driver<'a> {
                     player: id.get(),
                     is_spectator: *action == Action::Spectate,
                     identity,
-                    filter: if *action == Action::Match { entries(meta) } else { Vec::new() },
+                    filter: (*action == Action::Match).then(|| entries(meta)),
                     join: Base64(join.clone()),
                 }
             }

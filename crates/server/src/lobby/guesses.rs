@@ -20,8 +20,24 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3);
 pub(crate) struct Guesses(Mutex<HashMap<Subscriber, Instant>>);
 
 impl Guesses {
-    /// Waits until the address may try a code. A right one waits too, or else the wait would tell it from a wrong one.
-    pub(crate) async fn take_turn(&self, sender: Subscriber) -> Result<(), Error> {
+    /// Runs the look-up of a code when the address may try one, and counts a miss.
+    pub(crate) async fn judge<T>(
+        &self,
+        sender: Subscriber,
+        lookup: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        self.take_turn(sender).await?;
+        let outcome = lookup.await;
+        // Again, since a cluster's look-up takes time, in which any number of others may have started.
+        self.take_turn(sender).await?;
+        if outcome.as_ref().is_err_and(|refusal| refusal.code() == ErrorCode::NoSuchRoom) {
+            self.count_miss(sender);
+        }
+        outcome
+    }
+
+    /// A right code waits too, or else the wait would tell it from a wrong one.
+    async fn take_turn(&self, sender: Subscriber) -> Result<(), Error> {
         let deadline = Instant::now() + LONGEST_WAIT;
         while let Some(due) = self.next_turn(sender) {
             if due > deadline {
@@ -32,7 +48,7 @@ impl Guesses {
         Ok(())
     }
 
-    pub(crate) fn count_miss(&self, sender: Subscriber) {
+    fn count_miss(&self, sender: Subscriber) {
         let (mut paid, now) = (self.0.lock(), Instant::now());
         if paid.len() == paid.capacity() {
             paid.retain(|_, time| *time > now);
@@ -75,8 +91,12 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn guessing_in_parallel_gains_nothing() {
         let guesses = Guesses::default();
-        let guess = async || guesses.take_turn(address(1)).await.map(|()| guesses.count_miss(address(1)));
-        let outcomes = join_all((0..500).map(|_| guess())).await;
-        assert_eq!(outcomes.iter().flatten().count(), 23);
+        let slow_miss = async || {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+            Err::<(), _>(Error::new(ErrorCode::NoSuchRoom, ""))
+        };
+        let outcomes = join_all((0..500).map(|_| guesses.judge(address(1), slow_miss()))).await;
+        let answered = outcomes.into_iter().filter_map(Result::err).filter(|it| it.code() == ErrorCode::NoSuchRoom);
+        assert_eq!(answered.count(), 23);
     }
 }

@@ -40,6 +40,8 @@ struct State {
     is_deferred: bool,
     /// While it is held: how many messages are ahead of the hold.
     ahead: Option<usize>,
+    /// What may wait beyond the limit.
+    allowance: usize,
     /// Nobody will take anything any more.
     is_abandoned: bool,
     ending: Option<Ending>,
@@ -63,6 +65,7 @@ impl Outbox {
             charge,
             is_deferred: false,
             ahead: None,
+            allowance: 0,
             is_abandoned: false,
             ending: None,
         };
@@ -87,7 +90,7 @@ impl Outbox {
         let was_empty = state.is_empty();
         state.push(packet);
         let cost = state.messages_cost + state.gathered.len();
-        if !was_empty && cost > self.limit {
+        if !was_empty && cost.saturating_sub(state.allowance) > self.limit {
             state.abandon();
             let message = format!("more than {} bytes were waiting to be read", self.limit);
             return Err(Error::new(ErrorCode::TooSlow, message));
@@ -102,7 +105,7 @@ impl Outbox {
         Ok(())
     }
 
-    /// Keeps back what is queued from now on, until [`put_ahead`](Self::put_ahead).
+    /// Keeps back what is queued from now on, until [`end_hold`](Self::end_hold).
     #[cfg(feature = "host")]
     pub(crate) fn hold(&self) {
         let mut state = self.state.lock();
@@ -112,24 +115,34 @@ impl Outbox {
         }
     }
 
-    /// Defers packets at the place of the hold, which ends, or else at the back. Their sender bounds them.
+    /// Queues packets ahead of the hold, or else defers them. Their sender bounds them, so the limit makes room.
     #[cfg(feature = "host")]
     pub(crate) fn put_ahead(&self, packets: &[Framed]) {
         let mut state = self.state.lock();
         if state.is_abandoned {
             return;
         }
-        if let Some(ahead) = state.ahead.take() {
+        state.allowance = packets.iter().map(|packet| packet.bytes.len() + ENTRY_BYTES).sum();
+        if let Some(ahead) = state.ahead {
             let held = state.messages.split_off(ahead);
             packets.iter().for_each(|packet| state.enqueue(packet.frames, packet.bytes.clone()));
             state.messages.extend(held);
-            state.is_deferred = false;
+            (state.ahead, state.is_deferred) = (Some(ahead + packets.len()), false);
             self.wakers.driver.wake();
-        } else if !packets.is_empty() {
+        } else {
             state.is_deferred |= state.is_empty();
             packets.iter().for_each(|packet| state.push(packet));
         }
         state.update_charge();
+    }
+
+    #[cfg(feature = "host")]
+    pub(crate) fn end_hold(&self) {
+        let mut state = self.state.lock();
+        if state.ahead.take().is_some() {
+            state.is_deferred = false;
+            self.wakers.driver.wake();
+        }
     }
 
     /// Lets the deferred packets go.
@@ -298,7 +311,9 @@ mod tests {
         [20_000, 3].iter().for_each(|&size| outbox.defer(&packet(size, true)).unwrap());
         assert_eq!(take_all(), [1]);
         outbox.put_ahead(&[packet(2, true)]);
-        assert_eq!((take_all(), budget.used()), (vec![2, 20_000, 3], 0));
+        assert_eq!(take_all(), [2]);
+        outbox.end_hold();
+        assert_eq!((take_all(), budget.used()), (vec![20_000, 3], 0));
     }
 
     #[test]

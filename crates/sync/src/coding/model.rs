@@ -27,7 +27,7 @@ pub(super) struct Model {
 
 pub(super) enum Shape {
     Number(Box<Trend>),
-    Bytes { length: NumberModel },
+    Bytes(Box<Splice<NumberModel>>),
     Record(Vec<Model>),
     Array(Box<ArrayModel>),
     Map(Box<MapModel>),
@@ -35,7 +35,8 @@ pub(super) enum Shape {
 
 #[derive(Default)]
 pub(super) struct Splice<T> {
-    /// How many elements went from the front.
+    /// How many elements are new at the front, and how many went from there.
+    pub(super) prepended: T,
     pub(super) dropped: T,
     /// How many of the rest are the same, at the start and at the end.
     pub(super) head: T,
@@ -75,7 +76,7 @@ impl Model {
                 key: Self::new(key),
                 value: Self::new(value),
             })),
-            _ => Shape::Bytes { length: NumberModel::default() },
+            _ => Shape::Bytes(Box::default()),
         };
         Self { changes: Default::default(), shape }
     }

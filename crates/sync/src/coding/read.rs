@@ -16,11 +16,17 @@ impl Model {
                 trend.learn(guess, number);
                 return Ok(Value::Number(number));
             }
-            Shape::Bytes { length } => {
-                let mut bytes = Vec::new();
-                for _ in 0..length.read_count(decoder, usize::MAX)? {
+            Shape::Bytes(counts) => {
+                let (old, mut head, mut tail) = (past.map_or(&[][..], |past| past.last.bytes()), 0, 0);
+                if past.is_some() {
+                    head = counts.head.read_count(decoder, old.len())?;
+                    tail = counts.tail.read_count(decoder, old.len() - head)?;
+                }
+                let mut bytes = old[..head].to_vec();
+                for _ in 0..counts.middle.read_count(decoder, usize::MAX)? {
                     bytes.push(decoder.raw(8)? as u8);
                 }
+                bytes.extend_from_slice(&old[old.len() - tail..]);
                 return Ok(Value::Bytes(bytes.into()));
             }
             Shape::Record(fields) => {
@@ -54,10 +60,14 @@ impl ArrayModel {
             return Ok(new);
         };
         let old = past.last.list();
+        for _ in 0..self.splice.prepended.read_count(decoder, self.max)? {
+            new.push(self.element.read(decoder, None)?);
+        }
         let dropped = self.splice.dropped.read_count(decoder, old.len())?;
         let head = self.splice.head.read_count(decoder, old.len() - dropped)?;
         let tail = self.splice.tail.read_count(decoder, old.len() - dropped - head)?;
-        let middle = self.splice.middle.read_count(decoder, self.max - head - tail)?;
+        let room = self.max.checked_sub(new.len() + head + tail).ok_or(Error("an array is too long"))?;
+        let middle = self.splice.middle.read_count(decoder, room)?;
         let mut replaced = dropped + head..old.len() - tail;
         new.extend_from_slice(&old[dropped..replaced.start]);
         for _ in 0..middle {

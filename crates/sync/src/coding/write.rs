@@ -16,9 +16,15 @@ impl Model {
                 errors.write_signed(encoder, range.wrap(value.number().wrapping_sub(base)));
                 trend.learn(guess, value.number());
             }
-            Shape::Bytes { length } => {
-                length.write_count(encoder, value.bytes().len());
-                value.bytes().iter().for_each(|&byte| encoder.raw(byte.into(), 8));
+            Shape::Bytes(counts) => {
+                let new = value.bytes();
+                let (head, tail) = past.map_or((0, 0), |past| common_ends(past.last.bytes(), new));
+                if past.is_some() {
+                    counts.head.write_count(encoder, head);
+                    counts.tail.write_count(encoder, tail);
+                }
+                counts.middle.write_count(encoder, new.len() - head - tail);
+                new[head..new.len() - tail].iter().for_each(|&byte| encoder.raw(byte.into(), 8));
             }
             Shape::Record(fields) => {
                 for (index, (field, value)) in fields.iter_mut().zip(value.list()).enumerate() {
@@ -44,7 +50,10 @@ impl ArrayModel {
             return new.iter().for_each(|element| self.element.write(encoder, element, None));
         };
         let old = past.last.list();
-        let Splice { dropped, head, tail, middle } = splice(old, new);
+        let Splice { prepended, dropped, head, tail, middle } = splice(old, new);
+        let (front, new) = new.split_at(prepended);
+        self.splice.prepended.write_count(encoder, prepended);
+        front.iter().for_each(|element| self.element.write(encoder, element, None));
         self.splice.dropped.write_count(encoder, dropped);
         self.splice.head.write_count(encoder, head);
         self.splice.tail.write_count(encoder, tail);
@@ -56,14 +65,25 @@ impl ArrayModel {
     }
 }
 
-/// One splice, which is cheap for what games do: a push, a removal, an edit, and a log that drops its oldest lines.
+/// One splice, which is cheap for what games do: a push, a removal, an edit, and a log that slides either way.
 fn splice(old: &[Value], new: &[Value]) -> Splice<usize> {
-    let first = old.iter().position(|element| Some(element) == new.first());
-    let dropped = first.filter(|&first| new.starts_with(&old[first..])).unwrap_or(0);
-    let old = &old[dropped..];
+    let slide = |from: &[Value], to: &[Value]| {
+        let first = from.iter().position(|element| Some(element) == to.first());
+        first.filter(|&first| to.starts_with(&from[first..])).map(|first| (first, from.len() - first))
+    };
+    let (prepended, dropped) = match (slide(new, old), slide(old, new)) {
+        (Some((prepended, kept)), other) if other.is_none_or(|(_, other_kept)| other_kept < kept) => (prepended, 0),
+        (_, other) => (0, other.map_or(0, |(dropped, _)| dropped)),
+    };
+    let (old, new) = (&old[dropped..], &new[prepended..]);
+    let (head, tail) = common_ends(old, new);
+    Splice { prepended, dropped, head, tail, middle: new.len() - head - tail }
+}
+
+/// How many are the same at the start, and how many of the rest at the end.
+fn common_ends<T: PartialEq>(old: &[T], new: &[T]) -> (usize, usize) {
     let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
-    Splice { dropped, head, tail, middle: new.len() - head - tail }
+    (head, old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count())
 }
 
 impl MapModel {

@@ -86,3 +86,14 @@ test("a room that one node's server makes is found from another", async (context
   await eventually(async () => (await lobbies[0].list()).some((room) => room.code === code));
   assert.equal((await lobbies[1].match()).code, code);
 });
+
+test("a player whose forwarding node stops comes back through another, and loses nothing", async () => {
+  const forwarder = await start();
+  let url = forwarder.url;
+  const ada = await lobbies[0].create();
+  const bob = await new Lobby(Party, { url: () => url }).join(ada.code);
+  url = nodes[1].url;
+  await forwarder.stop("SIGTERM");
+  assert.deepEqual(await bob.request("play", { card: 3 }), { left: 2 });
+  await leave([ada, bob]);
+});

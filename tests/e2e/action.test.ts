@@ -1,0 +1,86 @@
+// An action game in Chromium, on real sockets, at a round trip of 150 ms ± 40 ms.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import * as fields from "tickwire/protocol";
+import { defineRoom, Server } from "tickwire/server";
+import { launchBrowser, serveBlankPage } from "../support/browser.ts";
+
+// The page gets these two as text.
+const declare = ({ angle, fixed, int, map, protocol }) =>
+  protocol("range", {
+    input: { dx: int(-1, 1), dy: int(-1, 1) },
+    toRoom: { shoot: { aim: angle(16) } },
+    replies: { shoot: { rewound: "bool", plain: "bool" } },
+    state: { things: map("u32", { x: fixed(1 / 16), y: fixed(1 / 16) }) },
+  });
+const step = ({ x, y }, { dx, dy }) => ({ x: x + dx * 3.3, y: y + dy * 2.9 });
+
+const [TARGET, RUNNER, RADIUS] = [100, 101, 16];
+
+const range = defineRoom(declare(fields), {
+  create: () => ({ things: new Map() }),
+  setup(room) {
+    const { things } = room.state;
+    room.on("join", ({ id }) => things.set(id, { x: 0, y: 0 }));
+    room.inputs({ hz: 60 }, ({ id }, input) => things.set(id, step(things.get(id), input)));
+    let time = 0;
+    room.tick({ hz: 20 }, (millis) => {
+      time += millis / 1000;
+      things.set(TARGET, { x: 400 * Math.cos(time * 0.75), y: 400 * Math.sin(time * 0.75) });
+      things.set(RUNNER, { x: 300 * time, y: 0 });
+    });
+    room.handle("shoot", (player, { aim }) => {
+      const hits = (seen) => {
+        const [from, { x, y }] = [things.get(player.id), seen.get(TARGET)];
+        return Math.abs((y - from.y) * Math.cos(aim) - (x - from.x) * Math.sin(aim)) <= RADIUS;
+      };
+      return { rewound: hits(room.seenBy(player, "things")), plain: hits(things) };
+    });
+  },
+});
+
+async function fly([url, declare, step, TARGET, RUNNER]) {
+  const modules = await Promise.all(["protocol", "rooms", "devtools"].map((name) => import(`/dist/${name}.js`)));
+  const { Lobby, simulate, ...fields } = Object.assign({}, ...modules);
+  const socket = simulate({ latency: 75, jitter: 20 });
+  const room = await new Lobby(eval(declare)(fields), { url, socket }).create();
+  const keys = { dx: 0, dy: 0 };
+  const me = room.predict("things", room.playerId, { step: eval(step), read: () => keys });
+  const others = room.interpolate("things");
+  const [answers, runner, shots] = [[], [], []];
+  let [pressed, last] = [];
+
+  for (let frame = 0, end = performance.now() + 30_000; performance.now() < end; frame++) {
+    // From rest, so that any movement is the answer to this key.
+    if (frame % 40 === 20) [keys.dx, keys.dy, pressed] = [last.x > 0 ? -1 : 1, last.y > 40 ? -1 : 1, frame];
+    if (frame % 40 === 0) [keys.dx, keys.dy] = [0, 0];
+    await new Promise(requestAnimationFrame);
+    const [ship, drawn] = [me.sample(), others.sample()];
+    if (pressed !== undefined && ship.x !== last.x) [answers[answers.length], pressed] = [frame - pressed + 1];
+    last = ship;
+    const target = drawn.get(TARGET);
+    if (!target) continue;
+    runner.push(drawn.get(RUNNER).x);
+    if (frame % 6 === 0) shots.push(room.request("shoot", { aim: Math.atan2(target.y - ship.y, target.x - ship.x) }));
+  }
+  return { answers, runner, corrections: me.corrections, shots: await Promise.all(shots) };
+}
+
+test("the own ship answers at once and is never corrected, others never step back, and shots hit", async (t) => {
+  const server = new Server({ rooms: [range] });
+  const [{ port }, site, browser] = await Promise.all([server.listen(0, "127.0.0.1"), serveBlankPage(), launchBrowser()]);
+  t.after(() => Promise.all([browser.close(), site.stop(), server.close()]));
+  const page = await browser.newPage();
+  await page.goto(site.url);
+  const given = [`ws://127.0.0.1:${port}`, `${declare}`, `${step}`, TARGET, RUNNER];
+  const { answers, runner, corrections, shots } = await page.evaluate(fly, given);
+
+  const hits = (kind) => shots.filter((shot) => shot[kind]).length;
+  const [prompt, backwards] = [answers.filter((frames) => frames === 1), runner.filter((x, i) => x < runner[i - 1])];
+  t.diagnostic(`${prompt.length} of ${answers.length} keys showed in the next frame, and none later than ${Math.max(...answers)}`);
+  t.diagnostic(`of ${shots.length} shots, ${hits("rewound")} hit with the rewind and ${hits("plain")} without`);
+  assert.ok(answers.length > 20 && shots.length > 100 && runner.at(-1) > 8000);
+  assert.ok(prompt.length >= answers.length * 0.8 && Math.max(...answers) <= 2);
+  assert.deepEqual([corrections, backwards], [0, []]);
+  assert.ok(hits("rewound") >= shots.length * 0.99 && hits("plain") < shots.length / 2);
+});

@@ -29,7 +29,7 @@ const State = schema({ tick: t.uint8(), things: workload.players ? t.map(Thing).
 
 type Body = World["bodies"][number];
 const cellOf = ({ x, y }: Body): number => (Math.floor(y / REACH) + 1) * columns + Math.floor(x / REACH) + 1;
-const sharedOf = (body: Body) => body.shared as InstanceType<typeof Thing>;
+const sharedOf = (body: Body): InstanceType<typeof Thing> => body.shared as unknown as InstanceType<typeof Thing>;
 
 class Things extends Room {
   override state = new State({ tick: 0 });

@@ -39,7 +39,8 @@ async function joinBot(url: string, index: number, onInput: () => void): Promise
 /** Adds bots until a tick's p99 passes its length, or the bots themselves fall behind. */
 export default async function action(lab: Lab): Promise<Report> {
   const [server, meter] = [await lab.serve(["bench/peers/shooter-server.ts"]), new SocketMeter()];
-  const ticks = async (): Promise<number[]> => (await fetch(`${server.url.replace("ws", "http")}/ticks`)).json() as Promise<number[]>;
+  const ticks = async (): Promise<number[]> =>
+    (await fetch(`${server.url.replace("ws", "http")}/ticks`)).json() as Promise<number[]>;
   const [leavers, table]: [(() => Promise<void>)[], Record<string, string>[]] = [[], []];
   let [inputs, held, limit] = [0, 0, "the largest crowd tried"];
   for (const crowd of CROWDS) {
@@ -52,7 +53,9 @@ export default async function action(lab: Lab): Promise<Report> {
     await sleep(MILLIS);
     const seconds = (performance.now() - start) / 1000;
     const [bytes, load] = [meter.bytes / crowd / seconds, inputs / crowd / seconds / INPUT_HZ];
-    const shares = [server.threadSeconds() - cpu, server.mainThreadSeconds() - loop].map((it) => `${fixed((100 * it) / seconds)}%`);
+    const shares = [server.threadSeconds() - cpu, server.mainThreadSeconds() - loop].map(
+      (it) => `${fixed((100 * it) / seconds)}%`,
+    );
     const times = await ticks();
     table.push({
       players: `${crowd}`,

@@ -41,7 +41,15 @@ interface InspectedRoom {
   readonly mirror?: { readonly members: readonly StateMember[] };
 }
 
-const ROOM_NAMES = { [STATE]: "state", [LEAVE]: "leave", [FAILED]: "refusal", [INPUT]: "input", [PREDICT]: "predict", [OWN]: "own", [SEEN]: "seen" };
+const ROOM_NAMES = {
+  [STATE]: "state",
+  [LEAVE]: "leave",
+  [FAILED]: "refusal",
+  [INPUT]: "input",
+  [PREDICT]: "predict",
+  [OWN]: "own",
+  [SEEN]: "seen",
+};
 
 function checkArguments(client: Partial<Inspected> | undefined, options: InspectOptions): void {
   if (typeof client?.tap !== "function") fail("BAD_ARGUMENT", "inspect takes a Client, or a room");

@@ -30,7 +30,10 @@ export interface Part {
 export function partsOf({ name: table, value }: Table): Part[] {
   const members: readonly (Partial<Member> & Pick<Member, "schema">)[] =
     typeof value !== "string" && value.kind === "record" ? value.members : [{ schema: value }];
-  return members.map(({ name, schema }) => ({ name, type: message(table, table, { value: new FieldType(exact(schema)) }) }));
+  return members.map(({ name, schema }) => ({
+    name,
+    type: message(table, table, { value: new FieldType(exact(schema)) }),
+  }));
 }
 
 function exact(schema: Schema): Schema {

@@ -18,7 +18,8 @@ export function blend(schema: Schema, from: unknown, to: unknown, share: number)
   if (typeof schema !== "string" && schema.kind === "record") {
     const [start, end] = [from, to] as [Record<string, unknown>, Record<string, unknown>];
     const record = { ...start };
-    for (const member of schema.members) record[member.name] = blend(member.schema, start[member.name], end[member.name], share);
+    for (const member of schema.members)
+      record[member.name] = blend(member.schema, start[member.name], end[member.name], share);
     return record;
   }
   const motion = motionOf(schema);

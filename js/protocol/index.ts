@@ -13,4 +13,15 @@ export {
 export { int, string } from "./fields.ts";
 export { protocol, type Declaration, type Messages, type Protocol } from "./protocol.ts";
 export { angle, fixed } from "./rounded.ts";
-export type { EntryOf, InputOf, JoinOf, MetaOf, OptionsOf, ReplyTo, StateOf, StateView, ToPlayer, ToRoom } from "./values.ts";
+export type {
+  EntryOf,
+  InputOf,
+  JoinOf,
+  MetaOf,
+  OptionsOf,
+  ReplyTo,
+  StateOf,
+  StateView,
+  ToPlayer,
+  ToRoom,
+} from "./values.ts";

@@ -57,7 +57,8 @@ export function protocol<const D extends Declaration>(name: string, declaration:
 }
 
 function layOut(declaration: Declaration): Wire {
-  const single = (part: "options" | "meta" | "join" | "input"): Member[] => fromPlayer(membersOf(declaration[part] ?? {}, part));
+  const single = (part: "options" | "meta" | "join" | "input"): Member[] =>
+    fromPlayer(membersOf(declaration[part] ?? {}, part));
   const several = (part: "toRoom" | "replies" | "toPlayer"): [string, readonly Member[]][] =>
     entriesOf(declaration[part] ?? {}, part).map(([name, fields]) => {
       // On a client, numbers are the commands of the lobby's own packets.
@@ -113,12 +114,17 @@ function fromPlayer(members: readonly Member[]): Member[] {
 }
 
 function typeOf(name: string, members: readonly Member[]): MessageType<unknown> {
-  const type = message(name, name, Object.fromEntries(members.map(({ name, schema }) => [name, new FieldType(schema)])));
+  const type = message(
+    name,
+    name,
+    Object.fromEntries(members.map(({ name, schema }) => [name, new FieldType(schema)])),
+  );
   if (members.length > 0) return type;
   const write = (_: unknown, value: unknown): void => {
     // Most likely the next argument, such as a broadcast's `except`, which must not be lost.
     const [key] = Object.keys(Object(value) as object);
-    if (key !== undefined) fail("BAD_ARGUMENT", `${name} has no fields, but got "${key}": pass {} ahead of any options`);
+    if (key !== undefined)
+      fail("BAD_ARGUMENT", `${name} has no fields, but got "${key}": pass {} ahead of any options`);
   };
   return { name, cmd: name, read: () => ({}), write };
 }

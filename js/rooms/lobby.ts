@@ -117,12 +117,11 @@ export class Lobby<P extends Protocol = Protocol> {
     return this.#run(async () => {
       const { where: meta, options } = matchSettings(settings ?? {}, "match's settings");
       const { timing } = this.#environment;
-      for (const deadline = timing.now() + MATCH_MILLIS; ; ) {
+      for (const deadline = timing.now() + MATCH_MILLIS; ;) {
         try {
           return await this.#enter({ action: "match", meta, options, join });
         } catch (error) {
-          if (timing.now() > deadline || !(error instanceof TickwireError && RACES.includes(error.code)))
-            throw error;
+          if (timing.now() > deadline || !(error instanceof TickwireError && RACES.includes(error.code))) throw error;
         }
       }
     });

@@ -6,7 +6,18 @@ import type { RequestOptions } from "../client/request.ts";
 import { expectFunction, fail, TickwireError } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
 import { mapIndexOf } from "../protocol/state.ts";
-import type { EntryOf, Frozen, Given, InputOf, KeyOf, MapName, ReplyTo, StateView, ToPlayer, ToRoom } from "../protocol/values.ts";
+import type {
+  EntryOf,
+  Frozen,
+  Given,
+  InputOf,
+  KeyOf,
+  MapName,
+  ReplyTo,
+  StateView,
+  ToPlayer,
+  ToRoom,
+} from "../protocol/values.ts";
 import { commandOf, FAILED, LEAVE, type Joined, type Wire } from "../protocol/wire.ts";
 import { Action, type Interpolation } from "./action/action.ts";
 import type { Prediction, PredictOptions } from "./action/prediction.ts";

@@ -33,7 +33,14 @@ export interface Head {
 
 /** @internal */
 export type RoomEvent = { room: number } & (
-  | { type: "join"; player: number; isSpectator: boolean; identity: string | null; filter: Entries | null; join: string }
+  | {
+      type: "join";
+      player: number;
+      isSpectator: boolean;
+      identity: string | null;
+      filter: Entries | null;
+      join: string;
+    }
   | { type: "away" | "back"; player: number }
   | { type: "leave"; player: number; error: Failure | null }
   | { type: "evict" | "vacated" }

@@ -93,7 +93,8 @@ export class HostedRoom {
     this.meta = new Meta(this.wire, () => this.offer());
     this.timers = new Timers(services.clock, (what, work) => this.#runOrFail(what, work));
     const { maxRewind = DEFAULT_REWIND } = definition.options;
-    this.publisher = this.wire.state.length > 0 ? new Publisher(this, definition.rules, maxRewind, services) : undefined;
+    this.publisher =
+      this.wire.state.length > 0 ? new Publisher(this, definition.rules, maxRewind, services) : undefined;
     this.room = new Room(this, services.seed());
   }
 

@@ -2,7 +2,19 @@ import { anything, boolean, shape } from "../codec/checks.ts";
 import { describe, expectFunction, fail, type TickwireError } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
 import { mapIndexOf } from "../protocol/state.ts";
-import type { EntryOf, Frozen, Given, InputOf, JoinOf, KeyOf, MapName, MetaOf, ReplyTo, ToPlayer, ToRoom } from "../protocol/values.ts";
+import type {
+  EntryOf,
+  Frozen,
+  Given,
+  InputOf,
+  JoinOf,
+  KeyOf,
+  MapName,
+  MetaOf,
+  ReplyTo,
+  ToPlayer,
+  ToRoom,
+} from "../protocol/values.ts";
 import { commandOf, writeBody } from "../protocol/wire.ts";
 import { newWriter } from "./commands.ts";
 import type { HostedRoom } from "./hosted-room.ts";

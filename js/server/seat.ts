@@ -144,7 +144,13 @@ export class Seat {
         if (!this.player.isSpectator) room.onSettled?.();
         if (this.isDismissed) return;
         for (const [cmd, body] of this.#connect()) this.send(cmd, 0, body);
-        const joined = { player: this.id, code: room.code, origin: room.origin, time: room.now(), inputHz: this.inputHz };
+        const joined = {
+          player: this.id,
+          code: room.code,
+          origin: room.origin,
+          time: room.now(),
+          inputHz: this.inputHz,
+        };
         this.send(JOINED, 0, writeJoined(newWriter(), joined));
         room.publisher?.soon();
       },
@@ -173,7 +179,12 @@ export class Seat {
     return this.#call(command, seq, value, claim);
   }
 
-  #call({ name, cmd, reply }: Command, seq: number, value: unknown, claim: number | undefined): Promise<void> | undefined {
+  #call(
+    { name, cmd, reply }: Command,
+    seq: number,
+    value: unknown,
+    claim: number | undefined,
+  ): Promise<void> | undefined {
     const room = this.#room;
     const refuse = (error: TickwireError): void =>
       this.send(FAILED, seq, writeFailed(newWriter(), { about: cmd, error }));

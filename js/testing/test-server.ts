@@ -108,7 +108,11 @@ export class TestServer {
       this.#time.watch(Promise.allSettled([ticket]));
       return ticket;
     };
-    return new Lobby(protocol, { ...options, auth: typeof given === "function" ? auth : given, url: "ws://test.invalid" }, environment);
+    return new Lobby(
+      protocol,
+      { ...options, auth: typeof given === "function" ? auth : given, url: "ws://test.invalid" },
+      environment,
+    );
   }
 
   /** The server's side of a room, to look at its `state`. */
@@ -138,7 +142,8 @@ export class TestServer {
     const isLate = this.#deadline(limit);
     await this.#time.until(
       () =>
-        atOnce(condition()) || (isLate() && fail("REQUEST_TIMEOUT", `${String(condition)} did not hold within ${limit} ms`)),
+        atOnce(condition()) ||
+        (isLate() && fail("REQUEST_TIMEOUT", `${String(condition)} did not hold within ${limit} ms`)),
     );
   }
 

@@ -68,7 +68,11 @@ async function fly([url, declare, step, TARGET, RUNNER]) {
 
 test("the own ship answers at once and is never corrected, others never step back, and shots hit", async (t) => {
   const server = new Server({ rooms: [range] });
-  const [{ port }, site, browser] = await Promise.all([server.listen(0, "127.0.0.1"), serveBlankPage(), launchBrowser()]);
+  const [{ port }, site, browser] = await Promise.all([
+    server.listen(0, "127.0.0.1"),
+    serveBlankPage(),
+    launchBrowser(),
+  ]);
   t.after(() => Promise.all([browser.close(), site.stop(), server.close()]));
   const page = await browser.newPage();
   await page.goto(site.url);
@@ -77,7 +81,9 @@ test("the own ship answers at once and is never corrected, others never step bac
 
   const hits = (kind) => shots.filter((shot) => shot[kind]).length;
   const [prompt, backwards] = [answers.filter((frames) => frames === 1), runner.filter((x, i) => x < runner[i - 1])];
-  t.diagnostic(`${prompt.length} of ${answers.length} keys showed in the next frame, and none later than ${Math.max(...answers)}`);
+  t.diagnostic(
+    `${prompt.length} of ${answers.length} keys showed in the next frame, and none later than ${Math.max(...answers)}`,
+  );
   t.diagnostic(`of ${shots.length} shots, ${hits("rewound")} hit with the rewind and ${hits("plain")} without`);
   assert.ok(answers.length > 20 && shots.length > 100 && runner.at(-1) > 8000);
   assert.ok(prompt.length >= answers.length * 0.8 && Math.max(...answers) <= 2);

@@ -10,7 +10,13 @@ const Game = protocol("game", {
   input: { dx: int(-1, 1), turn: fixed(0.25) },
   toRoom: { shoot: {}, wait: {} },
   state: {
-    things: map("u32", { x: fixed(1 / 16), y: fixed(1 / 16), heading: angle(8), gear: enumOf("low", "high"), isOdd: "bool" }),
+    things: map("u32", {
+      x: fixed(1 / 16),
+      y: fixed(1 / 16),
+      heading: angle(8),
+      gear: enumOf("low", "high"),
+      isOdd: "bool",
+    }),
   },
 });
 const at = (x, y = 0) => ({ x, y, heading: 0, gear: "low", isOdd: false });
@@ -35,7 +41,12 @@ async function arena(context, { more, tick, latency = 75, ...options } = {}) {
     room.tick({ hz: 20 }, (millis) => tick?.(things, millis, room));
     more?.(room, ran);
   };
-  const game = await sharedRoom(context, Game, { create: () => ({ things: new Map() }), setup, ...options }, { latency });
+  const game = await sharedRoom(
+    context,
+    Game,
+    { create: () => ({ things: new Map() }), setup, ...options },
+    { latency },
+  );
   const keys = { dx: 1, turn: 0.3 };
   const fly = () => game.ada.predict("things", 1, { step, read: () => keys });
   /** What `sample` gives in each frame. */
@@ -222,7 +233,8 @@ for (const [name, things] of Object.entries({
         const rewound = seen[shot].get(key);
         assert.ok(Math.hypot(rewound.x - x, rewound.y - y) < 0.1 && Math.cos(rewound.heading - heading) > 0.999);
       }
-      for (const [key, { x, y }] of seen[shot]) assert.ok(things.has(key) || key === 1 || (name === "near" && Math.hypot(x, y) > 99 && key < 23));
+      for (const [key, { x, y }] of seen[shot])
+        assert.ok(things.has(key) || key === 1 || (name === "near" && Math.hypot(x, y) > 99 && key < 23));
     });
   });
 }

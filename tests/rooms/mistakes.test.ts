@@ -12,7 +12,10 @@ test("options in the place of an empty value are refused, not lost", async (cont
   const room = t.room(party, ada.code);
   assert.throws(() => room.broadcast("over", { except: room.players.get(1) }), { code: "BAD_ARGUMENT" });
   assert.throws(() => ada.send("ready", { latest: true }), { code: "BAD_ARGUMENT" });
-  await assert.rejects(t.until(async () => false), { code: "BAD_ARGUMENT" });
+  await assert.rejects(
+    t.until(async () => false),
+    { code: "BAD_ARGUMENT" },
+  );
 });
 
 test("a room that no longer fits the match that made it fails that match once, and says why", async (context) => {

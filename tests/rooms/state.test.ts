@@ -226,7 +226,8 @@ test("those who join a large state while it changes get each message after its s
   const [players, early] = [await Promise.all([1, 2, 3].map(() => lobby.join(ada.code))), []];
   for (const player of players) player.handle("count", ({ n }) => n > player.state.count && early.push(n));
   await t.advance(100);
-  for (const player of players) assert.deepEqual([player.state.log, player.state.count, early], [state.log, ada.state.count, []]);
+  for (const player of players)
+    assert.deepEqual([player.state.log, player.state.count, early], [state.log, ada.state.count, []]);
 });
 
 test("a page that flushes by hand, and has nothing to send, is still sent the state", async (context) => {

@@ -86,7 +86,15 @@ test("near can be one condition of a function", async (context) => {
 test("a rule that throws, or gives anything but a boolean, hides and is logged once", async (context) => {
   const fail = () => assert.fail();
   const from = (from) => near({ radius: 100, from });
-  const rules = [fail, () => "yes", async () => true, async () => fail(), from(fail), from(async () => fail()), from(() => ({ x: 0 }))];
+  const rules = [
+    fail,
+    () => "yes",
+    async () => true,
+    async () => fail(),
+    from(fail),
+    from(async () => fail()),
+    from(() => ({ x: 0 })),
+  ];
   for (const things of rules) {
     const { t, ada, errors } = await sharedRoom(context, Game, { create, visible: { things } });
     await t.advance(1000);

@@ -2,6 +2,8 @@ use crate::window::Window;
 
 /// Inputs that are further apart are single events, and say nothing of a rate.
 const LONGEST_STEP: f64 = 250.0;
+/// Inputs that are closer were made in one frame, and are drawn as one step.
+const SAME_FRAME: f64 = 2.0;
 
 /// Tells how far the latest step has come, from the times of the inputs alone.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +19,9 @@ impl Stride {
     ///
     /// A game makes its inputs in frames, each up to a frame late. So a step starts where the last one ended.
     pub(crate) fn begin(&mut self, now: f64) -> f64 {
+        if self.last_input.is_some_and(|last| (now - last).abs() < SAME_FRAME) {
+            return 1.0;
+        }
         let gap = self.last_input.replace(now).map(|last| (now - last).max(0.0)).filter(|&gap| gap <= LONGEST_STEP);
         if let Some(gap) = gap {
             self.gaps.push(gap);

@@ -90,7 +90,8 @@ impl Playback {
     pub fn advance(&mut self, now: f64) -> f64 {
         let InterpolatorOptions { min_delay, max_delay, .. } = InterpolatorOptions::default();
         self.playhead.advance(now, self.playhead.needed_delay().clamp(min_delay, max_delay));
-        let [oldest, newest] = [self.timeline.frames.front(), self.timeline.frames.back()].map(|it| it.map_or(0.0, |it| it.1));
+        let [oldest, newest] =
+            [self.timeline.frames.front(), self.timeline.frames.back()].map(|it| it.map_or(0.0, |it| it.1));
         self.drawn = self.playhead.time().unwrap_or(oldest).max(oldest).max(self.drawn).min(newest);
         self.timeline.forget_before(self.drawn);
         self.drawn

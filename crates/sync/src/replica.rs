@@ -50,8 +50,9 @@ impl Replica {
         let mut decoder = Decoder::new(bytes)?;
         let mut applied = Applied { moment: self.time.read(&mut decoder)?, ..Applied::default() };
         for table in &mut self.tables {
+            let is_touched = decoder.bit(&mut table.model.is_touched)?;
             let start = decoder.position();
-            if decoder.bit(&mut table.model.is_touched)? {
+            if is_touched {
                 table.apply(&mut decoder, &mut applied.changes)?;
             } else {
                 applied.changes.numbers.extend([0.0; 4]);

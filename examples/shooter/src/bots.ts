@@ -28,7 +28,9 @@ export class Bots {
     for (const [id, last] of this.#courses) {
       let ship = ships.get(id) as Ship;
       const isAtEdge = Math.min(ship.x, ship.y, WORLD - ship.x, WORLD - ship.y) < 100;
-      const course = isAtEdge ? Math.atan2(WORLD / 2 - ship.y, WORLD / 2 - ship.x) : last + (this.#random() - 0.5) * 0.4;
+      const course = isAtEdge
+        ? Math.atan2(WORLD / 2 - ship.y, WORLD / 2 - ship.x)
+        : last + (this.#random() - 0.5) * 0.4;
       this.#courses.set(id, course);
       const input = { dx: 6 * Math.cos(course), dy: 6 * Math.sin(course), aim: Math.atan2(ship.vy, ship.vx) };
       for (let i = Math.round((millis * INPUT_HZ) / 1000); i > 0; i--) ship = step(ship, input);
@@ -39,7 +41,10 @@ export class Bots {
 
   #fire(id: number, ship: Ship): void {
     const { ships } = this.#galaxy;
-    const target = [...ships.values()].find((it) => it !== ship && Math.hypot(it.x - ship.x, it.y - ship.y) < RANGE * 0.7);
-    if (target) this.#galaxy.shoot(id, Math.atan2(target.y - ship.y, target.x - ship.x) + (this.#random() - 0.5) * 0.4, ships);
+    const target = [...ships.values()].find(
+      (it) => it !== ship && Math.hypot(it.x - ship.x, it.y - ship.y) < RANGE * 0.7,
+    );
+    if (target)
+      this.#galaxy.shoot(id, Math.atan2(target.y - ship.y, target.x - ship.x) + (this.#random() - 0.5) * 0.4, ships);
   }
 }

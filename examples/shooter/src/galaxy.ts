@@ -68,7 +68,8 @@ export class Galaxy {
   advance(): void {
     const { state } = this.#room;
     for (const ship of this.ships.values()) this.#gather(ship);
-    for (const [id, end] of this.#beamEnds) if (end <= this.#room.now() && this.#beamEnds.delete(id)) state.beams.delete(id);
+    for (const [id, end] of this.#beamEnds)
+      if (end <= this.#room.now() && this.#beamEnds.delete(id)) state.beams.delete(id);
     const ranked = [...this.ships].map(([id, { name, score }]) => ({ id, name, score }));
     state.leaders = ranked.sort((a, b) => b.score - a.score).slice(0, LEADERS);
   }

@@ -3,7 +3,10 @@ import { Bots } from "./bots.ts";
 import { Galaxy } from "./galaxy.ts";
 import { INPUT_HZ, Shooter, SIGHT, step } from "./shared.ts";
 
-const inSight = near<typeof Shooter, { ships: Galaxy["ships"] }>({ radius: SIGHT, from: ({ id }, { ships }) => ships.get(id) });
+const inSight = near<typeof Shooter, { ships: Galaxy["ships"] }>({
+  radius: SIGHT,
+  from: ({ id }, { ships }) => ships.get(id),
+});
 
 export const shooter = defineRoom(Shooter, {
   seats: 500,

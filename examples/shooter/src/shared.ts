@@ -20,7 +20,15 @@ export const Shooter = protocol("shooter", {
   replies: { shoot: { hit: "bool" } },
   state: {
     // Others need no speed, so its step is coarse. A ship's owner is told it exactly.
-    ships: map("u32", { ...place, vx: fixed(100), vy: fixed(100), aim: angle(8), hp: "u8", score: "u32", name: "string" }),
+    ships: map("u32", {
+      ...place,
+      vx: fixed(100),
+      vy: fixed(100),
+      aim: angle(8),
+      hp: "u8",
+      score: "u32",
+      name: "string",
+    }),
     sparks: map("u32", { x: fixed(1), y: fixed(1) }),
     beams: map("u32", { x: fixed(1), y: fixed(1), aim: angle(12), length: fixed(1), owner: "u32", hit: "bool" }),
     leaders: array({ id: "u32", name: "string", score: "u32" }),
@@ -41,13 +49,19 @@ export function step(ship: Ship, { dx, dy, aim }: Input): Ship {
 }
 
 /** The first ship that a shot meets, and how far it flies. */
-export function hitscan(ships: ReadonlyMap<number, Point>, owner: number, from: Point, aim: number): { target?: number; length: number } {
+export function hitscan(
+  ships: ReadonlyMap<number, Point>,
+  owner: number,
+  from: Point,
+  aim: number,
+): { target?: number; length: number } {
   let result: ReturnType<typeof hitscan> = { length: RANGE };
   const [cos, sin] = [Math.cos(aim), Math.sin(aim)];
   for (const [id, ship] of ships) {
     const [x, y] = [ship.x - from.x, ship.y - from.y];
     const [along, across] = [x * cos + y * sin, y * cos - x * sin];
-    if (id !== owner && along > 0 && along < result.length && Math.abs(across) <= SHIP_RADIUS) result = { target: id, length: along };
+    if (id !== owner && along > 0 && along < result.length && Math.abs(across) <= SHIP_RADIUS)
+      result = { target: id, length: along };
   }
   return result;
 }

@@ -38,5 +38,8 @@ test("shots at a drawn bot hit with the rewind, and mostly miss without", async 
 test("a player cannot fire faster than they reload", async (context) => {
   const { ada } = await enter(context);
   const shots = await Promise.allSettled([1, 2, 3, 4].map(() => ada.request("shoot", { aim: 0, rewind: true })));
-  assert.deepEqual(shots.map(({ reason }) => reason?.serverCode), [undefined, undefined, "RELOADING", "RELOADING"]);
+  assert.deepEqual(
+    shots.map(({ reason }) => reason?.serverCode),
+    [undefined, undefined, "RELOADING", "RELOADING"],
+  );
 });

@@ -40,7 +40,8 @@ export class Action {
   predict(name: unknown, key: unknown, options: unknown, hz: number): Prediction {
     const [index, { input }, client] = [mapIndexOf(this.#wire.state, name), this.#wire, this.#client];
     const member = this.#mirror.members[index] as Member;
-    if (!input || hz === 0) fail("BAD_ARGUMENT", "predict needs an input in the protocol, and room.inputs on the server");
+    if (!input || hz === 0)
+      fail("BAD_ARGUMENT", "predict needs an input in the protocol, and room.inputs on the server");
     const request = newWriter().writeVarint(index);
     if (member.table.key === "string") request.writeUTF(key as string);
     else request.writeVarint(checkInteger(key as number, 0, 0xffffffff, "the key"));

@@ -115,7 +115,9 @@ export class Prediction<Thing = unknown> {
       values[index] = (this.#parts[index] ?? fail("BAD_MESSAGE", "there is no such field")).type.read(body).value;
     }
     const isRecord = this.#parts[0]?.name !== undefined && status !== ABSENT;
-    const thing = isRecord ? Object.fromEntries(this.#parts.map(({ name }, i) => [name as string, values[i]])) : values[0];
+    const thing = isRecord
+      ? Object.fromEntries(this.#parts.map(({ name }, i) => [name as string, values[i]]))
+      : values[0];
     const hasAppeared = this.#raw.thing() === undefined;
     const wasWrong = this.#stepping(() => this.#raw.reconcile(done, thing, this.#link.timing.now(), this.#stepper));
     if (hasAppeared || status === TELEPORTED) this.#raw.snap();

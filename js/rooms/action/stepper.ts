@@ -23,7 +23,8 @@ export class Stepper {
     const addKinds = (schema: Schema): void => {
       const motion = motionOf(schema);
       if (motion) this.kinds.push(KINDS[motion]);
-      else if (typeof schema !== "string" && schema.kind === "record") schema.members.forEach((it) => addKinds(it.schema));
+      else if (typeof schema !== "string" && schema.kind === "record")
+        schema.members.forEach((it) => addKinds(it.schema));
     };
     addKinds(schema);
   }
@@ -64,6 +65,7 @@ function mapNumbers(schema: Schema, value: unknown, name: string, change: (numbe
   }
   if (typeof schema === "string" || schema.kind !== "record") return value;
   const record = { ...(value as Thing) };
-  for (const member of schema.members) record[member.name] = mapNumbers(member.schema, record[member.name], member.name, change);
+  for (const member of schema.members)
+    record[member.name] = mapNumbers(member.schema, record[member.name], member.name, change);
   return record;
 }

@@ -35,7 +35,8 @@ export class History {
     this.#timeline.push(time, 0, window);
     this.#versions = members.map(({ table, tracker }) => {
       const versions = new Map<unknown, Version>();
-      if (table.key) tracker.follow((key, snapshot) => this.#record(versions, key, snapshot, tracker.teleported.has(key)));
+      if (table.key)
+        tracker.follow((key, snapshot) => this.#record(versions, key, snapshot, tracker.teleported.has(key)));
       return versions;
     });
   }
@@ -62,7 +63,9 @@ export class History {
     const place = this.#timeline.rewind(claim, now, this.#window);
     const [frame, schema] = [Math.floor(place), (this.#members[index] as Member).table.value];
     // They may have joined since.
-    const filter = [...this.#filters].find(([at, players]) => at >= frame && players.has(player))?.[1].get(player)?.[index];
+    const filter = [...this.#filters].find(([at, players]) => at >= frame && players.has(player))?.[1].get(player)?.[
+      index
+    ];
     const entries = new Map<unknown, unknown>();
     this.#versions[index]?.forEach((newest, key) => {
       let [version, next]: (Version | undefined)[] = [newest];

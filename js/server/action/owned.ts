@@ -48,12 +48,17 @@ export class Owned {
       type.write(writer, { value: name === undefined ? value : (value as Record<string, unknown>)[name] });
       return writer.toBytes();
     });
-    const changed = [...this.#sent.entries()].filter(([index, bytes]) => !last[index] || Buffer.compare(bytes, last[index]));
+    const changed = [...this.#sent.entries()].filter(
+      ([index, bytes]) => !last[index] || Buffer.compare(bytes, last[index]),
+    );
     if (done === this.#done && changed.length === 0 && last.length === this.#sent.length) return undefined;
 
     this.#done = done;
     const status = !isPresent ? ABSENT : member.tracker.teleported.has(key) ? TELEPORTED : PRESENT;
-    const body = newWriter().writeVarint(this.#number).writeVarint(done >>> 0).writeUnsignedByte(status);
+    const body = newWriter()
+      .writeVarint(this.#number)
+      .writeVarint(done >>> 0)
+      .writeUnsignedByte(status);
     for (const [index, bytes] of changed) body.writeVarint(index).writeBytes(bytes);
     return body;
   }

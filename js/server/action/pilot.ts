@@ -40,7 +40,12 @@ export class Pilot {
     const index = body.readVarint();
     const member = publisher.members[index];
     if (!member?.table.key) fail("BAD_MESSAGE", `the state has no map number ${index}`);
-    const owned = new Owned(member, index, member.table.key === "u32" ? body.readVarint() : body.readUTF(), ++this.#predictions);
+    const owned = new Owned(
+      member,
+      index,
+      member.table.key === "u32" ? body.readVarint() : body.readUTF(),
+      ++this.#predictions,
+    );
     line.after(() => ([this.owned, line.done] = [owned, 0]));
   }
 

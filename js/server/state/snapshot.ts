@@ -77,7 +77,9 @@ export function restore(schema: Schema, snapshot: Snapshot): unknown {
     case "array":
       return list.map((element) => restore(schema.element, element));
     case "map":
-      return new Map(Array.from({ length: list.length / 2 }, (_, i) => [list[2 * i], restore(schema.value, list[2 * i + 1])]));
+      return new Map(
+        Array.from({ length: list.length / 2 }, (_, i) => [list[2 * i], restore(schema.value, list[2 * i + 1])]),
+      );
     case "bytes":
       return new Uint8Array(snapshot as Buffer);
     case "optional":

@@ -46,7 +46,8 @@ export class Tracker {
     for (const entry of changed) this.#write(tape, entry, false);
     tape.numbers.push(added.length);
     for (const entry of added) this.#write(tape, entry, true);
-    const teleported = this.teleported.size > 0 ? [...changed, ...added].filter(([, key]) => this.teleported.has(key)) : [];
+    const teleported =
+      this.teleported.size > 0 ? [...changed, ...added].filter(([, key]) => this.teleported.has(key)) : [];
     tape.numbers.push(teleported.length);
     for (const [index] of teleported) tape.numbers.push(index);
     return removed.length + changed.length + added.length > 0;

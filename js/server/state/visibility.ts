@@ -80,7 +80,9 @@ export function rulesOf(visible: unknown, tables: readonly Table[]): Rule[] {
 
 function isOptionalMap(schema: Schema): boolean {
   if (typeof schema === "string") return false;
-  return schema.kind === "map" || ((schema.kind === "optional" || schema.kind === "limited") && isOptionalMap(schema.value));
+  return (
+    schema.kind === "map" || ((schema.kind === "optional" || schema.kind === "limited") && isOptionalMap(schema.value))
+  );
 }
 
 function hasPosition(schema: Schema): boolean {

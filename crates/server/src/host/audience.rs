@@ -89,7 +89,8 @@ impl Audience {
     pub(super) fn add(&mut self, id: u32, outbox: Arc<Outbox>) {
         let Some(views) = self.views.get(&id) else { return };
         let is_large = self.world.shows_more_than(views, LARGE_STATE);
-        let (viewer, next_probe) = ((!is_large).then(|| Viewer::new(&self.world, self.budget)), Instant::now() + PROBE_INTERVAL);
+        let (viewer, next_probe) =
+            ((!is_large).then(|| Viewer::new(&self.world, self.budget)), Instant::now() + PROBE_INTERVAL);
         self.watchers.insert(id, Watcher { viewer, outbox, probes: VecDeque::new(), next_probe, is_stalled: false });
         self.update(id);
         self.encode_next();
@@ -111,7 +112,8 @@ impl Audience {
     fn encode_next(&mut self) {
         let waiting = self.watchers.iter().find(|(_, watcher)| watcher.viewer.is_none());
         let Some((&id, _)) = waiting.filter(|_| self.encoding.is_empty()) else { return };
-        let (world, views, budget) = (self.world.clone(), self.views.get(&id).cloned().unwrap_or_default(), self.budget);
+        let (world, views, budget) =
+            (self.world.clone(), self.views.get(&id).cloned().unwrap_or_default(), self.budget);
         self.encoding.spawn_blocking(move || {
             let mut viewer = Viewer::new(&world, budget);
             let update = viewer.update(&world, &views, 0.0);

@@ -15,8 +15,12 @@ export class Hud {
       event.preventDefault();
       document.body.className = "playing";
       this.#sample = { time: performance.now(), received: 0, sent: 0 };
-      const end = (problem: string): void => void ([document.body.className, byId("problem").textContent] = ["", problem]);
-      play(byId("name").value).then(() => end("The room has closed."), (error: unknown) => end((error as Error).message));
+      const end = (problem: string): void =>
+        void ([document.body.className, byId("problem").textContent] = ["", problem]);
+      play(byId("name").value).then(
+        () => end("The room has closed."),
+        (error: unknown) => end((error as Error).message),
+      );
     };
     byId("latency").oninput = () => {
       const trip = byId("latency").valueAsNumber;
@@ -50,7 +54,9 @@ export class Hud {
     this.#leaders = state.leaders;
     const rows = state.leaders.map(({ id, name, score }) => {
       const row = Object.assign(document.createElement("li"), { className: id === playerId ? "me" : "" });
-      row.append(...[name, `${score}`].map((textContent) => Object.assign(document.createElement("span"), { textContent })));
+      row.append(
+        ...[name, `${score}`].map((textContent) => Object.assign(document.createElement("span"), { textContent })),
+      );
       return row;
     });
     byId("board").replaceChildren(...rows);

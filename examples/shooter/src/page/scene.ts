@@ -88,7 +88,12 @@ export class Scene {
     this.#stroke(colorOf(id, 60, 0.75), 2.5);
 
     context.beginPath();
-    for (const [turn, reach] of [[0, 1.1], [2.45, 1], [Math.PI, 0.35], [-2.45, 1]] as const) {
+    for (const [turn, reach] of [
+      [0, 1.1],
+      [2.45, 1],
+      [Math.PI, 0.35],
+      [-2.45, 1],
+    ] as const) {
       context.lineTo(x + Math.cos(aim + turn) * reach * SHIP_RADIUS, y + Math.sin(aim + turn) * reach * SHIP_RADIUS);
     }
     context.closePath();

@@ -56,7 +56,7 @@ interface TickOptions {
 
 /** What a handler gives: its reply, or anything if none is declared. */
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- that is what `ReplyTo` has for none
-type Result<Reply> = [Reply] extends [void] ? unknown : Frozen<Reply> | PromiseLike<Frozen<Reply>>;
+type Result<Reply> = [Reply] extends [void] ? unknown : Reply | Frozen<Reply> | PromiseLike<Reply | Frozen<Reply>>;
 
 /** Each message's handler. Looked up by its name, the type keeps the literals in a reply from being widened. */
 type Handlers<P extends Protocol> = {

@@ -18,14 +18,15 @@ for (let seed = 0; seed < 40; seed++) {
     const each = (of) => Object.fromEntries(types.map(([name, type]) => [name, of(type, name)]));
     const Game = protocol("game", { toPlayer: { tick: { n: "u32" } }, state: { ...each((it) => it.field), n: "u32" } });
 
+    const open = types.filter(([name, type]) => name === "q" || type.takesNoRule).map(([name]) => name);
     let mood = 0;
-    const sees = (id, name, key) => name === "q" || (id + mood + name.charCodeAt(0) + `${key}`.length) % 3 > 0;
+    const sees = (id, name, key) => open.includes(name) || (id + mood + name.charCodeAt(0) + `${key}`.length) % 3 > 0;
     const visible = each(
       ({ isMap }, name) =>
         (player, key) =>
           sees(player.id, name, isMap ? key : ""),
     );
-    delete visible.q;
+    for (const name of open) Reflect.deleteProperty(visible, name);
     const viewOf = (id, state) =>
       each(({ isMap, view }, name) => {
         if (isMap) return new Map([...view(state[name])].filter(([key]) => sees(id, name, key)));

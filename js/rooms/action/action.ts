@@ -48,7 +48,7 @@ export class Action {
 
     const send = (value: unknown): boolean => {
       this.claim();
-      return client.state !== "closed" && client.send(INPUT, value);
+      return client.state !== "closed" && client.send(INPUT, value as never);
     };
     const link = { member, key, input, hz, wasm: this.#mirror.wasm, timing: this.#timing, send };
     const prediction = new Prediction(link, options);

@@ -32,7 +32,8 @@ export class Pilot {
     if (!publisher) fail("BAD_MESSAGE", "the room has no state");
     if (cmd === SEEN) {
       this.claim = (this.claim ?? 0) + Number(body.readZigzag64()) / CLAIM_STEPS;
-      return publisher.keepHistory();
+      publisher.keepHistory();
+      return;
     }
     if (!line || !wire.input) fail("BAD_MESSAGE", "the room takes no inputs from this player");
     if (cmd === INPUT) return line.add(readBody(body, wire.input), this.claim);

@@ -69,6 +69,7 @@ export function randomTypes({ random, pick }) {
   });
 
   const maybe = (inner) => ({
+    takesNoRule: inner.isMap ?? inner.takesNoRule,
     field: optional(inner.field),
     make: () => pick(undefined, null, inner.make(), inner.make()),
     edit: (value) => (value == null ? inner.make() : random(4) ? inner.edit(value) : undefined),

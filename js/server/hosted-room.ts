@@ -196,6 +196,8 @@ export class HostedRoom {
     if (this.inputs) fail("ALREADY_REGISTERED", "the room takes inputs already");
     // A join tells the page of the rate.
     if (this.players.size > 0) fail("BAD_ARGUMENT", "call inputs in setup, before anyone has joined");
+    // A player's first claim is older than its packet.
+    publisher.keepHistory();
     const inputs = (this.inputs = new Inputs(this, hz, this.timers.gridStart(), apply));
     this.timers.repeat(hz, 0, (time, millis, setsPace) => {
       inputs.advance(time);

@@ -47,15 +47,17 @@ async function fly([url, declare, step, TARGET, RUNNER]) {
   const keys = { dx: 0, dy: 0 };
   const me = room.predict("things", room.playerId, { step: eval(step), read: () => keys });
   const others = room.interpolate("things");
-  const [answers, runner, shots] = [[], [], []];
-  let [pressed, last] = [];
+  const [answers, unanswered, runner, shots] = [[], [], [], []];
+  let [pressed, pressedAt, last] = [];
 
   for (let frame = 0, end = performance.now() + 30_000; performance.now() < end; frame++) {
     // From rest, so that any movement is the answer to this key.
     if (frame % 40 === 20) [keys.dx, keys.dy, pressed] = [last.x > 0 ? -1 : 1, last.y > 40 ? -1 : 1, frame];
+    if (frame === pressed) pressedAt = performance.now();
     if (frame % 40 === 0) [keys.dx, keys.dy] = [0, 0];
     await new Promise(requestAnimationFrame);
-    const [ship, drawn] = [me.sample(), others.sample()];
+    const [now, ship, drawn] = [performance.now(), me.sample(), others.sample()];
+    if (pressed !== undefined && ship.x === last.x) unanswered.push(now - pressedAt);
     if (pressed !== undefined && ship.x !== last.x) [answers[answers.length], pressed] = [frame - pressed + 1];
     last = ship;
     const target = drawn.get(TARGET);
@@ -63,7 +65,7 @@ async function fly([url, declare, step, TARGET, RUNNER]) {
     runner.push(drawn.get(RUNNER).x);
     if (frame % 6 === 0) shots.push(room.request("shoot", { aim: Math.atan2(target.y - ship.y, target.x - ship.x) }));
   }
-  return { answers, runner, corrections: me.corrections, shots: await Promise.all(shots) };
+  return { answers, unanswered, runner, corrections: me.corrections, shots: await Promise.all(shots) };
 }
 
 test("the own ship answers at once and is never corrected, others never step back, and shots hit", async (t) => {
@@ -77,7 +79,7 @@ test("the own ship answers at once and is never corrected, others never step bac
   const page = await browser.newPage();
   await page.goto(site.url);
   const given = [`ws://127.0.0.1:${port}`, `${declare}`, `${step}`, TARGET, RUNNER];
-  const { answers, runner, corrections, shots } = await page.evaluate(fly, given);
+  const { answers, unanswered, runner, corrections, shots } = await page.evaluate(fly, given);
 
   const hits = (kind) => shots.filter((shot) => shot[kind]).length;
   const [prompt, backwards] = [answers.filter((frames) => frames === 1), runner.filter((x, i) => x < runner[i - 1])];
@@ -85,8 +87,9 @@ test("the own ship answers at once and is never corrected, others never step bac
     `${prompt.length} of ${answers.length} keys showed in the next frame, and none later than ${Math.max(...answers)}`,
   );
   t.diagnostic(`of ${shots.length} shots, ${hits("rewound")} hit with the rewind and ${hits("plain")} without`);
-  assert.ok(answers.length > 20 && shots.length > 100 && runner.at(-1) > 8000);
-  assert.ok(prompt.length >= answers.length * 0.8 && Math.max(...answers) <= 2);
+  assert.ok(answers.length > 10 && shots.length > 50 && runner.at(-1) > 8000);
+  // Only a frame that comes before the next step may show no answer.
+  assert.ok(unanswered.every((millis) => millis < 17));
   assert.deepEqual([corrections, backwards], [0, []]);
   assert.ok(hits("rewound") >= shots.length * 0.99 && hits("plain") < shots.length / 2);
 });

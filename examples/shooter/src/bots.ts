@@ -2,7 +2,7 @@ import type { Galaxy } from "./galaxy.ts";
 import { INPUT_HZ, RANGE, step, WORLD, type Ship } from "./shared.ts";
 
 const NAMES = ["Vega", "Rigel", "Mira", "Altair", "Deneb", "Spica", "Sirius", "Castor", "Electra", "Antares"];
-const COUNT = 50;
+const COUNT = 60;
 /** Far above any player's. */
 const FIRST_ID = 1_000_000;
 /** The chance of a shot in a tick, with a target in range. */

@@ -1,7 +1,7 @@
 // What the room and the page agree on: the protocol, how a ship moves, and what a shot hits.
 import { angle, array, fixed, int, map, protocol, string, type EntryOf, type InputOf } from "tickwire/protocol";
 
-export const WORLD = 5000;
+export const WORLD = 4000;
 export const SIGHT = 800;
 export const SHIP_RADIUS = 20;
 export const FULL_HP = 5;

@@ -14,7 +14,7 @@ async function enter(context) {
 test("a player is sent the part of the galaxy around them", async (context) => {
   const { ada, state } = await enter(context);
   assert.equal(state.sparks.size, 2000);
-  assert.ok(ada.state.sparks.size > 20 && ada.state.sparks.size < 250);
+  assert.ok(ada.state.sparks.size > 20 && ada.state.sparks.size < 400);
 });
 
 test("shots at a drawn bot hit with the rewind, and mostly miss without", async (context) => {

@@ -11,8 +11,8 @@ const { setup, ...options } = (shooter as unknown as { options: RoomOptions }).o
 const timed = defineRoom<Protocol, unknown>(shooter.protocol, {
   ...options,
   setup(room) {
-    let due = room.now();
     setup(room);
+    let due = room.now();
     // From when the tick was due, until its state has gone to the addon in the microtask that follows it.
     room.tick({ hz: 1000 / TICK_MILLIS }, (millis) => {
       const first = due + TICK_MILLIS;

@@ -9,13 +9,13 @@ export interface Timing {
 }
 
 /**
- * For waits of seconds.
+ * The page's own, which may be a little early or late.
  * @internal
  */
 export const PAGE_TIMING: Timing = {
   now: () => performance.now(),
   at(time, run) {
-    const timer = setTimeout(run, time - performance.now());
+    const timer = setTimeout(run, Math.max(Math.ceil(time - performance.now()), 0));
     return () => clearTimeout(timer);
   },
 };

@@ -30,6 +30,11 @@ export interface Services {
 }
 
 const DEFAULT_REWIND = 500;
+/**
+ * A tick of more hz than this runs the inputs' steps, so that nothing moves between two updates. A slower one, such as a
+ * round's clock, leaves the pace to the inputs.
+ */
+const INPUTS_RANK = 9;
 
 type EventName = keyof RoomEvents;
 type Listener = (...args: never[]) => unknown;
@@ -182,7 +187,7 @@ export class HostedRoom {
 
   tick(hz: number, step: (millis: number) => unknown): () => void {
     return this.timers.repeat(hz, hz, (time, millis, setsPace) => {
-      this.inputs?.advance(time);
+      if (setsPace) this.inputs?.advance(time);
       if (!this.closure) this.#runOrFail("a tick", () => step(millis));
       if (!this.publisher) this.commands.flush(this.id);
       else if (setsPace) this.publisher.beat(time, millis);
@@ -199,9 +204,10 @@ export class HostedRoom {
     // A player's first claim is older than its packet.
     publisher.keepHistory();
     const inputs = (this.inputs = new Inputs(this, hz, this.timers.gridStart(), apply));
-    this.timers.repeat(hz, 0, (time, millis, setsPace) => {
+    this.timers.repeat(hz, INPUTS_RANK, (time, millis, setsPace) => {
+      if (!setsPace) return;
       inputs.advance(time);
-      if (setsPace) publisher.beat(time, millis);
+      publisher.beat(time, millis);
     });
   }
 

@@ -1,6 +1,9 @@
 /** It returns a promise while the game's code awaits. */
 type Task = () => Promise<void> | undefined;
 
+/** With fewer waiting, the sender goes on, and so do their inputs and their acknowledgements of state. */
+const MAX_WAITING = 16;
+
 /**
  * One player's events. Each starts when the one before has finished.
  * @internal
@@ -11,14 +14,14 @@ export class Queue {
   #next = 0;
   #isBusy = false;
 
-  /** While tasks wait, `setPaused` holds the sender back, which bounds the queue. */
+  /** While many tasks wait, `setPaused` holds the sender back, which bounds the queue. */
   constructor(setPaused: (isPaused: boolean) => void) {
     this.#setPaused = setPaused;
   }
 
   add(task: Task): void {
     if (this.#isBusy) {
-      if (this.#tasks.push(task) === 1) this.#setPaused(true);
+      if (this.#tasks.push(task) === MAX_WAITING) this.#setPaused(true);
       return;
     }
     this.#isBusy = true;
@@ -28,7 +31,7 @@ export class Queue {
   #goOnAfter(running: Promise<void> | undefined): void {
     while (!running && this.#next < this.#tasks.length) running = (this.#tasks[this.#next++] as Task)();
     if (running) return void running.then(() => this.#goOnAfter(undefined));
-    if (this.#tasks.length > 0) this.#setPaused(false);
+    if (this.#tasks.length >= MAX_WAITING) this.#setPaused(false);
     [this.#tasks, this.#next, this.#isBusy] = [[], 0, false];
   }
 }

@@ -174,7 +174,7 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
   teleport<Name extends MapName<P>>(name: Name, key: KeyOf<P, Name>): void {
     const { publisher, wire } = this.#hosted;
     const index = mapIndexOf(wire.state, name);
-    publisher?.members[index]?.tracker.teleported.add(key);
+    publisher?.members[index]?.tracker.marked.add(key);
   }
 
   /** Makes a timer, which is not running yet. `fire` gets the key that it was started with. */

@@ -29,7 +29,7 @@ const step = (thing, { dx, turn }) => ({
 });
 
 /** Each player has a thing, which their inputs move. `more` adds to the setup. */
-async function arena(context, { more, tick, latency = 75, ...options } = {}) {
+async function arena(context, { more, tick, hz = 20, latency = 75, ...options } = {}) {
   const ran = [];
   const setup = (room) => {
     const { things } = room.state;
@@ -38,7 +38,7 @@ async function arena(context, { more, tick, latency = 75, ...options } = {}) {
       ran.push(input);
       if (things.has(id)) things.set(id, step(things.get(id), input));
     });
-    room.tick({ hz: 20 }, (millis) => tick?.(things, millis, room));
+    room.tick({ hz }, (millis) => tick?.(things, millis, room));
     more?.(room, ran);
   };
   const game = await sharedRoom(
@@ -255,4 +255,54 @@ test("a claim is held to the window, and seenBy throws after an await", async (c
   await t.advance(5000);
   await ada.request("shoot");
   assert.ok(ages[0] <= 50 && Math.abs(ages[1] - 500) < 1, `${ages}`);
+});
+
+for (const hz of [1, 4, 10]) {
+  test(`with a tick of ${hz} Hz and messages in between, another player moves evenly, and as seenBy has it`, async (context) => {
+    const seen = [];
+    const more = (room) => room.handle("shoot", (player) => seen.push(room.seenBy(player, "things").get(1).x));
+    const { t, ada, lobby, things, fly, frames } = await arena(context, { more, hz });
+    const bob = await lobby.join(ada.code);
+    things.get(1).x = 100;
+    const [me, others] = [fly(), bob.interpolate("things")];
+    await frames(3000, () => [me.sample(), others.sample()], 16);
+    const xs = await frames(2000, () => [others.sample().get(1).x, me.sample(), void bob.request("shoot")][0], 16);
+    await t.advance(500);
+    assert.ok(
+      stepsOf(xs).every((step) => step > 0.5 && step < 2.5),
+      `${stepsOf(xs)}`,
+    );
+    assert.ok(xs.every((x, shot) => Math.abs(x - seen[shot]) < 0.05));
+  });
+}
+
+test("a step may change its arguments, and a second predict carries on from the first", async (context) => {
+  const { ada, fly, frames } = await arena(context);
+  const first = fly();
+  const before = (await frames(1000, () => first.sample().x)).at(-1);
+  const rude = (thing, input) => [Object.assign(thing, step(thing, input)), (input.dx = 0.5)][0];
+  const me = ada.predict("things", 1, { step: rude, read: () => ({ dx: 1, turn: 0 }) });
+  const xs = await frames(1000, () => me.sample().x);
+  assert.ok(me.corrections === 0 && stepsOf([before, ...xs]).every((step) => step > -1e-9));
+});
+
+test("a teleport waits for the entry's next change, and seenBy holds what leaves the view still", async (context) => {
+  const seen = new Set();
+  const more = (room) => room.handle("shoot", (player) => seen.add(room.seenBy(player, "things").get(1)?.x));
+  const { t, ada, room, things, frames } = await arena(context, {
+    more,
+    visible: { things: (_, __, { x }) => x < 900 },
+  });
+  const others = ada.interpolate("things");
+  things.get(1).x = 0;
+  await t.advance(1000);
+  room.teleport("things", 1);
+  await t.advance(200);
+  const drawn = [];
+  for (const x of [500, 1000]) {
+    things.get(1).x = x;
+    drawn.push(...(await frames(500, () => [others.sample().get(1)?.x, ada.send("shoot")][0])));
+  }
+  await t.advance(200);
+  for (const xs of [new Set(drawn), seen]) assert.deepEqual([...xs], [0, 500, undefined]);
 });

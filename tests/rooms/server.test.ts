@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { request as httpRequest } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -42,7 +43,12 @@ test("files come first, then the game's routes, and then the fallback page for a
   const response = await fetch(`${url}/api?q=%C3%A9`, { method: "POST", body: "héllo", headers: { "x-name": "ada" } });
   assert.deepEqual(await response.json(), ["POST", "é", "ada", "héllo", "127.0.0.1"]);
   assert.deepEqual([response.status, response.headers.getSetCookie()], [201, ["a=1", "b=2"]]);
-  assert.match(await get("/api", { method: "POST", body: "x".repeat((1 << 20) + 1) }), /^413/);
+  // The head alone, since the refusal would race with the body.
+  const upload = httpRequest(`${url}/api`, { method: "POST", headers: { "content-length": (1 << 20) + 1 } });
+  upload.flushHeaders();
+  const [refusal] = await once(upload, "response");
+  upload.destroy();
+  assert.equal(refusal.statusCode, 413);
   assert.equal(await get("/bug"), "500 ");
   assert.match(errors.pop().message, /fetch of "\/bug" failed/);
 });

@@ -14,7 +14,7 @@ pub struct InputQueue {
     cushion: usize,
     review_steps: usize,
     waiting: usize,
-    /// The steps that had no input, which may be made up.
+    /// The steps that had no input, which may be made up. It starts full, since the very first input may be late.
     credit: usize,
     /// The shortest that the queue has been since the last review, and how many steps ago that was.
     shortest: usize,
@@ -41,7 +41,7 @@ impl InputQueue {
             cushion: steps(CUSHION, 2),
             review_steps: steps(REVIEW, 4),
             waiting: 0,
-            credit: 0,
+            credit: steps(CATCH_UP, 2),
             shortest: usize::MAX,
             unreviewed: 0,
             surplus: 0,
@@ -56,9 +56,10 @@ impl InputQueue {
     }
 
     /// Takes one step. A step with no input deepens the queue by one, which is how it comes to cover the jitter.
-    pub fn step(&mut self) -> Due {
+    /// `following` is how many more steps the room takes at this moment.
+    pub fn step(&mut self, following: usize) -> Due {
         self.credit = (self.credit + 1).min(self.limit + 1);
-        let hurries = self.waiting > self.cushion || (self.surplus > 0 && self.waiting > 1);
+        let hurries = self.waiting > self.cushion + following || (self.surplus > 0 && self.waiting > 1);
         self.surplus = if hurries { self.surplus.saturating_sub(1) } else { 0 };
         let taken = self.waiting.min(1 + usize::from(hurries));
         // Without credit the player's clock is fast, and the delay would grow for good.

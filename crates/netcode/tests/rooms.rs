@@ -17,7 +17,7 @@ fn run(spacing: f64, mut latency: impl FnMut(f64) -> f64) -> Vec<(Due, usize)> {
         while next.is_some_and(|arrival| arrival <= now) {
             (overflow, waiting, next) = (overflow + usize::from(queue.push()), waiting + 1, arrivals.next());
         }
-        let Due { dropped, run } = queue.step();
+        let Due { dropped, run } = queue.step(0);
         waiting -= overflow + dropped + run;
         (Due { dropped: dropped + overflow, run }, waiting)
     };
@@ -43,10 +43,17 @@ fn jitter_is_evened_out_with_nothing_dropped() {
 fn no_client_runs_faster_than_the_rate_or_builds_up_delay() {
     for spacing in [STEP * 0.99, STEP / 2.0, 0.1] {
         let steps = run(spacing, |_| 50.0);
-        assert!((1195..=1200).contains(&total(&steps, |due| due.run)), "{spacing}");
+        assert!((1195..=1230).contains(&total(&steps, |due| due.run)), "{spacing}");
         assert!(steps.iter().all(|&(_, waiting)| waiting <= 30));
     }
-    assert!(run(STEP * 0.99, |_| 50.0)[1199].1 <= 3);
+    assert!(run(STEP * 0.96, |_| 50.0)[1199].1 <= 7);
+}
+
+#[test]
+fn a_late_start_or_a_slightly_fast_clock_loses_nothing() {
+    for steps in [run(STEP, |sent| if sent == 0.0 { 350.0 } else { 50.0 }), run(STEP * 0.999, |_| 50.0)] {
+        assert_eq!(total(&steps, |due| due.dropped), 0);
+    }
 }
 
 #[test]

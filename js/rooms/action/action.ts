@@ -51,7 +51,8 @@ export class Action {
       return client.state !== "closed" && client.send(INPUT, value as never);
     };
     const link = { member, key, input, hz, wasm: this.#mirror.wasm, timing: this.#timing, send };
-    const prediction = new Prediction(link, options);
+    const isSame = this.#own?.index === index && this.#own.key === key;
+    const prediction = new Prediction(link, options, isSame ? this.#own?.prediction : undefined);
     this.stop();
     this.#own = { index, key, prediction };
     if (client.state === "closed") this.stop();

@@ -21,7 +21,7 @@ export class Playback {
   readonly #frames = new Map<number, Frame>();
   /** The time that was last drawn, and the one that the room last heard of, in a claim's steps. */
   #drawn: number | undefined;
-  #claimed = 0;
+  #claimed: number | undefined;
 
   constructor(mirror: Mirror, client: Client<"codec">, now: () => number) {
     this.#mirror = mirror;
@@ -29,8 +29,8 @@ export class Playback {
     this.#raw = new mirror.wasm.RawPlayback(mirror.time);
     this.#keep(0);
     mirror.listen(() => this.#keep(this.#raw.push(mirror.time, mirror.span, now())));
-    // The room keeps no history until a first claim.
-    this.#sendClaim(0);
+    // The room may keep no history until it is asked.
+    if (client.state !== "closed") client.send(SEEN);
   }
 
   /** The entries of one map. */
@@ -51,11 +51,9 @@ export class Playback {
 
   /** Tells the room what was drawn, ahead of a packet that it may judge by that. */
   claim(): void {
-    if (this.#drawn !== undefined && this.#drawn !== this.#claimed) this.#sendClaim(this.#drawn);
-  }
-
-  #sendClaim(time: number): void {
-    const step = newWriter().writeZigzag64(BigInt(time - this.#claimed));
+    const time = this.#drawn;
+    if (time === undefined || time === this.#claimed) return;
+    const step = newWriter().writeZigzag64(BigInt(time - (this.#claimed ?? 0)));
     if (this.#client.state !== "closed" && this.#client.send(SEEN, step)) this.#claimed = time;
   }
 

@@ -63,15 +63,16 @@ export class Prediction<Thing = unknown> {
   #cancelTimer: (() => void) | undefined;
 
   /** @internal */
-  constructor(link: Link, options: unknown) {
+  constructor(link: Link, options: unknown, earlier: Prediction | undefined) {
     const { step, read, teleportDistance = Infinity } = predictOptions(options, "predict's options");
     const { table, value: map } = link.member;
     this.#link = link;
     this.#read = read as () => unknown;
     this.#stepper = new Stepper(table.value, step as () => unknown);
     this.#parts = partsOf(table);
-    const [kinds, thing] = [new Uint8Array(this.#stepper.kinds), (map as Map<unknown, unknown>).get(link.key)];
-    this.#raw = new link.wasm.RawPrediction(kinds, thing, Number(teleportDistance), this.#stepper);
+    const start: unknown = earlier ? earlier.#raw.thing() : (map as Map<unknown, unknown>).get(link.key);
+    const kinds = new Uint8Array(this.#stepper.kinds);
+    this.#raw = new link.wasm.RawPrediction(kinds, start, Number(teleportDistance), this.#stepper);
     this.#nextStep = link.timing.now();
     this.#setTimer();
   }

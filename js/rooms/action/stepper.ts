@@ -29,9 +29,12 @@ export class Stepper {
     addKinds(schema);
   }
 
-  /** On a copy, so that a step may change its argument. */
+  /** On copies, so that a step may change its arguments. */
   step(thing: unknown, input: unknown): unknown {
-    return this.#step(structuredClone(thing), input) ?? fail("BAD_ARGUMENT", "step must return the next thing");
+    return (
+      this.#step(...structuredClone<[unknown, unknown]>([thing, input])) ??
+      fail("BAD_ARGUMENT", "step must return the next thing")
+    );
   }
 
   numbers(thing: unknown): Float64Array {

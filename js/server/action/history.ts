@@ -62,10 +62,7 @@ export class History {
   seenBy(player: number, index: number, claim: number, now: number): Map<unknown, unknown> {
     const place = this.#timeline.rewind(claim, now, this.#window);
     const [frame, schema] = [Math.floor(place), (this.#members[index] as Member).table.value];
-    // They may have joined since.
-    const filter = [...this.#filters].find(([at, players]) => at >= frame && players.has(player))?.[1].get(player)?.[
-      index
-    ];
+    const [filter, nextFilter] = [frame, frame + 1].map((at) => this.#filtersAt(at, player)?.[index]);
     const entries = new Map<unknown, unknown>();
     this.#versions[index]?.forEach((newest, key) => {
       let [version, next]: (Version | undefined)[] = [newest];
@@ -73,9 +70,19 @@ export class History {
       if (version?.snapshot === undefined || !filter?.(key, version.snapshot)) return;
       const start = restore(schema, version.snapshot);
       const end = next?.frame === frame + 1 && !next.isTeleport ? next.snapshot : undefined;
-      entries.set(key, end === undefined ? start : blend(schema, start, restore(schema, end), place - frame));
+      entries.set(
+        key,
+        end === undefined || !nextFilter?.(key, end)
+          ? start
+          : blend(schema, start, restore(schema, end), place - frame),
+      );
     });
     return entries;
+  }
+
+  /** Or at the first frame after they joined. */
+  #filtersAt(frame: number, player: number): Filter[] | undefined {
+    return [...this.#filters].find(([at, players]) => at >= frame && players.has(player))?.[1].get(player);
   }
 
   #record(versions: Map<unknown, Version>, key: unknown, snapshot: Snapshot, isTeleport: boolean): void {

@@ -45,9 +45,9 @@ export class InputLine {
     if (++this.#tasks === MAX_TASKS) this.#setPaused(true);
   }
 
-  step(run: (input: Input) => void): void {
+  step(following: number, run: (input: Input) => void): void {
     if (this.#isClosed) return;
-    const [count, dropped] = [this.#queue.step(), this.#queue.dropped()];
+    const [count, dropped] = [this.#queue.step(following), this.#queue.dropped()];
     for (let i = 0; i < dropped + count; i++) this.#take(i < dropped ? undefined : run);
   }
 

@@ -24,12 +24,13 @@ export class Inputs {
     this.#apply = apply;
   }
 
-  /** Takes the steps that are due at `time`. A tick calls it too, so that each has the same number of them before it. */
+  /** Takes the steps that are due at `time`. */
   advance(time: number): void {
     const due = Math.floor(((time - this.#start) * this.hz) / 1000 + 1e-6);
     this.#steps = Math.max(this.#steps, due - Math.ceil((LONGEST_STALL * this.hz) / 1000));
-    for (; this.#steps < due; this.#steps++) {
-      for (const seat of this.#room.seats.values()) seat.pilot?.step((input) => this.#run(seat, input));
+    while (this.#steps < due) {
+      const following = due - ++this.#steps;
+      for (const seat of this.#room.seats.values()) seat.pilot?.step(following, (input) => this.#run(seat, input));
     }
   }
 

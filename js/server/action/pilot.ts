@@ -31,7 +31,7 @@ export class Pilot {
     const [{ wire, publisher }, line] = [this.#room, this.#line];
     if (!publisher) fail("BAD_MESSAGE", "the room has no state");
     if (cmd === SEEN) {
-      this.claim = (this.claim ?? 0) + Number(body.readZigzag64()) / CLAIM_STEPS;
+      if (body.bytesAvailable > 0) this.claim = (this.claim ?? 0) + Number(body.readZigzag64()) / CLAIM_STEPS;
       publisher.keepHistory();
       return;
     }
@@ -56,8 +56,8 @@ export class Pilot {
     else task();
   }
 
-  step(run: (input: Input) => void): void {
-    this.#line?.step(run);
+  step(following: number, run: (input: Input) => void): void {
+    this.#line?.step(following, run);
   }
 
   report(state: Record<string, unknown>, views: View[]): void {

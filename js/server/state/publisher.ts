@@ -154,7 +154,6 @@ export class Publisher {
       pilot?.report(state, views);
     }
     this.#history?.recordViews(this.#views);
-    for (const { tracker } of this.members) if (tracker.teleported.size > 0) tracker.teleported.clear();
   }
 }
 

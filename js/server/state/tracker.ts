@@ -16,8 +16,9 @@ type Entry = [index: number, key: unknown, value: unknown];
 export class Tracker {
   /** In the order that the addon has them. */
   readonly keys: unknown[] = [];
-  /** The keys that were teleported since the last update. */
-  readonly teleported = new Set<unknown>();
+  /** The keys whose next change is a teleport, and those for which the last update's was one. */
+  readonly marked = new Set<unknown>();
+  teleported = new Set<unknown>();
   readonly #table: Table;
   readonly #hasPositions: boolean;
   readonly #rows: Rows;
@@ -39,15 +40,17 @@ export class Tracker {
 
   /** Writes the table's changes, and returns whether there are any. */
   track(member: unknown, tape: Tape): boolean {
-    const { removed, changed, added } = this.#compare(this.#entriesOf(member));
+    const entries = this.#entriesOf(member);
+    const { removed, changed, added } = this.#compare(entries);
+    const teleported = this.marked.size > 0 ? [...changed, ...added].filter(([, key]) => this.marked.delete(key)) : [];
+    this.teleported = new Set(teleported.map(([, key]) => key));
+    for (const key of this.marked) if (!entries.has(key)) this.marked.delete(key);
     tape.numbers.push(removed.length);
     for (const index of removed) tape.numbers.push(index);
     tape.numbers.push(changed.length);
     for (const entry of changed) this.#write(tape, entry, false);
     tape.numbers.push(added.length);
     for (const entry of added) this.#write(tape, entry, true);
-    const teleported =
-      this.teleported.size > 0 ? [...changed, ...added].filter(([, key]) => this.teleported.has(key)) : [];
     tape.numbers.push(teleported.length);
     for (const [index] of teleported) tape.numbers.push(index);
     return removed.length + changed.length + added.length > 0;

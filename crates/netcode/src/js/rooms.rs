@@ -158,8 +158,8 @@ impl RawInputQueue {
     }
 
     /// Returns how many to run, after the `dropped` ones.
-    pub fn step(&mut self) -> usize {
-        let due = self.0.step();
+    pub fn step(&mut self, following: usize) -> usize {
+        let due = self.0.step(following);
         self.1 = due.dropped;
         due.run
     }

@@ -1,6 +1,7 @@
 //! Several nodes as one server. Redis says which node owns a room, and the others forward its players there.
 
 mod dial;
+mod join;
 mod labels;
 pub(crate) mod lease;
 mod placement;
@@ -27,6 +28,7 @@ use crate::{
     transport::websocket::Wire,
 };
 use dial::{Failure, dial};
+pub(crate) use join::read_query;
 pub(crate) use placement::Placed;
 use route::Metrics;
 pub(crate) use route::Route;

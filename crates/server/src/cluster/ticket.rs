@@ -14,10 +14,6 @@ use serde::{Deserialize, Serialize};
 use tickwire_proto::{Error, ErrorCode};
 
 use super::seal::{Purpose, Seal};
-use crate::{
-    lobby,
-    rooms::{Joiner, Query},
-};
 
 pub(crate) const PATH: &str = "/cluster/v1";
 const PROTOCOL: &str = "tickwire-cluster";
@@ -67,26 +63,6 @@ impl Ticket {
         let sealed = BASE64.decode(headers.get(TICKET)?.as_bytes()).ok()?;
         serde_json::from_slice(&seal.open(Purpose::Ticket, &sealed)?).ok()
     }
-}
-
-impl Intent {
-    pub(super) fn join(Joiner { query, identity, resumes, .. }: &Joiner, name: &str) -> Self {
-        let request = query.request.as_ref().map(|request| BASE64.encode(&request.bytes));
-        Self::Join {
-            kind: query.kind.clone(),
-            name: name.into(),
-            identity: identity.clone(),
-            resumes: *resumes,
-            request,
-        }
-    }
-}
-
-/// What a join asks for.
-pub(crate) fn read_query(kind: String, name: &str, request: Option<&str>) -> Result<Query, Error> {
-    let Some(request) = request else { return Ok(Query::plain(kind, Some(name.into()))) };
-    let bytes = BASE64.decode(request.as_bytes()).map_err(|error| Error::new(ErrorCode::BadMessage, error))?;
-    Ok(Query::lobby(kind, lobby::Request::parse(&bytes)?.0))
 }
 
 pub(crate) fn acceptance() -> Response {

@@ -14,8 +14,8 @@ use tracing::{Instrument, info_span, warn};
 use crate::{
     admission::Gate,
     cluster::{
-        Intent, Ticket,
-        ticket::{acceptance, read_query, refusal},
+        Intent, Ticket, read_query,
+        ticket::{acceptance, refusal},
     },
     rooms::Joiner,
     session,

@@ -6,7 +6,7 @@ use tickwire_proto::{Error, ErrorCode, Reader, Writer};
 
 use super::request::{read_block, write_block};
 
-/// The size of all of a room's values. `js/protocol/wire.ts` holds a room to the same.
+/// The size of all of a room's values. `js/protocol/meta.ts` holds a room to the same.
 const MAX_BYTES: usize = 1 << 10;
 
 /// Encoded values, by their members' places in the protocol. Equal values have equal bytes, so the lobby needs no

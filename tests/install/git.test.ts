@@ -19,7 +19,9 @@ test("npm install from a git URL builds the whole package, with its addon", asyn
   // npm builds in a new clone each time, so only Cargo's intermediate files can be kept. They stay apart from the
   // checkout's, since Cargo would take the clone's crates for the same ones.
   const buildDir = join(CACHE, "npm");
-  const game = await newGame(`git+${repository}`, { CARGO_BUILD_BUILD_DIR: buildDir });
+  // Optimising the addon would take minutes, and is not what this is about.
+  const quick = { CARGO_PROFILE_RELEASE_OPT_LEVEL: "0", CARGO_PROFILE_RELEASE_LTO: "off" };
+  const game = await newGame(`git+${repository}`, { CARGO_BUILD_BUILD_DIR: buildDir, ...quick });
   assert.equal(await playInNode(game, "full", room), "FULL AT 42");
   assert.equal(await playInNode(game, "slim", room), "SLIM");
 

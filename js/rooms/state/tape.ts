@@ -3,7 +3,8 @@ import type { Compound, MapSchema, RecordSchema, Scalars, Schema } from "../../c
 import { SAME } from "../../protocol/state.ts";
 import { reuse } from "./reuse.ts";
 
-const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
+/** Made on first use, since importing must touch nothing. */
+let utf8: TextDecoder | undefined;
 
 /** @internal */
 export class Tape {
@@ -32,7 +33,7 @@ export class Tape {
       case "bool":
         return head === 1;
       case "string":
-        return head === SAME ? old : UTF8.decode(this.#take(head));
+        return head === SAME ? old : (utf8 ??= new TextDecoder("utf-8", { ignoreBOM: true })).decode(this.#take(head));
       case "i64":
       case "zigzag64":
         return head === SAME ? old : BigInt.asIntN(64, this.#readLong());

@@ -8,9 +8,9 @@ import manifest from "../../../package.json" with { type: "json" };
 
 export const ROOT = join(import.meta.dirname, "../../..");
 
-/** The names by which a game imports the package's modules. */
+/** The names by which a game imports the package's modules, but for the one that needs React. */
 export const ENTRY_POINTS = Object.keys(manifest.exports)
-  .filter((path) => manifest.exports[path].types)
+  .filter((path) => manifest.exports[path].types && path !== "./react")
   .map((path) => `tickwire${path.slice(1)}`);
 
 /** The path of a file in a package that only these tests install. */

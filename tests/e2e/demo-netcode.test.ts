@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
 import { eventually } from "./support/arena.ts";
 import { arena, join, visit } from "./support/demo.ts";
-import { filmBall, framesToAnswer, strides } from "./support/frames.ts";
+import { filmBall, FRAMES_TO_A_STEP, framesToAnswer, strides } from "./support/frames.ts";
 import { enter } from "./support/guest.ts";
 
 /** Fewer pixels make for more frames. The canvas stays wide, or a name near the wall would be pushed off its ball. */
@@ -43,9 +43,9 @@ async function watchRoll(t: TestContext, watcher: Page, mover: Page) {
   });
 }
 
-test("the own ball answers in the first frame after a key", async (t) => {
+test("the own ball answers to a key with its next step", async (t) => {
   const page = await joinFromAfar(t, "Comet");
-  assert.equal(await framesToAnswer(page, "Comet", "ArrowRight"), 1);
+  assert.ok((await framesToAnswer(page, "Comet", "ArrowRight")) <= FRAMES_TO_A_STEP);
 });
 
 test("with the switches off, the own ball waits for the server", async (t) => {
@@ -54,7 +54,7 @@ test("with the switches off, the own ball waits for the server", async (t) => {
   await switchOff(page, "Interpolation");
   const frames = await framesToAnswer(page, "Comet", "ArrowRight");
   t.diagnostic(`it answered in frame ${frames}`);
-  assert.ok(frames > 1);
+  assert.ok(frames > FRAMES_TO_A_STEP);
 });
 
 test("a remote ball glides between snapshots and never goes backwards", async (t) => {

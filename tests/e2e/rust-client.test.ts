@@ -6,7 +6,7 @@ import type { Page } from "playwright-core";
 import { launchBrowser } from "../support/browser.ts";
 import { startArena, startRelay } from "../support/process.ts";
 import { eventually, findBall, logIn, NO_BOTS, ownHue, roster, seeBall } from "./support/arena.ts";
-import { filmBall, framesToAnswer, strides } from "./support/frames.ts";
+import { filmBall, FRAMES_TO_A_STEP, framesToAnswer, strides } from "./support/frames.ts";
 import { enter } from "./support/guest.ts";
 
 execFileSync(join(import.meta.dirname, "../../examples/rust-client/build"), { stdio: "inherit" });
@@ -72,7 +72,7 @@ test("the Rust client plays with the demo page", async (t) => {
 test("the Rust client predicts its own ball and interpolates another", async (t) => {
   const { arena, page } = await play(t, "Ferris");
   await seeStatus(page, /^1 in the arena/);
-  assert.equal(await framesToAnswer(page, "Ferris", "ArrowLeft"), 1);
+  assert.ok((await framesToAnswer(page, "Ferris", "ArrowLeft")) <= FRAMES_TO_A_STEP);
 
   const { heard, steer } = await enter(t, arena, "Nova", "main");
   const footage = await filmBall(page, "Nova");

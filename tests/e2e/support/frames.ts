@@ -21,6 +21,9 @@ export async function filmBall(page: Page, name: string) {
   return () => page.evaluate(() => film);
 }
 
+/** The games step 60 times a second on a clock of their own, so now and then a frame falls between two steps. */
+export const FRAMES_TO_A_STEP = 2;
+
 /** Presses a key while the ball rests, and counts the frames up to the first that shows it moved: 1 is the least. */
 export async function framesToAnswer(page: Page, name: string, key: string): Promise<number> {
   const footage = await filmBall(page, name);

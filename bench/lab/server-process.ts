@@ -64,9 +64,9 @@ export class ServerProcess {
     return this.#running.metric(name);
   }
 
-  /** Ends it at once. */
-  stop(): Promise<void> {
-    return this.#running.stop("SIGKILL");
+  /** Ends it, by default at once. */
+  stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+    return this.#running.stop(signal);
   }
 
   #threadSeconds(id: number | undefined): number {

@@ -1,6 +1,7 @@
 // The relay as a room in TypeScript, whose handler decodes and broadcasts each update.
 import { defineRoom, Server } from "tickwire/server";
 import { announcePort } from "./announce.ts";
+import { temporaryStore } from "./store.ts";
 import { Relay } from "./relay-protocol.ts";
 
 const relay = defineRoom(Relay, {
@@ -12,5 +13,5 @@ const relay = defineRoom(Relay, {
 });
 
 // Every player of the lab has the same address.
-const server = new Server({ rooms: [relay], limits: { maxPerAddress: Infinity } });
+const server = new Server({ rooms: [relay], limits: { maxPerAddress: Infinity }, store: temporaryStore() });
 announcePort((await server.listen(0, "127.0.0.1")).port);

@@ -3,6 +3,7 @@ import type { Protocol } from "tickwire/protocol";
 import { defineRoom, Server, type RoomOptions } from "tickwire/server";
 import { shooter } from "../../examples/shooter/src/room.ts";
 import { announcePort } from "./announce.ts";
+import { temporaryStore } from "./store.ts";
 
 const TICK_MILLIS = 50;
 const times: number[] = [];
@@ -23,5 +24,5 @@ const timed = defineRoom<Protocol, unknown>(shooter.protocol, {
 });
 
 const fetch = (): Response => Response.json(times.splice(0));
-const server = new Server({ rooms: [timed], fetch, limits: { maxPerAddress: Infinity } });
+const server = new Server({ rooms: [timed], fetch, limits: { maxPerAddress: Infinity }, store: temporaryStore() });
 announcePort((await server.listen(0, "127.0.0.1")).port);

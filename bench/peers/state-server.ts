@@ -23,5 +23,5 @@ const room = defineRoom(Things, {
   },
 });
 
-const server = new Server({ rooms: [room], limits: { maxPerAddress: Infinity } });
+const server = new Server({ rooms: [room], limits: { maxPerAddress: Infinity }, store: false });
 announcePort((await server.listen(0, "127.0.0.1")).port);

@@ -152,6 +152,14 @@ export class Client<Kind extends FormatKind = "binary"> {
     return this.#ifAlive((core) => core.ping()) ?? false;
   }
 
+  /**
+   * Has a session that cannot be resumed be followed by one that asks this of the lobby.
+   * @internal
+   */
+  setRejoin(request: Uint8Array): void {
+    this.#ifAlive((core) => core.setRejoin(request));
+  }
+
   /** Shows `listener` every packet in both directions, for tools. It slows receiving. Returns its remover. */
   tap(listener: (packet: TappedPacket) => unknown): () => void {
     const host = this.#host;

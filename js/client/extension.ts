@@ -12,7 +12,7 @@ export interface AddedRoute {
  * @internal
  */
 export interface Extension {
-  /** What the lobby is asked as the session begins. Such a client has that one session. */
+  /** What the lobby is asked as the first session begins. */
   readonly join?: Uint8Array;
   /** Is told of each handler and observer that is added. */
   readonly onRoute?: (route: AddedRoute) => void;

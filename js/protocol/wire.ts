@@ -61,7 +61,7 @@ export interface Command {
 }
 
 /**
- * A player's first packet.
+ * A session's first packet. It comes again when the room has been restored.
  * @internal
  */
 export interface Joined {
@@ -73,6 +73,10 @@ export interface Joined {
   time: number;
   /** How many inputs the room runs in a second, or 0. */
   inputHz: number;
+  /** How many pages have had the seat. */
+  turn: number;
+  /** It changes when the room goes back to a checkpoint. */
+  history: number;
 }
 
 /**
@@ -115,8 +119,9 @@ export function readBody(reader: Reader, type: MessageType<unknown>): unknown {
 }
 
 /** @internal */
-export function writeJoined(writer: Writer, { player, code, origin, time, inputHz }: Joined): Writer {
-  return writer.writeVarint(player).writeUTF(code).writeDouble(origin).writeDouble(time).writeDouble(inputHz);
+export function writeJoined(writer: Writer, { player, code, origin, time, inputHz, turn, history }: Joined): Writer {
+  writer.writeVarint(player).writeUTF(code).writeDouble(origin).writeDouble(time).writeDouble(inputHz);
+  return writer.writeVarint(turn).writeVarint(history);
 }
 
 /** @internal */
@@ -127,6 +132,8 @@ export function readJoined(reader: Reader): Joined {
     origin: reader.readDouble(),
     time: reader.readDouble(),
     inputHz: reader.readDouble(),
+    turn: reader.readVarint(),
+    history: reader.readVarint(),
   };
 }
 

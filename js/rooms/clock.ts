@@ -16,6 +16,7 @@ export class RoomClock {
   readonly #roughOffset: number;
   #clock: Clock | undefined;
   #isStarted = false;
+  #isStopped = false;
   #last = 0;
 
   constructor(client: Client<"codec">, { origin, time }: Joined, environment: Environment) {
@@ -34,12 +35,14 @@ export class RoomClock {
   }
 
   stop(): void {
+    this.#isStopped = true;
     this.#clock?.stop();
   }
 
   async #start(): Promise<void> {
     this.#isStarted = true;
     const { Clock } = await this.#environment.netcode();
-    if (this.#client.state !== "closed") this.#clock = new Clock(this.#client, this.#environment.timing);
+    if (this.#client.state !== "closed" && !this.#isStopped)
+      this.#clock = new Clock(this.#client, this.#environment.timing);
   }
 }

@@ -25,14 +25,16 @@ import type { Update } from "./state/mirror.ts";
 
 /** Three varints. */
 const MAX_HEADER = 15;
+/** The flags in an update's `seq`. */
+const [WANTS_ACK, IS_FIRST] = [1, 2];
 
 /**
  * Takes the packets that are about the session itself, as they arrive.
  * @internal
  */
 export interface SessionListener {
-  /** The body of the packet that says "joined", or of the list. */
-  answered(body: Reader): void;
+  /** Takes the body of the packet that says "joined", or of the list. Returns what to dispatch for it, if anything. */
+  answered(body: Reader): unknown;
   /** The session is about to end for this cause. */
   failed(error: TickwireError): void;
 }
@@ -69,8 +71,8 @@ function writeOwn({ input }: Wire, cmd: unknown, value: unknown): Writer {
 function decode(wire: Wire, session: SessionListener, pieces: Uint8Array[], frame: Reader): Packet | undefined {
   const [, cmd, seq] = [frame.readVarint(), frame.readVarint(), frame.readVarint()];
   if (cmd === JOINED || cmd === LIST) {
-    session.answered(frame);
-    return undefined;
+    const body = session.answered(frame);
+    return body === undefined ? undefined : { cmd, body };
   }
   if (cmd === FAILED) {
     const { about, error } = readFailed(frame, wire);
@@ -82,7 +84,8 @@ function decode(wire: Wire, session: SessionListener, pieces: Uint8Array[], fram
   if (cmd === STATE || cmd === STATE_PIECE) {
     pieces.push(frame.readBytes(frame.bytesAvailable));
     if (cmd === STATE_PIECE) return undefined;
-    return { cmd, body: { bytes: join(pieces.splice(0)), wantsAck: seq !== 0 } satisfies Update };
+    const [wantsAck, isFirst] = [(seq & WANTS_ACK) !== 0, (seq & IS_FIRST) !== 0];
+    return { cmd, body: { bytes: join(pieces.splice(0)), wantsAck, isFirst } satisfies Update };
   }
   if (cmd === OWN) return { cmd, body: frame.readBytes(frame.bytesAvailable) };
   // A later server may say more about the session.

@@ -3,12 +3,13 @@ import { describe, fail, TickwireError, type ErrorCode } from "../codec/error.ts
 import type { Reader } from "../codec/reader.ts";
 import { decodeMeta, type MetaEntries } from "../protocol/meta.ts";
 import type { Protocol } from "../protocol/protocol.ts";
-import { encodeRequest, withTicket, type LobbyRequest } from "../protocol/request.ts";
+import { encodeRequest, TOKEN_BYTES, withTicket, type LobbyRequest } from "../protocol/request.ts";
 import type { Given, JoinOf, MetaOf, WithOptions } from "../protocol/values.ts";
 import { readJoined, wireOf, type Wire } from "../protocol/wire.ts";
-import { Connection } from "./connection.ts";
+import { Connection, type Route } from "./connection.ts";
 import { init, newWriter, readerOf } from "./core.ts";
 import { PAGE, type Environment } from "./environment.ts";
+import { Memory, type Remembered } from "./memory.ts";
 import { addressOf, lobbyOptions, type LobbyOptions } from "./options.ts";
 import { Room } from "./room.ts";
 
@@ -61,6 +62,12 @@ const listSettings = shape({ where: anything });
 const RACES: readonly ErrorCode[] = ["ROOM_FULL", "ROOM_LOCKED", "NO_SUCH_ROOM"];
 /** Each round seats someone, so in a crowd a match may take many. */
 const MATCH_MILLIS = 30_000;
+/** These pass by themselves, as a room moves to the next server or from a node that has died. */
+const MOVES: readonly ErrorCode[] = ["SHUTTING_DOWN", "UPSTREAM_FAILED", "RESUME_FAILED"];
+const MOVE_MILLIS = 12_000;
+const MOVE_PAUSE = 500;
+/** After these there is no seat to come back to. */
+const ENDS: readonly unknown[] = ["KICKED", "NO_SUCH_ROOM", "ROOM_FAILED"] satisfies ErrorCode[];
 
 /** The way into a game's rooms. It holds no connection of its own. */
 export class Lobby<P extends Protocol = Protocol> {
@@ -68,6 +75,7 @@ export class Lobby<P extends Protocol = Protocol> {
   readonly #wire: Wire;
   readonly #options: LobbyOptions;
   readonly #environment: Environment;
+  readonly #memory: Memory;
 
   /** A lobby for the rooms of a protocol. */
   constructor(protocol: P, options?: LobbyOptions);
@@ -79,6 +87,10 @@ export class Lobby<P extends Protocol = Protocol> {
     this.#kind = protocol.name;
     this.#options = lobbyOptions(options, "the lobby's options") as LobbyOptions;
     this.#environment = environment;
+    // One server must not be shown another's token.
+    const { url = "", remember } = this.#options;
+    const server = typeof url === "function" ? "" : String(url).replace(/\/?(\?.*)?$/s, "");
+    this.#memory = new Memory(`tickwire.seat:${server}/${protocol.name}`, remember);
   }
 
   /** Keeps Vue from wrapping it in a Proxy, behind which private fields throw. */
@@ -105,6 +117,27 @@ export class Lobby<P extends Protocol = Protocol> {
         ...(create && { mayCreate: true, isPublic, options }),
       });
     });
+  }
+
+  /**
+   * Takes the seat that is remembered, as after a reload, or resolves to `undefined` if there is none. Given a `code`, it
+   * ignores a seat in any other room.
+   */
+  rejoin(code?: string | null): Promise<Room<P> | undefined> {
+    return this.#run(async () => {
+      const asked = checkCode(code ?? "");
+      const seat = await this.#memory.recall();
+      // The server judges a code that may have been typed.
+      return seat && this.#return(seat, asked || seat.code);
+    });
+  }
+
+  /**
+   * As a page that was reloaded would, whatever has been remembered since.
+   * @internal
+   */
+  reload({ seat }: Room<P>): Promise<Room<P> | undefined> {
+    return this.#run(() => this.#return(seat, seat.code));
   }
 
   /** Watches a room, also a full or a locked one, and takes no player's seat. */
@@ -145,10 +178,25 @@ export class Lobby<P extends Protocol = Protocol> {
     return this.#environment.watch(new Promise<T>((resolve) => resolve(call())));
   }
 
-  async #enter(request: LobbyRequest): Promise<Room<P>> {
-    const [wire, environment] = [this.#wire, this.#environment];
+  async #return(seat: Remembered, code: string): Promise<Room<P> | undefined> {
+    const { timing } = this.#environment;
+    for (const deadline = timing.now() + MOVE_MILLIS; ;) {
+      try {
+        return await this.#enter({ action: "rejoin", code }, seat);
+      } catch (error) {
+        if (!(error instanceof TickwireError)) throw error;
+        if (error.code === "NO_SUCH_ROOM") return void (code === seat.code && (await this.#memory.forget(seat)));
+        if (timing.now() > deadline || !MOVES.includes(error.code)) throw error;
+      }
+      await new Promise<void>((resolve) => timing.at(timing.now() + MOVE_PAUSE, resolve));
+    }
+  }
+
+  async #enter(request: LobbyRequest, earlier?: Remembered): Promise<Room<P>> {
+    const [wire, environment, memory] = [this.#wire, this.#environment, this.#memory];
+    const token = earlier ? Uint8Array.from(earlier.token) : crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));
     const [connect, netcode] = await Promise.all([
-      this.#prepare(request),
+      this.#prepare({ ...request, seat: { token, player: earlier?.player ?? 0, turn: 0 } }),
       wire.state.length > 0 ? environment.netcode() : undefined,
     ]);
     const connection = connect();
@@ -157,21 +205,34 @@ export class Lobby<P extends Protocol = Protocol> {
     // The room has failed on the state that the join left.
     if (mirror && !mirror.state)
       throw (await connection.closed).error ?? new TickwireError("ROOM_FAILED", "the room sent no state");
-    return new Room(wire, connection, joined, mirror, environment);
+
+    const { code, player, turn } = joined;
+    const seat = { code, player, token: [...token] };
+    const rejoin = encodeRequest(wire, { action: "rejoin", code, seat: { token, player, turn } }, newWriter);
+    const forget = (): Promise<void> => memory.forget(seat);
+    void memory.keep(seat);
+    void connection.closed.then(({ error }) => (ENDS.includes(error?.code) ? forget() : undefined));
+    return new Room({ wire, connection, joined, mirror, environment, seat, rejoin, forget });
   }
 
   /** Resolves to a function that connects. */
   async #prepare(request: LobbyRequest): Promise<() => Connection> {
-    const { auth, url: server, ...options } = this.#options;
+    // eslint-disable-next-line @typescript-eslint/no-unused-vars -- the client takes the rest
+    const { auth, remember, url: server, ...options } = this.#options;
     const bytes = encodeRequest(this.#wire, request, newWriter);
-    const url =
-      typeof server === "function"
-        ? async (): Promise<string> => addressOf(await server(), this.#kind)
-        : addressOf(server, this.#kind);
-    const [ticket] = await Promise.all([auth?.(), init()]);
-    if (ticket != null && typeof ticket !== "string")
-      fail("BAD_OPTION", `auth must give a string, not ${describe(ticket)}`);
-    return () => new Connection(this.#wire, { ...options, url }, withTicket(bytes, ticket ?? ""), this.#environment);
+    const address = typeof server === "function" ? server : addressOf(server, this.#kind);
+    const route: Route = {
+      options,
+      url: typeof address === "string" ? () => address : async () => addressOf(await address(), this.#kind),
+      async ticket() {
+        const ticket = (await auth?.()) ?? "";
+        return typeof ticket === "string"
+          ? ticket
+          : fail("BAD_OPTION", `auth must give a string, not ${describe(ticket)}`);
+      },
+    };
+    const [ticket] = await Promise.all([route.ticket(), init()]);
+    return () => new Connection(this.#wire, route, withTicket(bytes, ticket), this.#environment);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { ClientOptions, ReconnectOptions } from "../client/options.ts";
-import { anything, callback, shape } from "../codec/checks.ts";
+import { anything, callback, mustBe, shape } from "../codec/checks.ts";
 import { describe, fail } from "../codec/error.ts";
+import type { SeatStorage } from "./memory.ts";
 
 /** The options that a lobby gives each room's client. */
 type Passed = Pick<
@@ -17,9 +18,11 @@ type Passed = Pick<
 export interface LobbyOptions extends Passed {
   /** The server's address, or a function that finds it before each attempt: by default that of the page's origin. */
   url?: ClientOptions["url"];
-  /** Gives a fresh ticket for each join and list. The server's `admit` gets it, and it is in no URL. */
+  /** Gives a fresh ticket for each join, rejoin and list. The server's `admit` gets it, and it is in no URL. */
   auth?: () => string | null | undefined | PromiseLike<string | null | undefined>;
-  /** How attempts to resume are spaced. */
+  /** Where the seat is remembered for `rejoin`: `sessionStorage` by default, which is one tab's. */
+  remember?: SeatStorage;
+  /** How attempts to resume and to rejoin are spaced. */
   reconnect?: ReconnectOptions;
 }
 
@@ -30,9 +33,13 @@ export interface LobbyOptions extends Passed {
 export const lobbyOptions = shape({
   url: anything,
   auth: callback,
+  remember: (value: unknown, name: string) => {
+    const has = (method: string): boolean => typeof (Object(value) as Record<string, unknown>)[method] === "function";
+    return ["getItem", "setItem", "removeItem"].every(has) ? value : mustBe(name, "a storage, such as localStorage");
+  },
   reconnect: anything,
   socket: anything,
-  shouldReconnect: anything,
+  shouldReconnect: callback,
   connectTimeout: anything,
   requestTimeout: anything,
   flush: anything,

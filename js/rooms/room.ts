@@ -24,8 +24,9 @@ import type { Prediction, PredictOptions } from "./action/prediction.ts";
 import { RoomClock } from "./clock.ts";
 import type { Connection } from "./connection.ts";
 import type { Environment } from "./environment.ts";
+import type { Remembered } from "./memory.ts";
 import type { RoomReceiver } from "./receiver.ts";
-import type { Mirror } from "./state/mirror.ts";
+import { call, type Mirror } from "./state/mirror.ts";
 import { watch, type Watcher } from "./state/watch.ts";
 
 /** A room's events, and what their listeners get. "open" follows each "reconnecting" that ends well. */
@@ -34,6 +35,30 @@ export interface RoomEvents<P extends Protocol = Protocol> extends Omit<ClientEv
   state: StateView<P>;
   /** The room has refused what `send` sent, or failed on it. Goes to the console while nothing listens. */
   refusal: TickwireError;
+  /** The session was lost, and the seat has been taken again. The state is whole, but messages may be missing. */
+  rejoin: Rejoin;
+}
+
+/** How a room was found on rejoining it. */
+export interface Rejoin {
+  /** Whether the game has gone back to a checkpoint, as after a crash of the server. */
+  readonly wentBack: boolean;
+}
+
+/**
+ * What a lobby has got for a room.
+ * @internal
+ */
+export interface Entry {
+  readonly wire: Wire;
+  readonly connection: Connection;
+  readonly joined: Joined;
+  readonly mirror: Mirror | undefined;
+  readonly environment: Environment;
+  readonly seat: Remembered;
+  /** What asks the lobby for the seat again. */
+  readonly rejoin: Uint8Array;
+  readonly forget: () => Promise<void>;
 }
 
 const NO_STATE = {};
@@ -51,24 +76,26 @@ export class Room<P extends Protocol = Protocol> {
   readonly client: Client<"codec">;
   /** @internal */
   readonly mirror: Mirror | undefined;
+  /** @internal */
+  declare readonly seat: Remembered;
   readonly #wire: Wire;
   readonly #connection: Connection;
   readonly #environment: Environment;
-  readonly #clock: RoomClock;
+  readonly #forget: () => Promise<void>;
+  readonly #rejoinListeners = new Set<(rejoin: Rejoin) => unknown>();
   readonly #action: Action | undefined;
-  readonly #inputHz: number;
   readonly #logRefusal = (error: unknown): void => log("warn", error);
+  #clock: RoomClock;
+  #history: number;
   #refusalListeners = 0;
   #leaving: Promise<void> | undefined;
 
   /** @internal */
-  constructor(
-    wire: Wire,
-    connection: Connection,
-    joined: Joined,
-    mirror: Mirror | undefined,
-    environment: Environment,
-  ) {
+  constructor({ wire, connection, joined, mirror, environment, seat, rejoin, forget }: Entry) {
+    // Not enumerable, so that logging the room does not show the token.
+    Object.defineProperty(this, "seat", { value: seat });
+    this.#forget = forget;
+    this.#history = joined.history;
     this.mirror = mirror;
     this.#wire = wire;
     this.#connection = connection;
@@ -78,8 +105,8 @@ export class Room<P extends Protocol = Protocol> {
     this.client = connection.client;
     this.#clock = new RoomClock(this.client, joined, environment);
     unlessOver(() => this.client.handle(FAILED, (error) => this.#refusalListeners > 0 || this.#logRefusal(error)));
-    this.#action = mirror && new Action(wire, mirror, this.client, environment.timing);
-    this.#inputHz = joined.inputHz;
+    this.#action = mirror && new Action(wire, mirror, this.client, environment.timing, joined.inputHz);
+    connection.keepSeat(rejoin, { lost: () => this.#action?.wait(), seated: (...args) => this.#seated(...args) });
     void connection.closed.then(() => {
       this.#clock.stop();
       this.#action?.stop();
@@ -111,7 +138,7 @@ export class Room<P extends Protocol = Protocol> {
     key: KeyOf<P, Name>,
     options: PredictOptions<EntryOf<P, Name>, InputOf<P>>,
   ): Prediction<EntryOf<P, Name>> {
-    return (this.#action ?? noState()).predict(name, key, options, this.#inputHz) as Prediction<EntryOf<P, Name>>;
+    return (this.#action ?? noState()).predict(name, key, options) as Prediction<EntryOf<P, Name>>;
   }
 
   /** Plays a map's entries smoothly. The room's `seenBy` gives what was last sampled. */
@@ -173,11 +200,12 @@ export class Room<P extends Protocol = Protocol> {
     expectFunction(listener, "a listener");
     if (event === "state") return this.mirror?.listen(listener as () => unknown) ?? ignore;
     if (event === "close") return this.#onClose(listener as (value: RoomEvents["close"]) => unknown);
+    if (event === "rejoin") return this.#onRejoin(listener as (rejoin: Rejoin) => unknown);
     if (event === "refusal") return this.#onRefusal(listener as (error: TickwireError) => unknown);
     return unlessOver(() => this.client.on(event as keyof ClientEvents, listener as () => unknown)) ?? ignore;
   }
 
-  /** The room's clock in milliseconds, as the server's `room.now()` reads it. It never runs backwards. */
+  /** The room's clock in milliseconds, as the server's `room.now()` reads it. It never runs backwards, unless the room has been restored. */
   now(): number {
     return this.#clock.now();
   }
@@ -189,11 +217,26 @@ export class Room<P extends Protocol = Protocol> {
 
   async #leave(): Promise<void> {
     const { timing } = this.#environment;
+    const forgetting = this.#forget();
     this.#action?.stop();
     if (this.client.state !== "closed" && this.client.send(LEAVE)) this.client.flush();
     const cancel = timing.at(timing.now() + LEAVE_MILLIS, () => this.#connection.close());
-    await this.#connection.closed;
+    await Promise.all([this.#connection.closed, forgetting]);
     cancel();
+  }
+
+  #seated(joined: Joined, isRejoin: boolean): void {
+    const wentBack = joined.history !== this.#history;
+    this.#clock.stop();
+    [this.#clock, this.#history] = [new RoomClock(this.client, joined, this.#environment), joined.history];
+    call(() => this.#action?.restart(joined.inputHz));
+    if (isRejoin) for (const listener of [...this.#rejoinListeners]) call(() => listener({ wentBack }));
+  }
+
+  #onRejoin(listener: (rejoin: Rejoin) => unknown): () => void {
+    const own = (rejoin: Rejoin): unknown => listener(rejoin);
+    this.#rejoinListeners.add(own);
+    return () => void this.#rejoinListeners.delete(own);
   }
 
   #onClose(listener: (value: RoomEvents["close"]) => unknown): () => void {

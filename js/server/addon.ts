@@ -18,7 +18,7 @@ export interface Host {
 interface Addon {
   Host: {
     start(config: string, wake: () => void): Host;
-    simulate(config: string, seed: Buffer): Host;
+    simulate(config: string, seed: Buffer, previous?: Host): Host;
   };
 }
 

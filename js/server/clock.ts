@@ -9,6 +9,8 @@ export interface Clock extends Timing {
   poll(time: number, run: () => void): () => void;
   /** Is told of the game's code while that awaits something, so that virtual time can wait for it. */
   watch?(work: Promise<unknown>): void;
+  /** Is told when the game waits for the addon, which in virtual time must then be run. */
+  expect?(answer: Promise<unknown>): void;
 }
 
 /** `setTimeout` takes a longer delay for none. */

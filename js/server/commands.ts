@@ -6,15 +6,32 @@ import { JSON_HEAD, JSON_RECORD, ORIGIN, PACKET, PACKET_HEAD, type Entries, type
 const BROADCAST = 2;
 const FLUSH = 3;
 const STATE = 4;
+const SAVE = 5;
 /** A batch that was larger gives its buffer back. */
 const KEPT_BYTES = 64 << 10;
 
+/**
+ * What becomes of the seat, of this id, whose session ends.
+ * @internal
+ */
+export type Sequel = { keep: number } | { save: number };
+
+/** @internal */
+export interface Snapshot {
+  players: number[];
+  spectators: number[];
+  call: number | undefined;
+  isLast: boolean;
+}
+
 /** @internal */
 export type RoomCommand =
-  | { connect: { player: number } }
-  | { disconnect: { player: number; error: Failure | undefined } }
+  | { connect: { player: number; seat: number | undefined } }
+  | { disconnect: { player: number; error: Failure | undefined; then?: Sequel } }
   | { free: { player: number } }
-  | { offer: { isLocked: boolean; isClosing: boolean; meta: Entries } }
+  | { offer: { isLocked: boolean; isClosing: boolean; isDeserted: boolean; meta: Entries } }
+  | { restored: { error: Failure | undefined } }
+  | { store: "delete" | "countFailure" | "setAside" }
   | "done";
 
 /** @internal */
@@ -76,13 +93,11 @@ export class Commands {
 
   /** The changes to a room's state, and what each player sees of it. */
   state(room: number, numbers: number[], chunks: Uint8Array[]): void {
-    const [doubles, bytes] = [Buffer.from(new Float64Array(numbers).buffer), Buffer.concat(chunks)];
-    let at = this.#reserve(STATE, 13 + doubles.length + bytes.length);
-    at = this.#bytes.writeUInt32BE(room, at);
-    for (const part of [doubles, bytes]) {
-      at = this.#bytes.writeUInt32BE(part.length, at);
-      at += part.copy(this.#bytes, at);
-    }
+    this.#pair(STATE, room, Buffer.from(new Float64Array(numbers).buffer), Buffer.concat(chunks));
+  }
+
+  save(room: number, snapshot: Snapshot, body: Buffer): void {
+    this.#pair(SAVE, room, Buffer.from(JSON.stringify(snapshot)), body);
   }
 
   /** The batch, valid until the next command. */
@@ -97,6 +112,15 @@ export class Commands {
     let at = this.#reserve(tag, PACKET_HEAD + body.length);
     for (const number of [room, player, cmd, seq, body.length]) at = this.#bytes.writeUInt32BE(number, at);
     body.copyTo(this.#bytes, at);
+  }
+
+  #pair(tag: number, room: number, first: Buffer, second: Buffer): void {
+    let at = this.#reserve(tag, 13 + first.length + second.length);
+    at = this.#bytes.writeUInt32BE(room, at);
+    for (const part of [first, second]) {
+      at = this.#bytes.writeUInt32BE(part.length, at);
+      at += part.copy(this.#bytes, at);
+    }
   }
 
   /** Starts a record, and returns the place after its tag. It may replace `#bytes`. */

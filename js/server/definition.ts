@@ -14,6 +14,8 @@ export interface RoomOptions<P extends Protocol = Protocol, Made = unknown> {
   seats?: number;
   /** How many may watch, besides the players: none by default. */
   spectators?: number;
+  /** For how many milliseconds a player who is away keeps their seat: five minutes by default. */
+  keepSeat?: number;
   /** Lets `lobby.join(name, join, { create: true })` make the room, for worlds with fixed names. Off by default. */
   createOnJoin?: boolean;
   /** For how many milliseconds a busy room gathers broadcasts, to save writes: 15 by default, and 0 for never. */
@@ -26,7 +28,15 @@ export interface RoomOptions<P extends Protocol = Protocol, Made = unknown> {
   stateBudget?: number;
   /** How many milliseconds `room.seenBy` goes back at most, up to 10,000: 500 by default. */
   maxRewind?: number;
-  /** Adds the room's listeners, handlers, timers and ticks. It runs after `create`, and before the first join. */
+  /** Of the state's shape: 1 by default. Raise it when a saved state would no longer do. */
+  version?: number;
+  /** Turns a state that an earlier `version` saved into one of this. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- only the game knows its old shapes
+  migrate?: (
+    state: any,
+    version: number,
+  ) => NoInfer<Made | WholeState<P, Made> | PromiseLike<Made | WholeState<P, Made>>>;
+  /** Adds the room's listeners, handlers, timers and ticks. It runs after `create`, and again after each restore. */
   setup: (room: Room<P, NoInfer<WholeState<P, Made>>>) => unknown;
 }
 
@@ -50,12 +60,15 @@ const roomOptions = shape(
   {
     seats: within(1, MAX_SEATS),
     spectators: within(0, MAX_SEATS),
+    keepSeat: within(0, Number.MAX_SAFE_INTEGER),
     createOnJoin: boolean,
     broadcastWindow: within(0, MAX_WINDOW),
     create: callback,
     visible: anything,
     maxRewind: within(0, MAX_REWIND),
     stateBudget: within(1, Number.MAX_SAFE_INTEGER),
+    version: within(1, Number.MAX_SAFE_INTEGER),
+    migrate: callback,
     setup: callback,
   },
   "setup",

@@ -11,6 +11,7 @@ import { HostedRoom, type Services } from "./hosted-room.ts";
 import { Link } from "./link.ts";
 import type { ServerOptions } from "./options.ts";
 import { Reservations } from "./reservations.ts";
+import { restore } from "./saves/restore.ts";
 import { Supervisor } from "./supervisor.ts";
 
 const HANDLER_TIMEOUT = 10_000;
@@ -40,6 +41,8 @@ export class Engine implements Listener {
   readonly #reservations: Reservations;
   readonly #addonStopped = Promise.withResolvers<TickwireError | undefined>();
   #isStopping = false;
+  /** When the rooms must be saved, once the addon has begun to stop. */
+  #deadline: number | undefined;
 
   constructor(options: ServerOptions, environment: Environment) {
     const { host, clock } = environment;
@@ -52,10 +55,11 @@ export class Engine implements Listener {
       commands: this.link.commands,
       supervisor,
       clock,
+      savesRooms: options.store !== false,
       seed: () => environment.seed(),
       beforeSubmit: (step) => this.link.beforeSubmit(step),
     };
-    this.#reservations = new Reservations(this.link.commands, clock);
+    this.#reservations = new Reservations(this.link.commands);
     this.stopped = this.#addonStopped.promise.then(async (error) => {
       this.stop();
       // The addon does not wait for ever, but the game may still be saving.
@@ -80,7 +84,7 @@ export class Engine implements Listener {
   }
 
   packet(room: number, player: number, cmd: number, seq: number, body: Reader): void {
-    this.rooms.get(room)?.seats.get(player)?.receive(cmd, seq, body);
+    this.rooms.get(room)?.sessions.get(player)?.receive(cmd, seq, body);
   }
 
   event(event: Event): void {
@@ -90,14 +94,20 @@ export class Engine implements Listener {
         return this.#environment.listening?.(event);
       case "stopped":
         return this.#addonStopped.resolve(event.error ? errorOf(event.error) : undefined);
-      case "open": {
+      case "stopping":
+        this.#deadline = this.#services.clock.now() + event.patience;
+        for (const room of this.rooms.values()) room.stop(this.#deadline);
+        return;
+      case "open":
+      case "restore": {
         const room = new HostedRoom(this.#definitionOf(event.kind), event, this.#services);
         this.rooms.set(room.id, room);
-        return room.open(event);
+        if (event.type === "open") room.open(event);
+        else restore(room, event.save);
+        return this.#deadline === undefined ? undefined : room.stop(this.#deadline);
       }
       case "reserved":
-        void this.#reservations.reserved(event.call, this.#room(event.room));
-        return this.#isStopping ? this.#reservations.stop() : undefined;
+        return void this.#reservations.reserved(event.call, this.#room(event.room));
       case "notReserved":
         return this.#reservations.refused(event.call, errorOf(event.error));
       case "vacated":
@@ -110,7 +120,8 @@ export class Engine implements Listener {
       case "socketClosed":
         return this.#environment.socket?.(event);
       default:
-        return this.#room(event.room).handle(event);
+        // A save may be answered after its room has ended.
+        return this.rooms.get(event.room)?.handle(event);
     }
   }
 

@@ -32,6 +32,19 @@ export interface Head {
 }
 
 /** @internal */
+export interface Save {
+  body: string;
+  isWhole: boolean;
+  isSameProtocol: boolean;
+  failures: number;
+  seats: number[];
+  sessions: number[];
+}
+
+/**
+ * `player` is a session's number, which for a seat's first is the player's id.
+ * @internal
+ */
 export type RoomEvent = { room: number } & (
   | {
       type: "join";
@@ -40,7 +53,11 @@ export type RoomEvent = { room: number } & (
       identity: string | null;
       filter: Entries | null;
       join: string;
+      seat: string;
     }
+  | { type: "rejoin"; player: number; identity: string | null; seat: string }
+  | { type: "giveWay"; seat: number | null }
+  | { type: "saved"; call: number | null; error: Failure | null }
   | { type: "away" | "back"; player: number }
   | { type: "leave"; player: number; error: Failure | null }
   | { type: "evict" | "vacated" }
@@ -56,8 +73,10 @@ export type Event =
   | RoomEvent
   | SocketEvent
   | { type: "listening"; port: number; adminPort: number | null }
+  | { type: "stopping"; patience: number }
   | { type: "stopped"; error: Failure | null }
   | { type: "open"; room: number; kind: string; code: string; meta: Entries; options: string }
+  | { type: "restore"; room: number; kind: string; code: string; save: Save }
   | { type: "reserved"; room: number; call: number }
   | { type: "notReserved"; call: number; error: Failure }
   | { type: "admit"; call: number; kind: string; room: string | null; ticket: string | null; request: Head }

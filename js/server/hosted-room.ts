@@ -5,13 +5,18 @@ import type { Writer } from "../codec/writer.ts";
 import { ENCODING, readBody, type Wire } from "../protocol/wire.ts";
 import { Inputs } from "./action/inputs.ts";
 import type { Clock } from "./clock.ts";
-import type { Commands, RoomCommand } from "./commands.ts";
+import { failureOf, type Commands, type RoomCommand } from "./commands.ts";
 import type { RoomDefinition } from "./definition.ts";
+import { join, rejoin } from "./entrance.ts";
 import { errorOf, fromBase64, type Entries, type EventOf, type RoomEvent } from "./events.ts";
 import { Meta } from "./meta.ts";
 import type { Player } from "./player.ts";
+import { Random } from "./random.ts";
 import { Room, type RoomEvents } from "./room.ts";
-import { Seat } from "./seat.ts";
+import { Checkpoints } from "./saves/checkpoints.ts";
+import { suspend } from "./saves/suspend.ts";
+import type { Seat } from "./seat.ts";
+import type { Session } from "./session.ts";
 import { Publisher } from "./state/publisher.ts";
 import type { Outcome, Supervisor } from "./supervisor.ts";
 import { Timers } from "./timers.ts";
@@ -24,11 +29,22 @@ export interface Services {
   readonly commands: Commands;
   readonly supervisor: Supervisor;
   readonly clock: Clock;
+  readonly savesRooms: boolean;
   /** 32 bytes for a room's `random`. */
   seed(): Uint8Array;
   beforeSubmit(step: () => void): void;
 }
 
+/**
+ * The seat that keeps a room open which the server has made.
+ * @internal
+ */
+export const RESERVATION = 0;
+/** How long such a room waits for its first player. */
+const RESERVED_MILLIS = 5 * 60_000;
+const DEFAULT_KEEP_SEAT = 5 * 60_000;
+/** How often a room that fails goes back to its checkpoint. */
+const MAX_RESTORES = 3;
 const DEFAULT_REWIND = 500;
 /**
  * A tick of more hz than this runs the inputs' steps, so that nothing moves between two updates. A slower one, such as a
@@ -40,7 +56,7 @@ type EventName = keyof RoomEvents;
 type Listener = (...args: never[]) => unknown;
 
 /**
- * A room's life: it opens, seats players, and closes. The game sees it through a `Room`.
+ * A room's life: it opens or is restored, seats players, and closes or is saved away. The game sees it through a `Room`.
  * @internal
  */
 export class HostedRoom {
@@ -49,14 +65,20 @@ export class HostedRoom {
   readonly wire: Wire;
   readonly commands: Commands;
   readonly supervisor: Supervisor;
-  /** What the server's clock read when the room opened. */
-  readonly origin: number;
+  readonly definition: RoomDefinition;
+  readonly version: number;
+  readonly keepSeat: number;
   readonly room: Room;
   readonly meta: Meta;
   readonly timers: Timers;
   /** If the protocol declares a state. */
   readonly publisher: Publisher | undefined;
+  /** If the server has a store. */
+  readonly checkpoints: Checkpoints | undefined;
   readonly seats = new Map<number, Seat>();
+  readonly sessions = new Map<number, Session>();
+  /** Those that the game knows of and the addon does not yet, which leaves them out of broadcasts. */
+  readonly arriving = new Set<Session>();
   readonly players = new Map<number, Player>();
   readonly spectators = new Map<number, Player>();
   readonly handlers = new Map<string, { run: (player: Player, value: unknown) => unknown; spectators: boolean }>();
@@ -66,28 +88,45 @@ export class HostedRoom {
     back: new Set(),
     leave: new Set(),
     close: new Set(),
+    suspend: new Set(),
   };
+  /** What the server's clock read when the room's read 0. */
+  origin: number;
+  random: Random;
+  /** It changes when the room goes back to a checkpoint. */
+  history = 0;
   /** Pending while `create` or `setup` awaits. */
   opening: Promise<void> | undefined;
   /** Why it takes nobody any more. */
   closure: TickwireError | undefined;
   isLocked = false;
+  isRestored = false;
+  isStopping = false;
+  /** It has stopped here without ending, and goes on from its save. */
+  isAbandoned = false;
+  /** How many of the game's functions are awaiting something. */
+  running = 0;
   clockReads = 0;
   inputs: Inputs | undefined;
-  /** Is called when a player has joined or the room closes, after which no reservation need keep it open. */
-  onSettled: (() => void) | undefined;
-  readonly #definition: RoomDefinition;
   readonly #clock: Clock;
-  /** Those whose "join" is running. The addon leaves them out of broadcasts. */
-  readonly #joining = new Set<Seat>();
+  #isDeserted = false;
+  #hasOpened = false;
+  /** Whether the addon has heard how the restore went. */
+  #hasAnswered = false;
+  #wasReserved = false;
+  #cancelReservation: (() => void) | undefined;
+  #farewell: Promise<void> | undefined;
   readonly #reported = new Set<string>();
   /** Whose message or input the game's code is handling right now. */
   #actor: { seat: Seat; claim: number | undefined } | undefined;
   #onEmpty: (() => void) | undefined;
   #ending: Promise<void> | undefined;
 
-  constructor(definition: RoomDefinition, { room: id, code }: EventOf<"open">, services: Services) {
-    this.#definition = definition;
+  constructor(definition: RoomDefinition, { room: id, code }: EventOf<"open" | "restore">, services: Services) {
+    const { maxRewind = DEFAULT_REWIND, keepSeat = DEFAULT_KEEP_SEAT, version = 1 } = definition.options;
+    this.definition = definition;
+    this.version = version;
+    this.keepSeat = keepSeat;
     this.#clock = services.clock;
     this.id = id;
     this.code = code;
@@ -97,10 +136,24 @@ export class HostedRoom {
     this.origin = services.clock.now();
     this.meta = new Meta(this.wire, () => this.offer());
     this.timers = new Timers(services.clock, (what, work) => this.#runOrFail(what, work));
-    const { maxRewind = DEFAULT_REWIND } = definition.options;
     this.publisher =
       this.wire.state.length > 0 ? new Publisher(this, definition.rules, maxRewind, services) : undefined;
-    this.room = new Room(this, services.seed());
+    this.checkpoints = services.savesRooms ? new Checkpoints(this, services.clock) : undefined;
+    this.random = new Random(services.seed());
+    this.room = new Room(this);
+  }
+
+  get isReserved(): boolean {
+    return this.#cancelReservation !== undefined;
+  }
+
+  /** Whether it is being saved away, or has been. */
+  get isMoving(): boolean {
+    return this.isAbandoned || (this.isStopping && this.checkpoints !== undefined && !this.closure);
+  }
+
+  get keepsSeats(): boolean {
+    return !this.closure && (this.isMoving || !this.isStopping);
   }
 
   open({ meta, options: encoded }: EventOf<"open">): void {
@@ -111,36 +164,89 @@ export class HostedRoom {
     } catch (error) {
       return this.close(new TickwireError("BAD_MESSAGE", (error as Error).message));
     }
-    const { create, setup } = this.#definition.options;
+    this.start(() => this.definition.options.create?.(options as never));
+  }
+
+  /** Runs `setup` on the state that `makeState` gives, and then `opened`. */
+  start(makeState: () => unknown, opened?: () => void): void {
+    const { setup } = this.definition.options;
     const setUp = (state: unknown): unknown => (this.closure ? undefined : setup(Object.assign(this.room, { state })));
-    const what = (): string => this.describe("create or setup");
-    const failed = (thrown: unknown): void =>
-      this.close(this.supervisor.explain(what(), thrown, "REQUEST_FAILED", "ROOM_FAILED"));
-    const done = (): void => this.publisher?.start();
-    const opening = this.supervisor.run(() => after(create?.(options as never), setUp), { what, done, failed });
+    const name = this.isRestored ? "migrate or setup" : "create or setup";
+    const what = (): string => this.describe(name);
+    const failed = (thrown: unknown): void => {
+      if (!this.isRestored) return this.close(this.supervisor.explain(what(), thrown, "REQUEST_FAILED", "ROOM_FAILED"));
+      const isOurs = thrown instanceof TickwireError && thrown.code === "RESTORE_FAILED";
+      this.fail(name, thrown, isOurs ? thrown.message : `${name} failed; the server's log says why`);
+    };
+    const done = (): void => {
+      this.#hasOpened = true;
+      if (this.isAbandoned) return;
+      this.publisher?.start();
+      if (!this.closure) this.checkpoints?.start();
+      opened?.();
+    };
+    const opening = this.supervisor.run(() => after(makeState(), setUp), { what, done, failed });
     this.opening = opening?.then(() => (this.opening = undefined));
   }
 
+  answerRestore(error: TickwireError | undefined): void {
+    if (this.isRestored && !this.#hasAnswered) this.command({ restored: { error: error && failureOf(error) } });
+    this.#hasAnswered = true;
+  }
+
   handle(event: RoomEvent): void {
+    const session = "player" in event ? this.sessions.get(event.player) : undefined;
     switch (event.type) {
-      case "join": {
-        const seat = new Seat(this, event);
-        this.seats.set(seat.id, seat);
-        return seat.join(event);
-      }
+      case "join":
+        return join(this, event);
+      case "rejoin":
+        return rejoin(this, event);
       case "away":
       case "back":
-        return this.seats.get(event.player)?.setAway(event.type === "away");
+        return session?.seat.setAway(session, event.type === "away");
       case "leave":
-        return this.seats.get(event.player)?.leave(event.error ? errorOf(event.error) : undefined);
-      case "evict":
-        return this.close(new TickwireError("ROOM_FAILED", "another node has taken the room over"));
+        return session?.seat.lose(session, event.error ? errorOf(event.error) : undefined);
+      case "giveWay": {
+        const error = new TickwireError("RESUME_FAILED", "the server was full, and the absent player gave way");
+        if (event.seat === null) return this.close(error);
+        const seat = this.seats.get(event.seat);
+        return seat?.session ? undefined : seat?.dismiss(error);
+      }
+      case "saved":
+        return this.checkpoints?.answered(event);
+      case "evict": {
+        const cause = "another node has taken the room over";
+        if (this.checkpoints) return this.abandon(new TickwireError("RESUME_FAILED", cause));
+        return this.close(new TickwireError("ROOM_FAILED", cause));
+      }
     }
+  }
+
+  /** Keeps it open for its first player. */
+  reserve(): void {
+    this.#wasReserved = true;
+    this.#cancelReservation = this.timers.after(RESERVED_MILLIS, () => this.endReservation());
+    if (!this.keepsSeats) this.endReservation();
+  }
+
+  endReservation(): void {
+    if (this.#cancelReservation) this.command({ free: { player: RESERVATION } });
+    this.#cancelReservation?.();
+    this.#cancelReservation = undefined;
+  }
+
+  save(): Promise<void> {
+    const saving =
+      this.checkpoints?.save() ?? Promise.reject(new TickwireError("SAVE_FAILED", "the server has no store"));
+    // A failing store is logged, and must not end the process through a call that nobody awaits.
+    const settled = saving.catch(() => undefined);
+    this.#clock.expect?.(settled);
+    return saving;
   }
 
   now(): number {
     this.clockReads++;
-    return this.#clock.now() - this.origin;
+    return this.timers.now() - this.origin;
   }
 
   /** The lobby has checked the same, but the room may have changed since. Only a match has a filter. */
@@ -149,7 +255,7 @@ export class HostedRoom {
     const [isLocked, fits] = [this.isLocked && !isSpectator, this.meta.matches(filter ?? [])];
     if (!isLocked && fits) return;
     // It would try again, and make room after room.
-    if (filter && id === 1 && !this.onSettled) {
+    if (filter && id === 1 && !this.#wasReserved) {
       const cause = `the room that a match made ${isLocked ? "is locked" : "lacks the meta in its `where`"} after setup`;
       this.supervisor.report(this.describe("a match"), cause);
       throw new TickwireError("ROOM_FAILED", cause);
@@ -160,29 +266,34 @@ export class HostedRoom {
 
   enter(seat: Seat): void {
     (seat.player.isSpectator ? this.spectators : this.players).set(seat.id, seat.player);
-    this.#joining.add(seat);
-  }
-
-  connect(seat: Seat): void {
-    this.#joining.delete(seat);
-    this.command({ connect: { player: seat.id } });
+    if (this.#isDeserted) this.countPresent();
   }
 
   exit({ id }: Seat): void {
     this.players.delete(id);
     this.spectators.delete(id);
+    this.countPresent();
+  }
+
+  /** A room whose players are all away is hidden from strangers. */
+  countPresent(): void {
+    const isDeserted = this.players.size > 0 && [...this.players.values()].every((player) => player.isAway);
+    if (isDeserted === this.#isDeserted) return;
+    this.#isDeserted = isDeserted;
+    this.offer();
   }
 
   free({ id }: Seat): void {
-    this.seats.delete(id);
-    this.command({ free: { player: id } });
+    if (this.seats.delete(id)) this.command({ free: { player: id } });
     if (this.seats.size === 0) this.#onEmpty?.();
   }
 
-  broadcast(cmd: number, body: Writer, except: number): void {
-    this.commands.broadcast(this.id, except, cmd, body);
+  broadcast(cmd: number, body: Writer, except: number | undefined): void {
+    const excepted = except === undefined ? undefined : this.seats.get(except)?.session;
+    this.commands.broadcast(this.id, excepted?.id ?? 0, cmd, body);
     this.publisher?.noteMessage();
-    if (this.#joining.size > 0) for (const seat of this.#joining) if (seat.id !== except) seat.send(cmd, 0, body);
+    if (this.arriving.size > 0)
+      for (const session of this.arriving) if (session !== excepted) session.send(cmd, 0, body);
   }
 
   tick(hz: number, step: (millis: number) => unknown): () => void {
@@ -200,7 +311,8 @@ export class HostedRoom {
     if (!this.wire.input || !publisher) fail("BAD_ARGUMENT", "inputs needs a protocol with an input and a state");
     if (this.inputs) fail("ALREADY_REGISTERED", "the room takes inputs already");
     // A join tells the page of the rate.
-    if (this.players.size > 0) fail("BAD_ARGUMENT", "call inputs in setup, before anyone has joined");
+    if (this.#hasOpened && this.players.size > 0)
+      fail("BAD_ARGUMENT", "call inputs in setup, before anyone has joined");
     // A player's first claim is older than its packet.
     publisher.keepHistory();
     const inputs = (this.inputs = new Inputs(this, hz, this.timers.gridStart(), apply));
@@ -227,14 +339,15 @@ export class HostedRoom {
       fail("BAD_ARGUMENT", "seenBy takes the player whose message or input is being handled, before any await");
     }
     const { seat, claim = Infinity } = actor;
-    const entries = publisher.keepHistory().seenBy(seat.id, index, claim, this.now());
-    seat.pilot?.owned?.putInto(entries, index, this.room.state as Record<string, unknown>);
+    const entries = publisher.keepHistory().seenBy(seat.session?.id ?? seat.id, index, claim, this.now());
+    seat.session?.pilot?.owned?.putInto(entries, index, this.room.state as Record<string, unknown>);
     return entries;
   }
 
   /** Tells the lobby how the room stands. */
   offer(): void {
-    this.command({ offer: { isLocked: this.isLocked, isClosing: !!this.closure, meta: this.meta.entries } });
+    const [{ isLocked, closure, meta }, isDeserted] = [this, this.#isDeserted];
+    this.command({ offer: { isLocked, isClosing: !!closure, isDeserted, meta: meta.entries } });
   }
 
   command(command: RoomCommand): void {
@@ -257,15 +370,12 @@ export class HostedRoom {
     const { publisher } = this;
     const running = this.supervisor.run(work, outcome);
     publisher?.touch();
-    if (publisher) void running?.then(() => publisher.touch());
-    return running;
-  }
-
-  /** Is logged once, since a player can cause it at will. */
-  unhandled(name: string): TickwireError {
-    const error = new TickwireError("UNKNOWN_COMMAND", `the room has no handler for "${name}"`);
-    this.reportOnce(`"${name}"`, error);
-    return error;
+    if (!running) return undefined;
+    this.running++;
+    return running.then(() => {
+      this.running--;
+      publisher?.touch();
+    });
   }
 
   reportOnce(what: string, thrown: unknown): void {
@@ -273,23 +383,67 @@ export class HostedRoom {
     this.#reported.add(what);
   }
 
-  fail(what: string, thrown: unknown): void {
+  /** `refusal` is what the players are told if this keeps the room from being restored. */
+  fail(what: string, thrown: unknown, refusal = "the saved state does not fit; the server's log says why"): void {
     this.supervisor.report(this.describe(what), thrown);
-    this.close(new TickwireError("ROOM_FAILED", "the room's code failed; the server's log says why"));
+    if (this.closure) return;
+    if (this.isRestored && !this.#hasAnswered) {
+      // Under `tickwire dev` the state's shape changes with every other edit, and the game starts again.
+      const startsAgain = process.env.TICKWIRE_DEV === "1";
+      if (startsAgain) this.command({ store: "setAside" });
+      this.answerRestore(new TickwireError(startsAgain ? "NO_SUCH_ROOM" : "RESTORE_FAILED", refusal));
+      return this.abandon(new TickwireError("RESUME_FAILED", "the room was not restored"));
+    }
+    if (this.checkpoints?.hasSave && this.checkpoints.failures < MAX_RESTORES) {
+      this.command({ store: "countFailure" });
+      return this.abandon(new TickwireError("RESUME_FAILED", "the room failed, and goes back to its checkpoint"));
+    }
+    this.close(new TickwireError("ROOM_FAILED", "the room's code failed; the server's log says why"), "setAside");
   }
 
   describe(what: string): string {
-    return `${what} in ${this.#definition.protocol.name} room ${JSON.stringify(this.code)}`;
+    return `${what} in ${this.definition.protocol.name} room ${JSON.stringify(this.code)}`;
+  }
+
+  /** The server is shutting down, and the room has until `deadline`. */
+  stop(deadline: number): void {
+    this.isStopping = true;
+    if (this.checkpoints) return void suspend(this, this.checkpoints, this.#clock, deadline);
+    this.endReservation();
+    const shutdown = new TickwireError("SHUTTING_DOWN", "the server is shutting down");
+    for (const seat of this.seats.values()) if (!seat.session) seat.dismiss(shutdown);
   }
 
   /** Sends everyone away. The room ends when their seats are free. */
-  close(error?: TickwireError): void {
+  close(error?: TickwireError, fate: "delete" | "setAside" = "delete"): void {
     if (this.closure) return;
-    this.closure = error ?? new TickwireError("NO_SUCH_ROOM", "the room has closed");
-    this.timers.stop();
-    this.offer();
-    this.onSettled?.();
+    if (this.checkpoints) this.command({ store: fate });
+    this.#shut(error ?? new TickwireError("NO_SUCH_ROOM", "the room has closed"));
     for (const seat of this.seats.values()) seat.dismiss(error);
+  }
+
+  /** Stops the room here, and leaves its save for a restore. The pages try to come back. */
+  abandon(error: TickwireError): void {
+    if (this.closure) return;
+    this.isAbandoned = true;
+    this.publisher?.stop();
+    this.#shut(error);
+    for (const seat of this.seats.values()) seat.abandon(error);
+  }
+
+  #shut(closure: TickwireError): void {
+    this.closure = closure;
+    this.timers.stop();
+    this.checkpoints?.stop("the room has stopped");
+    this.answerRestore(closure);
+    this.offer();
+    this.endReservation();
+  }
+
+  /** A room that was told "suspend" and then ends after all is told "close" too. */
+  sayFarewell(event: "close" | "suspend"): Promise<void> | undefined {
+    if (event === "close") return this.notify(event);
+    return (this.#farewell ??= Promise.resolve(this.notify(event)));
   }
 
   /** Resolves when "close" has finished. */
@@ -298,11 +452,13 @@ export class HostedRoom {
   }
 
   async #end(error: TickwireError | undefined): Promise<void> {
+    // With an error the addon has stopped, and so the save stays.
+    if (error && this.checkpoints?.hasSave) this.abandon(error);
     this.close(error);
     await this.opening;
     if (this.seats.size > 0) await new Promise<void>((resolve) => (this.#onEmpty = resolve));
     this.publisher?.stop();
-    await this.notify("close");
+    await this.sayFarewell(this.isAbandoned ? "suspend" : "close");
     this.command("done");
   }
 

@@ -32,6 +32,17 @@ export class Meta {
     this.#onChange();
   }
 
+  /** Sets the members that are still declared and fit, and tells `misfit` of the others. */
+  restore(saved: object, misfit: (name: string, error: unknown) => void): void {
+    for (const [name, value] of Object.entries(saved)) {
+      try {
+        if (this.#wire.meta.some((member) => member.name === name)) this.replace({ ...this.#values, [name]: value });
+      } catch (error) {
+        misfit(name, error);
+      }
+    }
+  }
+
   /** The game gets copies, which are frozen since a change within one would not reach the lobby. */
   load(entries: Entries): void {
     const encoded = entries.map(([place, value]): [number, Uint8Array] => [place, fromBase64(value)]);

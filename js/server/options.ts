@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { callback, isObject, listOf, mustBe, shape, string, type Check } from "../codec/checks.ts";
 import { fail, type TickwireError } from "../codec/error.ts";
@@ -40,7 +40,7 @@ export interface Limits {
   maxByteRate?: number;
   /** The bytes that may wait for one client. */
   maxQueued?: number;
-  /** Sessions that wait for their clients to come back. */
+  /** Sessions and kept seats that wait for their players to come back. */
   maxAwaiting?: number;
   /** How long a client may take to get in, `admit` included. */
   handshakeTimeout?: number;
@@ -48,7 +48,7 @@ export interface Limits {
   idleTimeout?: number;
   /** How long closing may take. */
   closeTimeout?: number;
-  /** How long a player may be away. */
+  /** How long a player may be away and miss nothing. */
   resumeGrace?: number;
   /** How long a player may be silent before they count as away. */
   resumeSilence?: number;
@@ -93,6 +93,8 @@ export interface ServerOptions {
     /** The address to listen on. */
     host?: string;
   };
+  /** The folder in which rooms are saved: `.tickwire` by default. A cluster uses its Redis. `false` saves nothing. */
+  store?: string | URL | false;
   /** Makes this server a node of a cluster. */
   cluster?: ClusterOptions;
   /** For how many milliseconds any of the game's functions may await before it counts as failed: 10,000 by default. */
@@ -131,11 +133,14 @@ const limit = within(1, Number.MAX_SAFE_INTEGER);
 export const checkPort: Check<number> = (value, name) =>
   port(typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value, name);
 
+const folder: Check<string> = (value, name) =>
+  value instanceof URL ? fileURLToPath(value) : resolve(string(value, name));
+
 const serverOptions = shape(
   {
     rooms: listOf((room) => (isObject(room) && "protocol" in room ? room : mustBe("each room", "made by defineRoom"))),
     admit: callback,
-    www: (value, name) => (value instanceof URL ? fileURLToPath(value) : resolve(string(value, name))),
+    www: folder,
     fallback: string,
     fetch: callback,
     allowOrigins: listOf(string),
@@ -146,6 +151,7 @@ const serverOptions = shape(
       return Object.fromEntries(given.flatMap(([key, it]) => (it === undefined ? [] : [[key, limit(it, key)]])));
     },
     admin: shape({ port: checkPort, host: string }, "port"),
+    store: (value, name) => (value === false ? value : folder(value, name)),
     cluster: shape({ redis: string, secret: string, advertise: string }, "redis", "secret"),
     handlerTimeout: limit,
     onError: callback,
@@ -160,6 +166,12 @@ export function checkOptions(given: ServerOptions): ServerOptions {
   const twice = names.find((name, index) => names.indexOf(name) < index);
   if (twice !== undefined) fail("BAD_OPTION", `two kinds of room have the protocol "${twice}"`);
   if (options.fallback !== undefined && options.www === undefined) fail("BAD_OPTION", "fallback needs www");
+  const { www, store, cluster } = options as { www?: string; store?: string | false; cluster?: unknown };
+  if (store && cluster) fail("BAD_OPTION", "a cluster saves its rooms in its Redis, so store can only be false");
+  // The way out of the folder starts with a dot too, as does all within it that is not served.
+  const isHidden = (path: string): boolean => isAbsolute(path) || path.split(sep).some((name) => name.startsWith("."));
+  if (store && www && !isHidden(relative(www, store)))
+    fail("BAD_OPTION", "store is in www, where anyone could read it");
   return options;
 }
 
@@ -184,6 +196,7 @@ export function configOf(options: ServerOptions, listen?: { host: string; port: 
       .split("/")
       .map(encodeURIComponent)
       .join("/"),
+    store: options.store === false ? undefined : (options.store ?? resolve(".tickwire")),
     admin: admin && { host: "127.0.0.1", ...admin },
     hasAdmit: options.admit !== undefined,
     hasFetch: options.fetch !== undefined,

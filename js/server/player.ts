@@ -20,21 +20,23 @@ const MAX_REASON = 4096;
 export class Player<P extends Protocol = Protocol> {
   /** Their number in this room, from 1, which no other ever has. Their page has it as `room.playerId`. */
   readonly id: number;
-  /** What `admit` gave for them. */
-  readonly identity: Identity;
   /** Whether they only watch. */
   readonly isSpectator: boolean;
   readonly #seat: Seat;
 
   /** @internal */
-  constructor(seat: Seat, identity: Identity, isSpectator: boolean) {
+  constructor(seat: Seat, isSpectator: boolean) {
     this.#seat = seat;
     this.id = seat.id;
-    this.identity = identity;
     this.isSpectator = isSpectator;
   }
 
-  /** Whether their connection is lost. What they are sent meanwhile waits for them. */
+  /** What `admit` last gave for them. */
+  get identity(): Identity {
+    return this.#seat.identity;
+  }
+
+  /** Whether their connection is lost. What they are sent meanwhile reaches them if they resume, but not if they rejoin. */
   get isAway(): boolean {
     return this.#seat.isAway;
   }
@@ -42,7 +44,7 @@ export class Player<P extends Protocol = Protocol> {
   /** Sends them a message. After they have left, it goes nowhere. */
   send<Name extends keyof ToPlayer<P>>(name: Name, ...[value]: Given<ToPlayer<P>[Name]>): void {
     const { cmd, type } = commandOf(this.#seat.wire, "toPlayer", name);
-    this.#seat.send(cmd, 0, writeBody(newWriter(), type, value));
+    this.#seat.session?.send(cmd, 0, writeBody(newWriter(), type, value));
   }
 
   /** Ends their stay with `KICKED`, once any running handler of theirs has finished. No other is started. */

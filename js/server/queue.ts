@@ -19,6 +19,10 @@ export class Queue {
     this.#setPaused = setPaused;
   }
 
+  get isIdle(): boolean {
+    return !this.#isBusy;
+  }
+
   add(task: Task): void {
     if (this.#isBusy) {
       if (this.#tasks.push(task) === MAX_WAITING) this.#setPaused(true);

@@ -19,7 +19,6 @@ import { commandOf, writeBody } from "../protocol/wire.ts";
 import { newWriter } from "./commands.ts";
 import type { HostedRoom } from "./hosted-room.ts";
 import { Player } from "./player.ts";
-import { randomFrom } from "./random.ts";
 import type { Timer, TimerKey } from "./timers.ts";
 
 /** A room's events, and what their listeners get. A listener may be async. */
@@ -28,12 +27,14 @@ export interface RoomEvents<P extends Protocol = Protocol> {
   join: [player: Player<P>, join: JoinOf<P>];
   /** Their connection is lost, and their seat is kept. */
   away: [player: Player<P>];
-  /** They have resumed, and missed nothing. */
-  back: [player: Player<P>];
+  /** They have returned. After a rejoin they have the whole state, but may lack messages; otherwise they missed nothing. */
+  back: [player: Player<P>, isRejoin: boolean];
   /** They are gone. `error` says why, unless they chose to or the room closed. */
   leave: [player: Player<P>, error: TickwireError | undefined];
   /** The last has left, and the room ends. */
   close: [];
+  /** The room stops here, and is to go on from its save, with a new `setup`. Let go of what this one took. */
+  suspend: [];
 }
 
 /** Whom a broadcast leaves out. */
@@ -83,13 +84,12 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
   readonly #hosted: HostedRoom;
 
   /** @internal */
-  constructor(hosted: HostedRoom, seed: Uint8Array) {
+  constructor(hosted: HostedRoom) {
     this.#hosted = hosted;
     this.code = hosted.code;
     this.players = hosted.players;
     this.spectators = hosted.spectators;
-    let random: (() => number) | undefined;
-    this.random = () => (random ??= randomFrom(seed))();
+    this.random = () => hosted.random.next();
   }
 
   /** What the lobby lists the room with. Assign to it, or to a member. A match that makes a room starts it as `where`. */
@@ -106,7 +106,17 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
     return this.#hosted.isLocked;
   }
 
-  /** The milliseconds since the room was made. Its players' `room.now()` reads the same clock. */
+  /** Whether it came from a save, and so `create` did not run in this process. */
+  get isRestored(): boolean {
+    return this.#hosted.isRestored;
+  }
+
+  /** Saves the room now, and resolves when that would survive a crash. Otherwise it rejects with `SAVE_FAILED`. */
+  save(): Promise<void> {
+    return this.#hosted.save();
+  }
+
+  /** The milliseconds that the room has run. Its players' `room.now()` reads the same clock. */
   now(): number {
     return this.#hosted.now();
   }
@@ -142,7 +152,11 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
     ...[value, options]: Given<ToPlayer<P>[Name], [options?: BroadcastOptions<P>]>
   ): void {
     const { cmd, type } = commandOf(this.#hosted.wire, "toPlayer", name);
-    this.#hosted.broadcast(cmd, writeBody(newWriter(), type, value), options === undefined ? 0 : exceptOf(options));
+    this.#hosted.broadcast(
+      cmd,
+      writeBody(newWriter(), type, value),
+      options === undefined ? undefined : exceptOf(options),
+    );
   }
 
   /** Calls `step` at a steady pace, with the milliseconds that it stands for. Returns a function that stops it. */
@@ -177,7 +191,7 @@ export class Room<P extends Protocol = Protocol, State = unknown> {
     publisher?.members[index]?.tracker.marked.add(key);
   }
 
-  /** Makes a timer, which is not running yet. `fire` gets the key that it was started with. */
+  /** Makes a timer, which is not running yet. Make it in `setup`, so that a restored room has it too. `fire` gets the key that it was started with. */
   timer<Key extends TimerKey | undefined = TimerKey | undefined>(
     name: string,
     fire: (key: Key) => unknown,
@@ -214,9 +228,9 @@ function hzOf(options: unknown): number {
 }
 
 /** A mistake here would tell a secret to the one player who must not hear it. */
-function exceptOf(options: unknown): number {
+function exceptOf(options: unknown): number | undefined {
   const { except, ...rest } = Object(options) as { except?: unknown };
   const isValid = (except === undefined || except instanceof Player) && Object.keys(rest).length === 0;
   if (!isValid || typeof options !== "object") fail("BAD_OPTION", "a broadcast's options are { except: player }");
-  return except?.id ?? 0;
+  return except?.id;
 }

@@ -1,90 +1,136 @@
-import { fail, TickwireError } from "../codec/error.ts";
+import { TickwireError, type ErrorCode } from "../codec/error.ts";
 import { Reader } from "../codec/reader.ts";
-import type { Writer } from "../codec/writer.ts";
-import {
-  ENCODING,
-  FAILED,
-  FIRST_GAME_CMD,
-  INPUT,
-  JOINED,
-  PREDICT,
-  SEEN,
-  LEAVE,
-  readBody,
-  writeBody,
-  writeFailed,
-  writeJoined,
-} from "../protocol/wire.ts";
-import type { Command, Wire } from "../protocol/wire.ts";
-import { Pilot } from "./action/pilot.ts";
-import { failureOf, newWriter } from "./commands.ts";
+import { ENCODING, LEAVE, readBody, type Wire } from "../protocol/wire.ts";
+import { dispatch, readMessage, type Packet } from "./dispatch.ts";
 import { fromBase64, type Entries, type EventOf } from "./events.ts";
-import { unpackIdentity } from "./hooks.ts";
 import type { HostedRoom } from "./hosted-room.ts";
 import { Player } from "./player.ts";
 import { Queue } from "./queue.ts";
+import { Session } from "./session.ts";
+
+/** These end a session through no choice or fault of the player's, as does a page that is left. */
+const MISHAPS: readonly ErrorCode[] = ["RESUME_FAILED", "TOO_SLOW", "IDLE_TIMEOUT", "SERVER_FULL"];
+
+/** @internal */
+export interface Occupant {
+  readonly id: number;
+  readonly isSpectator: boolean;
+  readonly identity: unknown;
+  /** With none, the seat cannot be rejoined. */
+  readonly tokenHash: string | undefined;
+}
 
 /**
- * One player's stay in a room, from the join to the freeing of their seat.
+ * One player's stay in a room, from the join to the freeing of their seat. Its events run one after another.
  * @internal
  */
 export class Seat {
   readonly id: number;
   readonly wire: Wire;
   readonly player: Player;
-  isAway = false;
+  readonly tokenHash: string | undefined;
+  identity: unknown;
+  session: Session | undefined;
+  /** "joining" and "leaving" last while the game's listeners run. */
+  stage: "waiting" | "joining" | "seated" | "leaving" = "waiting";
+  /** How many pages have had it. */
+  turn = 1;
+  /** On the room's clock. */
+  awaySince: number | undefined;
   /** Whether the room has ended their stay, and so starts nothing more of theirs. */
   isDismissed = false;
-  /** From their first input or claim on. */
-  pilot: Pilot | undefined;
+  /** What a shutdown has kept from its handlers. */
+  readonly unhandled: [Session | undefined, Packet][] = [];
   readonly #room: HostedRoom;
   readonly #queue: Queue;
-  /** What they are sent during "join". It is dropped if that refuses them. */
-  #withheld: [cmd: number, body: Writer][] | undefined = [];
-  /** Whether the game has taken them, and so hears of their leaving. */
-  #hasJoined = false;
-  #isGone = false;
-  /** How many of their queues hold them back. */
-  #pauses = 0;
+  #isBackedUp = false;
+  #cancelExpiry: (() => void) | undefined;
 
-  constructor(room: HostedRoom, { player: id, identity, isSpectator }: EventOf<"join">) {
+  constructor(room: HostedRoom, { id, isSpectator, identity, tokenHash }: Occupant) {
     this.#room = room;
     this.id = id;
     this.wire = room.wire;
-    this.player = new Player(this, unpackIdentity(identity), isSpectator);
-    this.#queue = new Queue((isPaused) => this.#setPaused(isPaused));
+    this.identity = identity;
+    this.tokenHash = tokenHash;
+    this.player = new Player(this, isSpectator);
+    this.#queue = new Queue((isPaused) => {
+      this.#isBackedUp = isPaused;
+      this.session?.hold("messages", isPaused);
+    });
+    room.seats.set(id, this);
   }
 
-  get inputHz(): number {
-    return this.player.isSpectator ? 0 : (this.#room.inputs?.hz ?? 0);
+  get isAway(): boolean {
+    return this.awaySince !== undefined;
   }
 
-  /** Whether they are sent the state. */
-  get isPresent(): boolean {
-    return !this.#withheld && !this.#isGone;
+  /** Whether the game has taken them, and not sent them away. */
+  get isHeld(): boolean {
+    return this.stage === "seated" && !this.isDismissed;
+  }
+
+  /** Whether nothing of theirs is running or still to come. */
+  get isAtRest(): boolean {
+    return this.#queue.isIdle && (this.session?.isParked ?? true);
   }
 
   join({ join, filter }: EventOf<"join">): void {
+    const session = (this.session = new Session(this.#room, this, this.id));
     this.#queue.add(() => this.#room.opening);
-    this.#queue.add(() => this.#join(join, filter));
+    this.#queue.add(() => this.#join(session, join, filter));
   }
 
-  receive(cmd: number, seq: number, body: Reader): void {
-    if (cmd === INPUT || cmd === PREDICT || cmd === SEEN) return this.#steer(cmd, body);
-    const claim = this.pilot?.claim;
-    this.#add(() => (this.isDismissed ? undefined : this.#handle(cmd, seq, body, claim)));
-  }
-
-  setAway(isAway: boolean): void {
-    this.#add(() => {
-      this.isAway = isAway;
-      return this.isDismissed ? undefined : this.#room.notify(isAway ? "away" : "back", this.player);
+  /** Gives the seat to a new session, and ends the one that has it with `eviction`. */
+  rejoin(id: number, identity: unknown, eviction: TickwireError): void {
+    const [room, earlier] = [this.#room, this.session];
+    const session = (this.session = new Session(room, this, id));
+    session.hold("messages", this.#isBackedUp);
+    this.#cancelExpiry?.();
+    earlier?.close(eviction);
+    this.#queue.add(() => this.#goAway());
+    this.#queue.add(() => {
+      if (session !== this.session || this.isDismissed) return undefined;
+      this.identity = identity;
+      room.arriving.add(session);
+      const listening = this.#comeBack(true);
+      if (listening) return listening.then(() => session.welcome());
+      session.welcome();
+      return undefined;
     });
   }
 
-  /** Their session is over. What they sent is handled first. */
-  leave(error: TickwireError | undefined): void {
-    this.#add(() => this.#leave(error));
+  /** Goes on from a save, once the room has opened. */
+  restore(unhandled: Packet[], isLeaving: boolean): void {
+    this.#queue.add(() => this.#room.opening);
+    if (isLeaving) return this.dismiss(new TickwireError("RESUME_FAILED", "the server stopped as they came or went"));
+    for (const packet of unhandled) this.receive(this.session, packet);
+    this.#queue.add(() => (this.session ? this.#goAway() : this.#keep(undefined)));
+  }
+
+  receive(session: Session | undefined, packet: Packet): void {
+    this.#add(session, () => (this.isDismissed ? undefined : this.#handle(session, packet)));
+  }
+
+  setAway(session: Session, isAway: boolean): void {
+    this.#add(session, () => {
+      if (session !== this.session) return undefined;
+      return isAway ? this.#goAway() : this.#comeBack(false);
+    });
+  }
+
+  /** Their session is over. What it brought is handled first. */
+  lose(session: Session, error: TickwireError | undefined): void {
+    const room = this.#room;
+    // A page that never heard of its seat cannot come back for it.
+    const knowsSeat = session.isPresent || this.stage === "seated";
+    // No step may come to run the inputs that this would wait behind.
+    if (room.isStopping) session.pilot?.close();
+    this.#add(session, () => {
+      if (session !== this.session) return undefined;
+      if (room.isMoving && error?.code === "SHUTTING_DOWN") return void (session.isParked = true);
+      const isKept = knowsSeat && room.keepsSeats && (!error || MISHAPS.includes(error.code));
+      return isKept ? this.#keep(error) : this.#leave(error);
+    });
   }
 
   /** Not at once, so that the code which calls this is done, and has sent all, before "leave". */
@@ -92,42 +138,28 @@ export class Seat {
     if (this.isDismissed) return;
     this.isDismissed = true;
     queueMicrotask(() => {
-      this.pilot?.close();
-      this.leave(error);
+      this.session?.pilot?.close();
+      this.#queue.add(() => this.#leave(error));
     });
   }
 
-  send(cmd: number, seq: number, body: Writer): void {
-    if (this.#withheld) return void this.#withheld.push([cmd, body]);
-    if (this.#isGone) return;
-    this.#room.commands.send(this.#room.id, this.id, cmd, seq, body);
-    this.#room.publisher?.noteMessage();
+  /** Frees the seat here with no word to the game, since it goes on in a save. */
+  abandon(error: TickwireError): void {
+    [this.isDismissed, this.stage] = [true, "leaving"];
+    queueMicrotask(() => {
+      this.session?.drop(error);
+      this.#room.free(this);
+    });
   }
 
-  #add(task: () => Promise<void> | undefined): void {
-    if (this.pilot) this.pilot.after(() => this.#queue.add(task));
+  #add(session: Session | undefined, task: () => Promise<void> | undefined): void {
+    if (session?.pilot) session.pilot.after(() => this.#queue.add(task));
     else this.#queue.add(task);
   }
 
-  #setPaused(isPaused: boolean): void {
-    const key = { room: this.#room.id, player: this.id };
-    this.#pauses += isPaused ? 1 : -1;
-    this.#room.commands.add(this.#pauses > 0 ? { pause: key } : { resume: key });
-  }
-
-  /** Not through the queue, since inputs go on while a handler awaits. */
-  #steer(cmd: number, body: Reader): void {
-    if (this.isDismissed) return;
-    try {
-      if (!this.isPresent) fail("BAD_MESSAGE", "the join has not finished");
-      (this.pilot ??= new Pilot(this.#room, this, (isPaused) => this.#setPaused(isPaused))).receive(cmd, body);
-    } catch (error) {
-      this.dismiss(new TickwireError("BAD_MESSAGE", (error as Error).message));
-    }
-  }
-
-  #join(encoded: string, filter: Entries | null): Promise<void> | undefined {
+  #join(session: Session, encoded: string, filter: Entries | null): Promise<void> | undefined {
     const room = this.#room;
+    if (room.isMoving) return void this.abandon(new TickwireError("SHUTTING_DOWN", "the server is shutting down"));
     let value: unknown;
     try {
       room.checkJoin(this.player, filter);
@@ -135,90 +167,69 @@ export class Seat {
     } catch (error) {
       return this.#leave(error as TickwireError);
     }
+    this.stage = "joining";
     room.enter(this);
+    room.arriving.add(session);
     const what = (): string => room.describe('"join"');
     return room.run(() => room.emit("join", this.player, value), {
       what,
       done: () => {
-        this.#hasJoined = true;
-        if (!this.player.isSpectator) room.onSettled?.();
-        if (this.isDismissed) return;
-        for (const [cmd, body] of this.#connect()) this.send(cmd, 0, body);
-        const joined = {
-          player: this.id,
-          code: room.code,
-          origin: room.origin,
-          time: room.now(),
-          inputHz: this.inputHz,
-        };
-        this.send(JOINED, 0, writeJoined(newWriter(), joined));
-        room.publisher?.soon();
+        if (this.stage === "joining") this.stage = "seated";
+        if (!this.player.isSpectator) room.endReservation();
+        if (!this.isDismissed) session.welcome();
       },
       failed: (thrown) => void this.#leave(room.supervisor.explain(what(), thrown, "REQUEST_FAILED")),
     });
   }
 
-  /** Returns what was withheld. */
-  #connect(): [cmd: number, body: Writer][] {
-    const withheld = this.#withheld;
-    this.#withheld = undefined;
-    if (withheld) this.#room.connect(this);
-    return withheld ?? [];
+  #handle(session: Session | undefined, packet: Packet): Promise<void> | undefined {
+    if (this.#room.isMoving) return void this.unhandled.push([session, packet]);
+    if (packet.cmd === LEAVE) return this.#leave(undefined);
+    const message = readMessage(this.wire, packet);
+    return message instanceof Error ? this.#leave(message) : dispatch(this.#room, this, session, packet, message);
   }
 
-  #handle(cmd: number, seq: number, body: Reader, claim: number | undefined): Promise<void> | undefined {
-    if (cmd === LEAVE) return this.#leave(undefined);
-    const command = this.wire.commands[cmd - FIRST_GAME_CMD];
-    if (!command?.isToRoom) return this.#leave(new TickwireError("BAD_MESSAGE", `toRoom has no command ${cmd}`));
-    let value: unknown;
-    try {
-      value = readBody(body, command.type);
-    } catch (error) {
-      return this.#leave(new TickwireError("BAD_MESSAGE", (error as Error).message));
-    }
-    return this.#call(command, seq, value, claim);
+  #goAway(): Promise<void> | undefined {
+    if (this.isAway || !this.isHeld) return undefined;
+    this.awaySince = this.#room.now();
+    this.#room.countPresent();
+    return this.#room.notify("away", this.player);
   }
 
-  #call(
-    { name, cmd, reply }: Command,
-    seq: number,
-    value: unknown,
-    claim: number | undefined,
-  ): Promise<void> | undefined {
+  #comeBack(isRejoin: boolean): Promise<void> | undefined {
+    if (!this.isAway || !this.isHeld) return undefined;
+    this.awaySince = undefined;
+    this.#room.countPresent();
+    return this.#room.notify("back", this.player, isRejoin);
+  }
+
+  /** Holds the seat with no session, for what is left of its time. */
+  #keep(error: TickwireError | undefined): Promise<void> | undefined {
+    if (!this.isHeld) return undefined;
     const room = this.#room;
-    const refuse = (error: TickwireError): void =>
-      this.send(FAILED, seq, writeFailed(newWriter(), { about: cmd, error }));
-    const handler = room.handlers.get(name);
-    if (this.player.isSpectator && !handler?.spectators) {
-      refuse(new TickwireError("FORBIDDEN", `a spectator cannot send "${name}"`));
-      return undefined;
-    }
-    if (!handler) {
-      refuse(room.unhandled(name));
-      return undefined;
-    }
-    const what = (): string => room.describe(`the handler of "${name}"`);
-    return room.run(() => room.actFor(this, claim, () => handler.run(this.player, value)), {
-      what,
-      done: (result) => {
-        if (seq !== 0) this.send(cmd, seq, reply ? writeBody(newWriter(), reply, result) : newWriter());
-      },
-      failed: (thrown) => refuse(room.supervisor.explain(what(), thrown, "REQUEST_FAILED")),
-    });
+    const left = room.keepSeat - (room.now() - (this.awaySince ?? room.now()));
+    const expiry = new TickwireError(
+      "RESUME_FAILED",
+      `they did not come back within the keepSeat of ${room.keepSeat} ms`,
+    );
+    if (left <= 0) return this.#leave(this.session ? error : expiry);
+    this.session?.drop(error, { keep: this.id });
+    this.session = undefined;
+    this.#cancelExpiry = room.timers.after(left, () => this.dismiss(expiry));
+    return this.#goAway();
   }
 
   #leave(error: TickwireError | undefined): Promise<void> | undefined {
-    if (this.#isGone) return undefined;
-    const room = this.#room;
-    room.publisher?.settle(this.isDismissed);
-    // A close frame has too little space for the game's code and words.
-    this.#connect();
-    if (error) this.send(FAILED, 0, writeFailed(newWriter(), { about: 0, error }));
-    this.isDismissed = this.#isGone = true;
-    room.command({ disconnect: { player: this.id, error: error && failureOf(error) } });
+    if (this.stage === "leaving") return undefined;
+    const [room, hasJoined] = [this.#room, this.stage === "seated"];
+    this.session?.close(error);
+    // Closing sends the last state, on which the room may have failed.
+    if (room.isAbandoned) return undefined;
+    room.publisher?.settle(false);
+    [this.isDismissed, this.stage, this.session] = [true, "leaving", undefined];
+    this.#cancelExpiry?.();
     room.exit(this);
-    this.pilot?.close();
-    const leaving = this.#hasJoined ? room.notify("leave", this.player, error) : undefined;
+    const leaving = hasJoined ? room.notify("leave", this.player, error) : undefined;
     if (leaving) return leaving.then(() => room.free(this));
     room.free(this);
     return undefined;

@@ -71,7 +71,7 @@ export class Server {
     );
   }
 
-  /** Sends every player away with `SHUTTING_DOWN`. It resolves when all rooms have closed, and the port is free. */
+  /** Saves every room for the next server, or with no store closes it. It resolves when the port and the store are free. */
   async close(): Promise<void> {
     this.#engine?.stop();
     await this.#engine?.stopped;

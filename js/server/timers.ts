@@ -22,6 +22,12 @@ interface Alarm {
   readonly cancel: () => void;
 }
 
+/**
+ * For each timer's name, when it fires for each key, on the room's clock.
+ * @internal
+ */
+export type SavedTimers = Map<string, Map<unknown, number>>;
+
 /** Runs the game's code, and fails the room if that throws. */
 type Run = (what: string, work: () => unknown) => void;
 
@@ -32,10 +38,13 @@ type Run = (what: string, work: () => unknown) => void;
 export class Timers {
   readonly #clock: Clock;
   readonly #run: Run;
-  readonly #named = new Map<string, Map<unknown, Alarm>>();
+  readonly #named = new Map<string, { alarms: Map<unknown, Alarm>; start: (key: unknown, time: number) => void }>();
+  /** The server's own. */
+  readonly #unnamed = new Map<unknown, Alarm>();
   readonly #ticks = new Map<{ rank: number }, Alarm>();
   #gridStart: number | undefined;
   #isStopped = false;
+  #pausedAt: number | undefined;
 
   constructor(clock: Clock, run: Run) {
     this.#clock = clock;
@@ -46,28 +55,59 @@ export class Timers {
     return this.#ticks.size > 0;
   }
 
+  /** Whether a named timer is counting down. */
+  get isCounting(): boolean {
+    return [...this.#named.values()].some(({ alarms }) => alarms.size > 0);
+  }
+
+  /** The server's clock, which for a paused room stands still. */
+  now(): number {
+    return this.#pausedAt ?? this.#clock.now();
+  }
+
   timer(name: string, fire: (key: never) => unknown): Timer {
     if (typeof name !== "string") fail("BAD_ARGUMENT", "a timer's name must be a string");
     if (this.#named.has(name)) fail("ALREADY_REGISTERED", `there is a timer "${name}" already: start that one again`);
     expectFunction(fire, "what a timer runs");
     const alarms = new Map<unknown, Alarm>();
-    this.#named.set(name, alarms);
+    const start = (key: unknown, time: number): void =>
+      this.#set(alarms, key, time, () => this.#run(`timer "${name}"`, () => fire(key as never)));
+    this.#named.set(name, { alarms, start });
     return {
       start: (millis, key) => {
         if (!Number.isFinite(millis)) fail("BAD_ARGUMENT", `a timer cannot start with ${describe(millis)} ms`);
         if (key !== undefined && typeof key !== "string" && !Number.isFinite(key)) {
           fail("BAD_ARGUMENT", "a timer's key must be a string or a number, such as a player's id");
         }
-        this.#set(alarms, key, this.#clock.now() + millis, () =>
-          this.#run(`timer "${name}"`, () => fire(key as never)),
-        );
+        start(key, this.now() + millis);
       },
       stop: (key) => clear(alarms, key),
       remaining: (key) => {
         const alarm = alarms.get(key);
-        return alarm && Math.max(alarm.time - this.#clock.now(), 0);
+        return alarm && Math.max(alarm.time - this.now(), 0);
       },
     };
+  }
+
+  /** For the server's own work. Returns a function that cancels it. */
+  after(millis: number, run: () => void): () => void {
+    this.#set(this.#unnamed, run, this.now() + millis, run);
+    return () => clear(this.#unnamed, run);
+  }
+
+  save(origin: number): SavedTimers {
+    const timesOf = (alarms: Map<unknown, Alarm>): Map<unknown, number> =>
+      new Map([...alarms].map(([key, { time }]) => [key, time - origin]));
+    return new Map([...this.#named].map(([name, { alarms }]) => [name, timesOf(alarms)]));
+  }
+
+  /** Puts each timer as it was, whatever `setup` has done with it. Returns the names of those that ran and are missing. */
+  restore(saved: SavedTimers, origin: number): string[] {
+    for (const [name, { alarms, start }] of this.#named) {
+      if (saved.has(name)) for (const key of alarms.keys()) clear(alarms, key);
+      for (const [key, time] of saved.get(name) ?? []) start(key, origin + time);
+    }
+    return [...saved].flatMap(([name, times]) => (times.size > 0 && !this.#named.has(name) ? [name] : []));
   }
 
   /** Grids that are made together start together, so that their steps fall in the same order every time. */
@@ -94,10 +134,21 @@ export class Timers {
     return () => clear(this.#ticks, key);
   }
 
+  /** For good. Timers keep their time left, and can still be started and stopped, but none fires. */
+  pause(): void {
+    this.#pausedAt ??= this.#clock.now();
+    for (const alarms of this.#all()) for (const alarm of alarms.values()) alarm.cancel();
+    this.#ticks.clear();
+  }
+
   /** For good. */
   stop(): void {
     this.#isStopped = true;
-    for (const alarms of [this.#ticks, ...this.#named.values()]) for (const key of alarms.keys()) clear(alarms, key);
+    for (const alarms of this.#all()) for (const key of alarms.keys()) clear(alarms, key);
+  }
+
+  #all(): Map<unknown, Alarm>[] {
+    return [this.#ticks, this.#unnamed, ...[...this.#named.values()].map(({ alarms }) => alarms)];
   }
 
   #set(alarms: Map<unknown, Alarm>, key: unknown, time: number, fire: () => void): void {
@@ -107,6 +158,7 @@ export class Timers {
       alarms.delete(key);
       fire();
     });
+    if (this.#pausedAt !== undefined) cancel();
     alarms.set(key, { time, cancel });
   }
 }

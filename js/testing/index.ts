@@ -1,2 +1,2 @@
 // A game's real rooms, server and clients in one process, in virtual time.
-export { testServer, type TestServer, type TestServerOptions } from "./test-server.ts";
+export { testServer, type RestartOptions, type TestServer, type TestServerOptions } from "./test-server.ts";

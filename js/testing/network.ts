@@ -13,13 +13,15 @@ const ABNORMAL = 1006;
  */
 export class Network {
   readonly sockets = new Map<number, Socket>();
-  readonly commands: Commands;
+  /** Of the server that is running. */
+  readonly commands: () => Commands;
   readonly timing: Timing;
   /** One way. */
   readonly latency: number;
+  isListening = true;
   #lastId = 0;
 
-  constructor(commands: Commands, timing: Timing, latency: number) {
+  constructor(commands: () => Commands, timing: Timing, latency: number) {
     this.commands = commands;
     this.timing = timing;
     this.latency = latency;
@@ -53,7 +55,8 @@ export class Socket implements SocketLike {
     this.#id = id;
     this.protocol = protocol;
     this.#cross(() => {
-      network.commands.add({ server: { dial: { socket: id, kind } } });
+      if (!network.isListening) return this.cut();
+      network.commands().add({ server: { dial: { socket: id, kind } } });
       this.#cross(() => {
         if (this.readyState !== CONNECTING) return;
         this.readyState = OPEN;
@@ -64,7 +67,7 @@ export class Socket implements SocketLike {
 
   send(bytes: Uint8Array | string): void {
     const data = toBase64(bytes as Uint8Array);
-    this.#cross(() => this.#network.commands.add({ server: { send: { socket: this.#id, data } } }));
+    this.#cross(() => this.#network.commands().add({ server: { send: { socket: this.#id, data } } }));
   }
 
   close(code = NORMAL): void {
@@ -95,7 +98,7 @@ export class Socket implements SocketLike {
 
   #hangUp(code: number | undefined): void {
     const { sockets, commands } = this.#network;
-    if (sockets.delete(this.#id)) commands.add({ server: { hangUp: { socket: this.#id, code } } });
+    if (sockets.delete(this.#id)) commands().add({ server: { hangUp: { socket: this.#id, code } } });
   }
 
   #cross(arrive: () => void): void {

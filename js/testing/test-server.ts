@@ -1,28 +1,28 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import * as netcode from "tickwire/netcode";
 import type { Client as ClientClass } from "../client/client.ts";
 import type { Extension } from "../client/extension.ts";
 import { isPromise } from "../client/events.ts";
-import { integer, isObject, mustBe } from "../codec/checks.ts";
+import { anything, boolean, integer, isObject, mustBe, shape } from "../codec/checks.ts";
 import { describe, fail } from "../codec/error.ts";
 import type { Protocol } from "../protocol/protocol.ts";
 import type { Given, OptionsOf } from "../protocol/values.ts";
 import { Client, init } from "../rooms/core.ts";
 import type { Environment } from "../rooms/environment.ts";
 import { Lobby } from "../rooms/lobby.ts";
+import { storageInMemory } from "../rooms/memory.ts";
 import type { LobbyOptions } from "../rooms/options.ts";
 import type { Room as JoinedRoom } from "../rooms/room.ts";
-import { startHost } from "../server/addon.ts";
 import type { RoomDefinition } from "../server/definition.ts";
-import { Engine } from "../server/engine.ts";
-import { checkOptions, configOf, within, type ServerOptions } from "../server/options.ts";
-import { randomFrom } from "../server/random.ts";
+import { checkOptions, within, type ServerOptions } from "../server/options.ts";
+import { Random } from "../server/random.ts";
 import type { Room } from "../server/room.ts";
 import type { CreateRoomSettings } from "../server/server.ts";
 import { Network, type Socket } from "./network.ts";
+import { Process, type World } from "./process.ts";
 import { VirtualTime } from "./virtual-time.ts";
 
-/** What a test's server is made with. The server's options that are about HTTP or a cluster have no effect. */
+/** What a test's server is made with. The options about HTTP or a cluster have no effect, and rooms are saved in memory. */
 export interface TestServerOptions extends ServerOptions {
   /** An integer, from which the rooms' codes and `random` follow: 1 by default. */
   seed?: number;
@@ -30,8 +30,18 @@ export interface TestServerOptions extends ServerOptions {
   latency?: number;
 }
 
-/** A cut is noticed at once, so pings would only make an hour take longer. */
-const SILENCE = { resumeSilence: 2 ** 31 - 1, idleTimeout: 2 ** 31 - 1 };
+/** How a test's server is restarted. */
+export interface RestartOptions {
+  /** It is killed, and so saves nothing more. By default it stops as for a deploy. */
+  crash?: boolean;
+  /** The kinds of room that the new one has: by default the same. */
+  rooms?: readonly RoomDefinition[];
+  /** For how many milliseconds there is no server: 0 by default. */
+  downtime?: number;
+}
+
+const restartOptions = shape({ crash: boolean, rooms: anything, downtime: within(0, Number.MAX_SAFE_INTEGER) });
+
 const MAX_LATENCY = 60_000;
 const UNTIL_MILLIS = 60_000;
 
@@ -39,7 +49,12 @@ const UNTIL_MILLIS = 60_000;
 interface Line {
   socket: Socket | undefined;
   downUntil: number;
+  /** What its lobby was made with. */
+  readonly protocol: Protocol;
+  readonly options: TestLobbyOptions;
 }
+
+type TestLobbyOptions = Omit<LobbyOptions, "url" | "socket">;
 
 /** Starts a game's server for a test. */
 export async function testServer(options: TestServerOptions): Promise<TestServer> {
@@ -50,31 +65,33 @@ export async function testServer(options: TestServerOptions): Promise<TestServer
 /** A server with no sockets, whose time passes only while the test awaits `advance`, `until` or a client's call. */
 export class TestServer {
   readonly #time: VirtualTime;
-  readonly #engine: Engine;
+  readonly #world: World;
   readonly #network: Network;
-  readonly #random: () => number;
+  readonly #random: Random;
   readonly #lines = new Map<ClientClass<"codec">, Line>();
+  /** Those that have closed too. */
+  readonly #origins = new WeakMap<ClientClass<"codec">, Line>();
+  #process: Process;
 
   /** @internal */
   constructor(given: TestServerOptions) {
     const { seed = 1, latency = 0, ...rest } = isObject(given) ? given : mustBe("testServer's options", "an object");
     const options = checkOptions(rest);
-    const seedFor = (use: string): Buffer =>
-      createHash("sha256")
-        .update(`${integer(seed, "seed")} ${use}`)
-        .digest();
-    const config = configOf({ ...options, www: undefined, limits: { ...options.limits, ...SILENCE } });
-    const host = startHost((hosts) => hosts.simulate(config, seedFor("codes")));
-    let rooms = 0;
-    this.#time = new VirtualTime(host, () => this.#engine.link);
-    this.#engine = new Engine(options, {
-      host,
-      clock: this.#time,
-      seed: () => seedFor(`room ${rooms++}`),
-      socket: (event) => this.#network.handle(event),
-    });
-    this.#network = new Network(this.#engine.link.commands, this.#time, within(0, MAX_LATENCY)(latency, "latency"));
-    this.#random = randomFrom(seedFor("clients"));
+    const counts = new Map<string, number>();
+    const seedFor = (use: string): Buffer => {
+      const count = counts.get(use) ?? 0;
+      counts.set(use, count + 1);
+      return hash("sha256", `${integer(seed, "seed")} ${use} ${count}`, "buffer");
+    };
+    this.#time = new VirtualTime(() => this.#process);
+    this.#network = new Network(
+      () => this.#process.link.commands,
+      this.#time,
+      within(0, MAX_LATENCY)(latency, "latency"),
+    );
+    this.#world = { time: this.#time, network: this.#network, seed: seedFor };
+    this.#process = new Process(options, this.#world, undefined);
+    this.#random = new Random(seedFor("clients"));
   }
 
   /** The milliseconds of game time since the start. */
@@ -84,12 +101,13 @@ export class TestServer {
 
   /** A real lobby, whose rooms are on this server. */
   lobby<P extends Protocol>(protocol: P, options: Omit<LobbyOptions, "url" | "socket"> = {}): Lobby<P> {
+    const origin = { protocol, options };
     const environment: Environment = {
       timing: this.#time,
       watch: (promise) => this.#time.whenAwaited(promise),
       netcode: () => Promise.resolve(netcode) as unknown as ReturnType<Environment["netcode"]>,
       makeClient: (options, extension) => {
-        const line: Line = { socket: undefined, downUntil: 0 };
+        const line: Line = { socket: undefined, downUntil: 0, ...origin };
         const socket = (_: string, [offered]: string[]): Socket => {
           line.socket = this.#network.open(protocol.name, offered);
           if (this.now() < line.downUntil) line.socket.cut();
@@ -98,6 +116,7 @@ export class TestServer {
         const virtual = { clock: this.#clientClock(), watch: environment.watch.bind(environment) };
         const client = new Client({ ...options, socket }, { ...extension, ...virtual });
         this.#lines.set(client, line);
+        this.#origins.set(client, line);
         client.on("close", () => this.#lines.delete(client));
         return client;
       },
@@ -110,14 +129,19 @@ export class TestServer {
     };
     return new Lobby(
       protocol,
-      { ...options, auth: typeof given === "function" ? auth : given, url: "ws://test.invalid" },
+      {
+        remember: storageInMemory(),
+        ...options,
+        auth: typeof given === "function" ? auth : given,
+        url: "ws://test.invalid",
+      },
       environment,
     );
   }
 
   /** The server's side of a room, to look at its `state`. */
   room<P extends Protocol, State>(definition: RoomDefinition<P, State>, code: string): Room<P, State> {
-    const rooms = [...this.#engine.rooms.values()];
+    const rooms = [...this.#process.engine.rooms.values()];
     const found = rooms.findLast((room) => room.wire === definition.protocol.wire && room.code === code);
     return (found?.room ?? fail("NO_SUCH_ROOM", `there is no room ${describe(code)}`)) as unknown as Room<P, State>;
   }
@@ -128,7 +152,7 @@ export class TestServer {
     ...[options, settings]: Given<OptionsOf<P>, [settings?: CreateRoomSettings]>
   ): Promise<string> {
     return this.#time.whenAwaited(
-      new Promise((resolve) => resolve(this.#engine.createRoom(protocol, options, settings))),
+      new Promise((resolve) => resolve(this.#process.engine.createRoom(protocol, options, settings))),
     );
   }
 
@@ -156,13 +180,52 @@ export class TestServer {
     line.socket?.cut();
   }
 
+  /**
+   * Leaves a player's page and opens it again, with `protocol` if that has changed. It resolves to their new room, and
+   * rejects with `NO_SUCH_ROOM` if their seat is gone.
+   */
+  reload<P extends Protocol>(room: JoinedRoom<P>): Promise<JoinedRoom<P>>;
+  /** The same, for a page that now has another protocol. */
+  reload<P extends Protocol>(room: Pick<JoinedRoom, "client">, protocol: P): Promise<JoinedRoom<P>>;
+  reload(room: Pick<JoinedRoom, "client">, protocol?: Protocol): Promise<JoinedRoom> {
+    const line =
+      this.#origins.get(room.client) ?? fail("BAD_ARGUMENT", "reload takes a room that this server's lobby joined");
+    room.client.close();
+    const rejoining = this.lobby(protocol ?? line.protocol, line.options).reload(room as JoinedRoom);
+    return rejoining.then((again) => again ?? fail("NO_SUCH_ROOM", "the seat is gone"));
+  }
+
+  /** Replaces the server by a new one with the same store. It resolves when each player who is not cut off is back, or out. */
+  async restart(options: RestartOptions = {}): Promise<void> {
+    const { crash, rooms, downtime = 0 } = restartOptions(options, "restart's options");
+    const [old, network] = [this.#process, this.#network];
+    const next = checkOptions({ ...old.options, rooms: (rooms ?? old.options.rooms) as RoomDefinition[] });
+    if (!crash) await this.#stop();
+    old.kill();
+    network.isListening = false;
+    for (const socket of network.sockets.values()) socket.cut();
+    this.#process = new Process(next, this.#world, old);
+    await this.advance(downtime);
+    network.isListening = true;
+    const isSettled = ([client, line]: [ClientClass<"codec">, Line]): boolean =>
+      client.state === "open" || client.state === "closed" || this.now() < line.downUntil;
+    await this.until(() => [...this.#lines].every(isSettled));
+    await this.advance(2 * network.latency);
+  }
+
   /** Shuts the server down as `server.close()` does, and then every client. */
   async close(): Promise<void> {
-    this.#engine.stop();
-    await this.#time.whenAwaited(this.#engine.stopped);
-    await this.advance(this.#network.latency);
+    await this.#stop();
     for (const client of this.#lines.keys()) client.close();
     await this.advance();
+  }
+
+  async #stop(): Promise<void> {
+    const { engine } = this.#process;
+    engine.stop();
+    this.#network.isListening = false;
+    await this.#time.whenAwaited(engine.stopped);
+    await this.advance(this.#network.latency);
   }
 
   /** Makes time stop there, and returns whether it is reached. */
@@ -177,7 +240,7 @@ export class TestServer {
     let cancel: (() => void) | undefined;
     return {
       now: () => this.now(),
-      random: this.#random,
+      random: () => this.#random.next(),
       queueTask: (run) => void this.#time.at(this.now(), run),
       setTimer: (deadline, fire) => {
         cancel?.();

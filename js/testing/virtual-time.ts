@@ -18,8 +18,7 @@ interface Alarm {
  * @internal
  */
 export class VirtualTime implements Clock {
-  readonly #host: Host;
-  readonly #link: () => Link;
+  readonly #server: () => { host: Host; link: Link };
   /** The soonest is last, and of equals the oldest. */
   readonly #alarms: Alarm[] = [];
   /** Each sets the alarm of a poll. Without them, an idle hour would take 18,000 steps for each room. */
@@ -29,10 +28,11 @@ export class VirtualTime implements Clock {
   readonly #waits = new Set<() => boolean>();
   #now = 0;
   #isRunning = false;
+  /** Ends a wait for handlers, one of which now waits for the server. */
+  #interrupt: (() => void) | undefined;
 
-  constructor(host: Host, link: () => Link) {
-    this.#host = host;
-    this.#link = link;
+  constructor(server: () => { host: Host; link: Link }) {
+    this.#server = server;
   }
 
   now(): number {
@@ -84,6 +84,7 @@ export class VirtualTime implements Clock {
         return true;
       });
       this.#armPolls();
+      this.#interrupt?.();
       if (!this.#isRunning) void this.#run();
     });
   }
@@ -126,8 +127,9 @@ export class VirtualTime implements Clock {
   async #settle(): Promise<void> {
     for (;;) {
       await setImmediate();
-      this.#host.run(this.#now);
-      if (this.#link().drain()) this.#armPolls();
+      const { host, link } = this.#server();
+      host.run(this.#now);
+      if (link.drain()) this.#armPolls();
       else if (this.#handlers.size > 0) await this.#awaitHandlers();
       else if (this.#alarms.at(-1)?.time === this.#now) this.#ring(this.#alarms.pop() as Alarm);
       else return;
@@ -142,14 +144,17 @@ export class VirtualTime implements Clock {
   async #awaitHandlers(): Promise<void> {
     const [handlers, patience] = [[...this.#handlers], new AbortController()];
     const givenUp = setTimeout(PATIENCE_MILLIS, true, { signal: patience.signal });
-    if ((await Promise.race([...handlers, givenUp])) === true) for (const it of handlers) this.#handlers.delete(it);
+    const interrupted = new Promise<void>((resolve) => (this.#interrupt = resolve));
+    if ((await Promise.race([...handlers, givenUp, interrupted])) === true)
+      for (const it of handlers) this.#handlers.delete(it);
     patience.abort();
     this.#armPolls();
   }
 
   /** To the next alarm, unless the server has news before that. */
   #moveOn(): void {
-    this.#host.run(this.#alarms.at(-1)?.time ?? this.#now + 1000);
-    this.#now = this.#host.now();
+    const { host } = this.#server();
+    host.run(this.#alarms.at(-1)?.time ?? this.#now + 1000);
+    this.#now = host.now();
   }
 }

@@ -101,6 +101,12 @@ impl Core {
         self.0.ping()
     }
 
+    /// What the lobby is asked once the session is lost.
+    #[wasm_bindgen(js_name = setRejoin)]
+    pub fn set_rejoin(&self, request: Vec<u8>) {
+        self.0.set_rejoin(request);
+    }
+
     /// The game's own close.
     pub fn close(&self, code: Option<f64>, reason: &str) -> Result<(), Thrown> {
         Ok(self.0.close(code.map(|code| code as u16), reason)?)

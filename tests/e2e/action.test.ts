@@ -69,7 +69,7 @@ async function fly([url, declare, step, TARGET, RUNNER]) {
 }
 
 test("the own ship answers at once and is never corrected, others never step back, and shots hit", async (t) => {
-  const server = new Server({ rooms: [range] });
+  const server = new Server({ store: false, rooms: [range] });
   const [{ port }, site, browser] = await Promise.all([
     server.listen(0, "127.0.0.1"),
     serveBlankPage(),

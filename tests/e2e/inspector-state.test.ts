@@ -10,7 +10,7 @@ test("the inspector shows a room's state as text, and what each member costs", a
     create: () => ({ title: "<img src=x>", things: new Map([[7, { x: 0 }]]) }),
     setup: (room) => room.tick({ hz: 20 }, () => (room.state.things.get(7).x = room.random())),
   });
-  const server = new Server({ rooms: [game] });
+  const server = new Server({ store: false, rooms: [game] });
   const [{ port }, site, browser] = await Promise.all([
     server.listen(0, "127.0.0.1"),
     serveBlankPage(),

@@ -6,28 +6,31 @@ import { after, test } from "node:test";
 import { launchBrowser } from "../support/browser.ts";
 import { startDaemon } from "../support/daemon.ts";
 import { freePort } from "../support/free-port.ts";
-import { launch } from "../support/process.ts";
-import { copyExample } from "./support/example.ts";
+import { copyExample, killAndRestore, serveExample } from "./support/example.ts";
 import { ROOT, run } from "./support/project.ts";
 
 const game = await copyExample("cards");
 const vite = join(game, "node_modules/vite/bin/vite.js");
 await run(game, [vite, "build"]);
-const [server, browser] = await Promise.all([
-  launch("node", [join(game, "src/server.ts")], { ...process.env, PORT: "0", HOST: "127.0.0.1" }),
-  launchBrowser(),
-]);
+const [server, browser] = await Promise.all([serveExample(game), launchBrowser()]);
 after(() => Promise.all([browser.close(), server.stop()]));
 
 const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 const shoot = (page, name) => page.screenshot({ path: join(ROOT, `target/cards-${name}.png`), animations: "allow" });
 
-async function visit(context, url, name, options = { viewport: { width: 1100, height: 720 } }) {
+async function visit(context, url, name, options = { viewport: { width: 1100, height: 720 } }, expected = /^$/) {
   const page = await browser.newPage(options);
   const complaints = [];
   page.on("pageerror", (error) => complaints.push(error.message));
   page.on("console", (message) => ["warning", "error"].includes(message.type()) && complaints.push(message.text()));
-  context.after(() => page.close().then(() => assert.deepEqual(complaints, [])));
+  context.after(() =>
+    page.close().then(() =>
+      assert.deepEqual(
+        complaints.filter((text) => !expected.test(text)),
+        [],
+      ),
+    ),
+  );
   await page.goto(url);
   await page.getByLabel("Your name").fill(name);
   return page;
@@ -69,6 +72,33 @@ test("two play a round to its end, one on a phone, while a third watches", async
       return document.querySelector(".waiting");
     });
   await Promise.all([play(ada), play(bob), cy.getByRole("heading", { name: /^(Ada|<b>Bob<\/b>) wins!$/ }).waitFor()]);
+});
+
+test("a round goes on through a reload, a killed tab and a deploy", async (context) => {
+  const ada = await visit(context, server.url, "Ada", undefined, /WebSocket connection/);
+  await click(ada, "New table");
+  const first = await visit(context, `${server.url}/#${await ada.locator("header .code").innerText()}`, "Bob");
+  await click(first, "Join");
+  await Promise.all([click(ada, "I’m ready"), click(first, "I’m ready")]);
+  const handOf = (page) => page.locator(".hand").innerText();
+  const hands = [await handOf(ada), await handOf(first)];
+
+  await ada.reload();
+  const bob = await killAndRestore(browser, first);
+  context.after(() => bob.close());
+  assert.deepEqual([await handOf(ada), await handOf(bob)], hands);
+  await server.deploy(() =>
+    ada
+      .getByText("Reconnecting…")
+      .waitFor()
+      .then(() => shoot(ada, "reconnecting")),
+  );
+  await Promise.all([ada, bob].map((page) => page.getByText("Reconnecting…").waitFor({ state: "detached" })));
+  assert.deepEqual([await handOf(ada), await handOf(bob)], hands);
+
+  const onTurn = (await ada.locator(".piles :enabled").count()) > 0 ? ada : bob;
+  await onTurn.locator(".piles :enabled").click();
+  await Promise.all([ada, bob].map((page) => page.getByText("drew a card").waitFor()));
 });
 
 test("useRoom holds one seat under StrictMode and hot reload, and gives it up", async (context) => {

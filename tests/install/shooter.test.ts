@@ -3,20 +3,18 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launchBrowser } from "../support/browser.ts";
-import { launch } from "../support/process.ts";
-import { copyExample } from "./support/example.ts";
+import { copyExample, killAndRestore, serveExample } from "./support/example.ts";
 import { ROOT, run } from "./support/project.ts";
 
 const game = await copyExample("shooter");
 
 test("its own tests pass", async () => {
-  assert.match(await run(game, ["node", "--test"], { NODE_TEST_CONTEXT: undefined }), /pass 3\n/);
+  assert.match(await run(game, ["node", "--test"], { NODE_TEST_CONTEXT: undefined }), /pass 4\n/);
 });
 
-test("one flies and fires with keys and a mouse, and another with two thumbs", async (context) => {
+test("one flies and fires with keys and a mouse, and another with two thumbs, through a reload, a kill and a deploy", async (context) => {
   await run(game, ["node_modules/vite/bin/vite.js", "build"]);
-  const env = { ...process.env, PORT: "0", HOST: "127.0.0.1" };
-  const [server, browser] = await Promise.all([launch("node", [join(game, "src/server.ts")], env), launchBrowser()]);
+  const [server, browser] = await Promise.all([serveExample(game), launchBrowser()]);
   context.after(() => Promise.all([browser.close(), server.stop()]));
   const complaints = [];
   const shoot = (page, name) => page.screenshot({ path: join(ROOT, `target/shooter-${name}.png`) });
@@ -59,5 +57,20 @@ test("one flies and fires with keys and a mouse, and another with two thumbs", a
     });
   await fliesAndFires(bob, (way) => touch("touchStart", 0).then(() => touch("touchMove", way)));
   await shoot(bob, "phone");
+  await bob.close();
+
+  // She is back in her ship with no first screen, and it answers to her keys.
+  const fliesOn = async (page) => {
+    await page.locator("body.playing #traffic", { hasText: "kB/s" }).waitFor();
+    await fliesAndFires(page, (way) => Promise.all([page.mouse.down(), page.keyboard.down(way > 0 ? "KeyD" : "KeyA")]));
+    await Promise.all([page.mouse.up(), page.keyboard.up("KeyD"), page.keyboard.up("KeyA")]);
+  };
+  await Promise.all([ada.mouse.up(), ada.keyboard.up("KeyD"), ada.keyboard.up("KeyA")]);
+  await ada.reload();
+  await fliesOn(ada);
+  const restored = await killAndRestore(browser, ada);
+  await restored.locator("body.playing").waitFor();
+  await server.deploy(() => restored.getByText("Reconnecting").waitFor());
+  await fliesOn(restored);
   assert.deepEqual(complaints, []);
 });

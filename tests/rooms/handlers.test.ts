@@ -39,7 +39,7 @@ test("while a handler awaits, its own player waits and the others go on; leave c
     });
     room.handle("ready", () => room.lock());
   };
-  const { t, lobby } = await virtualParty(context, { setup });
+  const { t, lobby } = await virtualParty(context, { setup, keepSeat: 0 });
   const ada = await lobby.create();
   const bob = await lobby.join(ada.code);
   ada.send("say", { text: "slow" });
@@ -220,7 +220,7 @@ test("a cut fires away and back and loses nothing; a long one ends the stay", as
     chat(room);
     record(room, log);
   };
-  const { t, party, lobby } = await virtualParty(context, { setup }, { latency: 30 });
+  const { t, party, lobby } = await virtualParty(context, { setup, keepSeat: 45_000 }, { latency: 30 });
   const ada = await lobby.create();
   const bob = await lobby.join(ada.code);
   const [heard, end] = [collect(bob, "say"), ending(bob)];
@@ -239,19 +239,19 @@ test("a cut fires away and back and loses nothing; a long one ends the stay", as
   assert.deepEqual(log.splice(0).slice(2), ["away 2", "reconnecting", "back 2", "open"]);
 
   t.cut(bob, 60_000);
-  await t.advance(61_000);
-  assert.equal(end.error.code, "RESUME_FAILED");
-  assert.match(log.at(-1), /^leave 2 [A-Z_]+$/);
+  await t.advance(71_000);
+  assert.equal(end.error.code, "NO_SUCH_ROOM");
+  assert.ok(log.includes("leave 2 RESUME_FAILED"));
   assert.deepEqual([...t.room(party, ada.code).players.keys()], [1]);
 });
 
-test("closing the server runs leave and close, and waits for them", async (context) => {
+test("closing a server with no store runs leave and close, and waits for them", async (context) => {
   const log = [];
   const setup = (room) => {
     room.on("close", () => sleep(5));
     record(room, log);
   };
-  const { t, lobby } = await virtualParty(context, { setup });
+  const { t, lobby } = await virtualParty(context, { setup }, { store: false });
   const end = ending(await lobby.create());
   await t.close();
   assert.deepEqual([log, end.error.code], [["join 1", "leave 1 SHUTTING_DOWN", "close"], "SHUTTING_DOWN"]);

@@ -33,7 +33,7 @@ const PLAY = `
   const { Lobby } = await import("tickwire/rooms");
   const { defineRoom, Server } = await import("tickwire/server");
   const { Party } = await import(${JSON.stringify(join(import.meta.dirname, "support/party.ts"))});
-  const server = new Server({ rooms: [defineRoom(Party, { setup: (room) => room.tick({ hz: 50 }, () => {}) })] });
+  const server = new Server({ store: false, rooms: [defineRoom(Party, { setup: (room) => room.tick({ hz: 50 }, () => {}) })] });
   const { port } = await server.listen(0, "127.0.0.1");
   (await new Lobby(Party, { url: "ws://127.0.0.1:" + port }).create()).now();`;
 

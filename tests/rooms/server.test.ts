@@ -72,7 +72,10 @@ test("origins and limits hold, admit sees the request, and the admin listener co
 
 test("a bad option or a taken port is a typed error", async (context) => {
   const { port } = await realParty(context);
-  await assert.rejects(new Server({ rooms }).listen(port, "127.0.0.1"), { code: "INIT_FAILED", message: /in use/ });
+  await assert.rejects(new Server({ rooms, store: false }).listen(port, "127.0.0.1"), {
+    code: "INIT_FAILED",
+    message: /in use/,
+  });
   for (const [options, message] of [
     [{ rooms: [Party] }, /defineRoom/],
     [{ rooms: [...rooms, ...rooms] }, /two kinds/],
@@ -85,7 +88,7 @@ test("a bad option or a taken port is a typed error", async (context) => {
   ]) {
     await assert.rejects(async () => new Server(options).listen(0, "127.0.0.1"), { code: "BAD_OPTION", message });
   }
-  await assert.rejects(new Server({ rooms }).listen(undefined), { code: "BAD_OPTION", message: /port/ });
+  await assert.rejects(new Server({ rooms, store: false }).listen(undefined), { code: "BAD_OPTION", message: /port/ });
   assert.throws(() => defineRoom(Party, { seats: 0, setup: chat }), { code: "BAD_OPTION", message: /seats/ });
   await assert.rejects(new Lobby(Party, { url: "localhost:8084" }).create(), {
     code: "BAD_OPTION",

@@ -19,7 +19,7 @@ const Game = protocol("game", {
 const create = () => ({ phase: "day", log: [], things: new Map() });
 
 test("a fixed game gives the updates of the vectors, and a page follows them", async (context) => {
-  const { t, ada, state } = await sharedRoom(context, Game, { create });
+  const { t, ada, state } = await sharedRoom(context, Game, { create }, { store: false });
   const packets = [];
   ada.client.tap(({ direction, body }) => direction === "in" && packets.push(Buffer.from(body).toString("hex")));
   for (let n = 1; n <= 12; n++) {
@@ -37,7 +37,10 @@ test("a fixed game gives the updates of the vectors, and a page follows them", a
 
 test("a damaged update closes the room with BAD_MESSAGE, and leaves its state as it was", async (context) => {
   const state = create();
-  const server = new Server({ rooms: [defineRoom(Game, { create: () => state, setup: () => undefined })] });
+  const server = new Server({
+    store: false,
+    rooms: [defineRoom(Game, { create: () => state, setup: () => undefined })],
+  });
   context.after(() => server.close());
   const url = `ws://127.0.0.1:${(await server.listen(0, "127.0.0.1")).port}`;
   const damage = (message) => message.byteLength > 500 && new Uint8Array(message)[250]++;

@@ -207,7 +207,7 @@ test("a first state of megabytes arrives over a real socket, and a change from o
   const text = (i) => `${i}`.repeat(20);
   const state = { ...create(), log: Array.from({ length: 60_000 }, (_, i) => ({ text: text(i) })) };
   const rooms = [defineRoom(Game, { create: () => state, setup: counting })];
-  const server = new Server({ rooms, limits: { maxQueued: 1 << 20 } });
+  const server = new Server({ store: false, rooms, limits: { maxQueued: 1 << 20 } });
   context.after(() => server.close());
   const lobby = new Lobby(Game, { url: `ws://127.0.0.1:${(await server.listen(0, "127.0.0.1")).port}` });
   const ada = await lobby.create();

@@ -56,7 +56,7 @@ for (const [what, start] of Object.entries({
       record(room, log);
       start(room, () => assert.fail("oops"));
     };
-    const { t, lobby, errors } = await virtualParty(context, { create: (options) => options, setup });
+    const { t, lobby, errors } = await virtualParty(context, { create: (options) => options, setup }, { store: false });
     const [doomed, other] = [ending(await lobby.create({}, { options: { rounds: 1 } })), ending(await lobby.create())];
     await t.advance(5000);
     assert.deepEqual([doomed.error.code, other.isClosed], ["ROOM_FAILED", false]);

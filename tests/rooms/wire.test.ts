@@ -23,7 +23,7 @@ const bytesOf = (hex) => Buffer.from(hex.replaceAll(" ", ""), "hex");
 const frameOf = (payload, kind) => Buffer.concat([payload, Buffer.from([0, 0, 0, 0, kind])]);
 
 async function serve(context, definition) {
-  const server = new Server({ rooms: [definition], onError: (error) => assert.fail(error) });
+  const server = new Server({ store: false, rooms: [definition], onError: (error) => assert.fail(error) });
   context.after(() => server.close());
   return `ws://127.0.0.1:${(await server.listen(0, "127.0.0.1")).port}/rooms/${definition.protocol.name}`;
 }
@@ -59,19 +59,23 @@ test("the manual has every vector", () => {
   );
 });
 
-test("a lobby sends the vectors' join frames", async () => {
+test("a lobby sends the vectors' join frames", async (context) => {
+  context.mock.method(crypto, "getRandomValues", (bytes) => bytes.fill(7));
+  const seat = JSON.stringify({ code: "KF7M3X", player: 2, token: Array(16).fill(7) });
+  const remember = { getItem: () => seat, setItem() {}, removeItem() {} };
   const sent = [];
   function socket() {
     const fake = { readyState: 1, protocol: "tickwire.v1", close() {} };
     fake.send = (frame) => queueMicrotask(() => sent.push(Buffer.from(frame)) && fake.onclose({ code: 1006 }));
     return fake;
   }
-  const lobby = (auth) => new Lobby(Cards, { url: "ws://127.0.0.1:1", socket, auth });
+  const lobby = (auth) => new Lobby(Cards, { url: "ws://127.0.0.1:1", socket, auth, remember });
   for (const call of [
     () => lobby().create({ name: "ada" }, { options: { rounds: 3 }, public: true }),
     () => lobby(() => "key").join("KF7M3X", { name: "bob" }),
     () => lobby().match({ name: "ada" }, { where: { mode: "ranked" }, options: { rounds: 3 } }),
     () => lobby().list(),
+    () => lobby().rejoin(),
   ]) {
     await assert.rejects(call, { code: "CONNECT_FAILED" });
   }
@@ -94,7 +98,7 @@ test("a server answers the vectors", async (context) => {
 
   const ada = await dial(url, match);
   const joined = await ada.next();
-  assert.deepEqual([...joined.subarray(0, 5)], [34, 0, 0, 1, 6]);
+  assert.deepEqual([...joined.subarray(0, 5)], [36, 0, 0, 1, 6]);
   const listed = Buffer.concat([
     bytesOf("16 02 00"),
     joined.subarray(4, 11),
@@ -127,7 +131,7 @@ test("what is undeclared or does not fit reaches no handler, and ends that sessi
   );
   const fingerprint = Strict.wire.fingerprint.toString(16).padStart(16, "0");
   async function offer(hex) {
-    const player = await dial(url, bytesOf(`01 ${fingerprint} 00 00 0000 00 0000 0000`));
+    const player = await dial(url, bytesOf(`01 ${fingerprint} 00 00 0000 00 0000 0000 0000`));
     await player.next();
     player.send(Buffer.from([bytesOf(hex).length, ...bytesOf(hex)]));
     const answer = await player.next();

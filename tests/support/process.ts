@@ -25,9 +25,9 @@ export interface RunningServer {
   stop: (signal?: NodeJS.Signals) => Promise<void>;
 }
 
-/** Runs a program in the checkout's root until it prints where it listens. It ends with this process at the latest. */
-export async function launch(program: string, args: string[], env = process.env): Promise<RunningServer> {
-  const child = spawn(program, args, { cwd: ROOT, env, stdio: ["ignore", "pipe", "inherit"] });
+/** Runs a program until it prints where it listens. It ends with this process at the latest. */
+export async function launch(program: string, args: string[], env = process.env, cwd = ROOT): Promise<RunningServer> {
+  const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "inherit"] });
   const gone = new Promise((resolve) => child.once("close", resolve));
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);

@@ -15,9 +15,9 @@ export interface RunningRedis {
 }
 
 /** Starts `redis-server` on a free loopback port. */
-export async function startRedis(): Promise<RunningRedis> {
+export async function startRedis(more: string[] = []): Promise<RunningRedis> {
   const port = await freePort();
-  const flags = ["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--dir", tmpdir()];
+  const flags = ["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--dir", tmpdir(), ...more];
   const start = () => startDaemon("redis-server", flags, port);
   let stop = await start();
   return {

@@ -26,10 +26,12 @@ impl Host {
         host::Host::start(&config, wake).map(Self).map_err(to_js)
     }
 
-    /// Starts a server in virtual time, from a seed of 32 bytes.
+    /// Starts a server in virtual time, from a seed of 32 bytes, and in the place of `previous`.
     #[napi(factory, catch_unwind)]
-    pub fn simulate(config: String, seed: BufferSlice) -> Result<Self> {
-        host::Host::simulate(&config, seed[..].try_into().map_err(to_js)?).map(Self).map_err(to_js)
+    pub fn simulate(config: String, seed: BufferSlice, previous: Option<&Host>) -> Result<Self> {
+        host::Host::simulate(&config, seed[..].try_into().map_err(to_js)?, previous.map(|host| &host.0))
+            .map(Self)
+            .map_err(to_js)
     }
 
     /// The server's clock.

@@ -31,6 +31,8 @@ const CLOSE_CODES: &[(u16, ErrorCode)] = &[
     (4016, ErrorCode::NoSuchRoom),
     (4017, ErrorCode::RoomLocked),
     (4018, ErrorCode::Outdated),
+    (4019, ErrorCode::Replaced),
+    (4020, ErrorCode::RestoreFailed),
 ];
 
 /// The close code and reason with which a server reports `error`.

@@ -120,6 +120,14 @@ error_codes! {
     RoomLocked = "ROOM_LOCKED",
     /// The client declares another protocol than the server, as an old tab does after a deploy.
     Outdated = "OUTDATED",
+    /// A request's session was lost, and it may or may not have been handled. It is not sent again.
+    OutcomeUnknown = "OUTCOME_UNKNOWN",
+    /// Another tab has taken this player's seat.
+    Replaced = "REPLACED",
+    /// A room could not be saved.
+    SaveFailed = "SAVE_FAILED",
+    /// A room's save cannot be read or migrated. It is kept as it is.
+    RestoreFailed = "RESTORE_FAILED",
     /// The room removed this player.
     Kicked = "KICKED",
     /// The player did not read what the server sent quickly enough.

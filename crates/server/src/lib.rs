@@ -24,6 +24,8 @@
 //! ```
 
 mod admission;
+#[cfg(feature = "host")]
+mod base64;
 mod clock;
 #[cfg(feature = "redis")]
 mod cluster;
@@ -45,6 +47,8 @@ mod rooms;
 mod server;
 mod session;
 mod signal;
+#[cfg(feature = "host")]
+mod store;
 #[cfg(test)]
 mod timing_tests;
 mod transport;

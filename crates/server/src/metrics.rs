@@ -19,6 +19,7 @@ pub(crate) struct Metrics {
     pub(crate) connections: Gauge,
     pub(crate) rooms: Gauge,
     pub(crate) awaiting_resume: Gauge,
+    pub(crate) kept_seats: Gauge,
     pub(crate) memory: Gauge,
 }
 
@@ -42,6 +43,7 @@ impl Metrics {
             ("connections", "Players who hold a connection slot", &self.connections),
             ("rooms", "Rooms that are running", &self.rooms),
             ("awaiting_resume", "Sessions that have no socket", &self.awaiting_resume),
+            ("kept_seats", "Seats that are kept for players who have no session", &self.kept_seats),
             ("memory_bytes", "Memory held for players", &self.memory),
         ];
         let counters = [

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 /// What one subscriber has: an IPv4 address, or an IPv6 /64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Subscriber(IpAddr);
+pub(crate) struct Subscriber(pub(crate) IpAddr);
 
 impl From<IpAddr> for Subscriber {
     fn from(address: IpAddr) -> Self {

@@ -32,7 +32,7 @@ pub struct Server {
     folders: HashMap<String, PathBuf>,
     target: Option<String>,
     proxy_protocol: Option<ProxyProtocol>,
-    limits: Limits,
+    pub(crate) limits: Limits,
     origins: Vec<Origin>,
     proxies: Vec<TrustedProxy>,
     hook: Option<Hook>,
@@ -41,6 +41,8 @@ pub struct Server {
     registry: Registry,
     #[cfg(feature = "redis")]
     cluster: Option<Arc<Cluster>>,
+    #[cfg(feature = "host")]
+    pub(crate) store: Option<Arc<crate::store::Store>>,
 }
 
 impl Server {
@@ -243,16 +245,23 @@ impl Server {
     /// `seed` decides the rooms' codes, and the server's clock counts on from `start_time`.
     pub(crate) fn into_gate(self, listening: SocketAddr, seed: [u8; 32], start_time: f64) -> Arc<Gate> {
         let (tasks, shutdown, is_clustered) = (TaskTracker::new(), CancellationToken::new(), self.is_clustered());
-        let directory = Directory::new(self.kinds, self.limits, tasks.clone(), Codes::new(seed), is_clustered);
+        let sessions = Sessions::new(self.limits, tasks, start_time);
+        #[cfg_attr(not(feature = "host"), expect(unused_mut))]
+        let mut directory = Directory::new(self.kinds, sessions.clone(), Codes::new(seed), is_clustered);
+        #[cfg(feature = "host")]
+        {
+            directory.store = self.store;
+        }
+        let directory = Arc::new(directory);
         #[cfg(feature = "redis")]
         if let Some(cluster) = &self.cluster {
-            tasks.spawn(lease::keep(cluster.clone(), directory.clone(), shutdown.clone()));
+            sessions.tasks.spawn(lease::keep(cluster.clone(), directory.clone(), shutdown.clone()));
         }
         Arc::new(Gate {
             origins: Origins(self.origins),
             proxies: Proxies::new(self.proxies),
             hook: self.hook,
-            sessions: Sessions::new(self.limits, tasks, start_time),
+            sessions,
             guesses: Guesses::default(),
             directory,
             gateway: self.target.map(|target| Gateway { target, proxy_protocol: self.proxy_protocol, listening }),

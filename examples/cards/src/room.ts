@@ -83,9 +83,8 @@ export const eights = defineRoom(Eights, {
         players.set(id, { name: name.trim() || `Player ${id}`, ready: false, away: false, cards: 0, wins: 0 });
       state.spectators = room.spectators.size;
     });
-    for (const event of ["away", "back"] as const) {
-      room.on(event, ({ id, isAway }) => Object.assign(players.get(id) ?? {}, { away: isAway }));
-    }
+    room.on("away", ({ id }) => Object.assign(players.get(id) ?? {}, { away: true }));
+    room.on("back", ({ id }) => Object.assign(players.get(id) ?? {}, { away: false }));
     room.on("leave", ({ id }) => {
       state.spectators = room.spectators.size;
       players.delete(id);

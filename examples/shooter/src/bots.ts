@@ -1,4 +1,4 @@
-import type { Galaxy } from "./galaxy.ts";
+import type { Galaxy, ShooterRoom } from "./galaxy.ts";
 import { INPUT_HZ, RANGE, step, WORLD, type Ship } from "./shared.ts";
 
 const NAMES = ["Vega", "Rigel", "Mira", "Altair", "Deneb", "Spica", "Sirius", "Castor", "Electra", "Antares"];
@@ -12,12 +12,13 @@ const TRIGGER = 0.025;
 export class Bots {
   readonly #galaxy: Galaxy;
   readonly #random: () => number;
-  readonly #courses = new Map<number, number>();
+  readonly #courses: Map<number, number>;
 
-  constructor(galaxy: Galaxy, random: () => number) {
+  constructor(galaxy: Galaxy, { random, state }: ShooterRoom) {
     this.#galaxy = galaxy;
     this.#random = random;
-    for (let i = 0; i < COUNT; i++) {
+    this.#courses = state.courses;
+    for (let i = state.courses.size; i < COUNT; i++) {
       galaxy.spawn(FIRST_ID + i, `${NAMES[i % NAMES.length] ?? ""} bot ${1 + Math.floor(i / NAMES.length)}`);
       this.#courses.set(FIRST_ID + i, random() * 2 * Math.PI);
     }

@@ -11,7 +11,16 @@ const BOUNTY = 25;
 const LEADERS = 6;
 const CELL = 100;
 
-type ShooterRoom = Room<typeof Shooter, StateOf<typeof Shooter>>;
+/** What the pages do not get. It is in the room's state all the same, so that it is saved with it. */
+export interface Unshared {
+  nextId: number;
+  loadedAt: Map<number, number>;
+  beamEnds: Map<number, number>;
+  /** The bots' headings. */
+  courses: Map<number, number>;
+}
+
+export type ShooterRoom = Room<typeof Shooter, StateOf<typeof Shooter> & Unshared>;
 
 const cellOf = (x: number, y: number): number => Math.floor(x / CELL) * 1000 + Math.floor(y / CELL);
 
@@ -20,14 +29,12 @@ export class Galaxy {
   readonly #room: ShooterRoom;
   /** The sparks' ids, by their cells. */
   readonly #cells = new Map<number, Set<number>>();
-  readonly #loadedAt = new Map<number, number>();
-  readonly #beamEnds = new Map<number, number>();
-  #nextId = 0;
 
   constructor(room: ShooterRoom) {
     this.#room = room;
     this.ships = room.state.ships;
-    for (let i = 0; i < SPARKS; i++) this.#addSpark();
+    for (const [id, spark] of room.state.sparks) this.#index(id, spark);
+    while (room.state.sparks.size < SPARKS) this.#addSpark();
   }
 
   spawn(id: number, name: string, score = 0): void {
@@ -37,14 +44,14 @@ export class Galaxy {
 
   remove(id: number): void {
     this.ships.delete(id);
-    this.#loadedAt.delete(id);
+    this.#room.state.loadedAt.delete(id);
   }
 
   /** Whether the ship may fire. One shot may come early, since the network bunches them. */
   reload(id: number): boolean {
-    const [now, loadedAt] = [this.#room.now(), this.#loadedAt.get(id) ?? 0];
+    const [now, loadedAt] = [this.#room.now(), this.#room.state.loadedAt.get(id) ?? 0];
     if (now < loadedAt - RELOAD_MILLIS) return false;
-    this.#loadedAt.set(id, Math.max(now, loadedAt) + RELOAD_MILLIS);
+    this.#room.state.loadedAt.set(id, Math.max(now, loadedAt) + RELOAD_MILLIS);
     return true;
   }
 
@@ -53,8 +60,9 @@ export class Galaxy {
     const ship = this.ships.get(owner) as Ship;
     const { target = -1, length } = hitscan(seen, owner, ship, aim);
     const victim = this.ships.get(target);
-    this.#room.state.beams.set(++this.#nextId, { x: ship.x, y: ship.y, aim, length, owner, hit: !!victim });
-    this.#beamEnds.set(this.#nextId, this.#room.now() + BEAM_MILLIS);
+    const { state } = this.#room;
+    state.beams.set(++state.nextId, { x: ship.x, y: ship.y, aim, length, owner, hit: !!victim });
+    state.beamEnds.set(state.nextId, this.#room.now() + BEAM_MILLIS);
     if (!victim) return false;
     victim.vx += Math.cos(aim) * KNOCK_BACK;
     victim.vy += Math.sin(aim) * KNOCK_BACK;
@@ -68,8 +76,8 @@ export class Galaxy {
   advance(): void {
     const { state } = this.#room;
     for (const ship of this.ships.values()) this.#gather(ship);
-    for (const [id, end] of this.#beamEnds)
-      if (end <= this.#room.now() && this.#beamEnds.delete(id)) state.beams.delete(id);
+    for (const [id, end] of state.beamEnds)
+      if (end <= this.#room.now() && state.beamEnds.delete(id)) state.beams.delete(id);
     const ranked = [...this.ships].map(([id, { name, score }]) => ({ id, name, score }));
     state.leaders = ranked.sort((a, b) => b.score - a.score).slice(0, LEADERS);
   }
@@ -91,10 +99,14 @@ export class Galaxy {
   }
 
   #addSpark(): void {
-    const spark = this.#anywhere();
-    const cell = cellOf(spark.x, spark.y);
-    this.#room.state.sparks.set(++this.#nextId, spark);
-    this.#cells.set(cell, (this.#cells.get(cell) ?? new Set<number>()).add(this.#nextId));
+    const [id, spark] = [++this.#room.state.nextId, this.#anywhere()];
+    this.#room.state.sparks.set(id, spark);
+    this.#index(id, spark);
+  }
+
+  #index(id: number, { x, y }: Point): void {
+    const cell = cellOf(x, y);
+    this.#cells.set(cell, (this.#cells.get(cell) ?? new Set<number>()).add(id));
   }
 
   #anywhere(): Point {

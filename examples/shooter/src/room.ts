@@ -1,6 +1,6 @@
 import { defineRoom, near, Refusal } from "tickwire/server";
 import { Bots } from "./bots.ts";
-import { Galaxy } from "./galaxy.ts";
+import { Galaxy, type ShooterRoom } from "./galaxy.ts";
 import { INPUT_HZ, Shooter, SIGHT, step } from "./shared.ts";
 
 const inSight = near<typeof Shooter, { ships: Galaxy["ships"] }>({
@@ -10,12 +10,22 @@ const inSight = near<typeof Shooter, { ships: Galaxy["ships"] }>({
 
 export const shooter = defineRoom(Shooter, {
   seats: 500,
-  create: () => ({ ships: new Map(), sparks: new Map(), beams: new Map(), leaders: [] }),
+  keepSeat: 60_000,
+  create: (): ShooterRoom["state"] => ({
+    ships: new Map(),
+    sparks: new Map(),
+    beams: new Map(),
+    leaders: [],
+    nextId: 0,
+    loadedAt: new Map(),
+    beamEnds: new Map(),
+    courses: new Map(),
+  }),
   visible: { ships: inSight, sparks: inSight, beams: inSight },
   setup(room) {
     const { ships } = room.state;
     const galaxy = new Galaxy(room);
-    const bots = new Bots(galaxy, room.random);
+    const bots = new Bots(galaxy, room);
 
     room.on("join", ({ id }, { name }) => galaxy.spawn(id, name.trim() || `Pilot ${id}`));
     room.on("leave", ({ id }) => galaxy.remove(id));

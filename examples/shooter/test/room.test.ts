@@ -43,3 +43,11 @@ test("a player cannot fire faster than they reload", async (context) => {
     [undefined, undefined, "RELOADING", "RELOADING"],
   );
 });
+
+test("a deploy keeps the galaxy as it was", async (context) => {
+  const { t, ada, state } = await enter(context);
+  state.ships.get(1).score = 500;
+  await t.restart();
+  const { ships, sparks } = t.room(shooter, ada.code).state;
+  assert.deepEqual([ships.size, sparks.size, ada.state.ships.get(1).score >= 500], [61, 2000, true]);
+});

@@ -2,6 +2,7 @@ import type { Client } from "../../client/client.ts";
 import { checkInteger } from "../../codec/encoding.ts";
 import { fail } from "../../codec/error.ts";
 import type { Timing } from "../../codec/timing.ts";
+import type { Writer } from "../../codec/writer.ts";
 import { mapIndexOf } from "../../protocol/state.ts";
 import { INPUT, OWN, PREDICT, type Wire } from "../../protocol/wire.ts";
 import { newWriter, readerOf } from "../core.ts";
@@ -26,21 +27,25 @@ export class Action {
   readonly #client: Client<"codec">;
   readonly #timing: Timing;
   #playback: Playback | undefined;
-  #own: { index: number; key: unknown; prediction: Prediction } | undefined;
+  #own: { index: number; key: unknown; prediction: Prediction; request: Writer } | undefined;
   /** The room's answers say which of these they are about. */
   #predictions = 0;
+  #hz: number;
+  /** The session is lost, and the next is not in its seat yet. */
+  #isWaiting = false;
 
-  constructor(wire: Wire, mirror: Mirror, client: Client<"codec">, timing: Timing) {
+  constructor(wire: Wire, mirror: Mirror, client: Client<"codec">, timing: Timing, hz: number) {
     this.#wire = wire;
     this.#mirror = mirror;
     this.#client = client;
     this.#timing = timing;
+    this.#hz = hz;
   }
 
-  predict(name: unknown, key: unknown, options: unknown, hz: number): Prediction {
+  predict(name: unknown, key: unknown, options: unknown): Prediction {
     const [index, { input }, client] = [mapIndexOf(this.#wire.state, name), this.#wire, this.#client];
     const member = this.#mirror.members[index] as Member;
-    if (!input || hz === 0)
+    if (!input || this.#hz === 0)
       fail("BAD_ARGUMENT", "predict needs an input in the protocol, and room.inputs on the server");
     const request = newWriter().writeVarint(index);
     if (member.table.key === "string") request.writeUTF(key as string);
@@ -48,24 +53,25 @@ export class Action {
 
     const send = (value: unknown): boolean => {
       this.claim();
-      return client.state !== "closed" && client.send(INPUT, value as never);
+      return !this.#isWaiting && client.state !== "closed" && client.send(INPUT, value as never);
     };
+    const hz = (): number => this.#hz;
     const link = { member, key, input, hz, wasm: this.#mirror.wasm, timing: this.#timing, send };
     const isSame = this.#own?.index === index && this.#own.key === key;
     const prediction = new Prediction(link, options, isSame ? this.#own?.prediction : undefined);
     this.stop();
-    this.#own = { index, key, prediction };
+    if (!this.#own && client.state !== "closed") client.handle(OWN, (bytes) => this.#reconcile(bytes as Uint8Array));
+    this.#own = { index, key, prediction, request };
     if (client.state === "closed") this.stop();
-    else if (!client.send(PREDICT, request)) {
-      this.stop();
-      fail("QUEUE_FULL", "the outbox has no room to start a prediction");
-    } else if (this.#predictions++ === 0) client.handle(OWN, (bytes) => this.#reconcile(bytes as Uint8Array));
+    else if (!this.#isWaiting) this.#announce(request);
     return prediction;
   }
 
   interpolate(name: unknown): Interpolation<unknown, unknown> {
     const index = mapIndexOf(this.#wire.state, name);
+    const isNew = !this.#playback;
     const playback = (this.#playback ??= new Playback(this.#mirror, this.#client, () => this.#timing.now()));
+    if (isNew && !this.#isWaiting) playback.announce();
     return {
       sample: () => {
         const entries = playback.sample(index, this.#timing.now());
@@ -76,11 +82,32 @@ export class Action {
   }
 
   claim(): void {
-    this.#playback?.claim();
+    if (!this.#isWaiting) this.#playback?.claim();
+  }
+
+  /** Sends nothing until `restart`, since all that it sends builds on what the lost session had. */
+  wait(): void {
+    [this.#isWaiting, this.#predictions] = [true, 0];
+    this.#playback?.forgetClaims();
+  }
+
+  /** After a rejoin, or in a room that has been restored. */
+  restart(hz: number): void {
+    this.#isWaiting = false;
+    this.#playback?.announce();
+    if (hz === 0) return this.stop();
+    this.#hz = hz;
+    if (this.#own?.prediction.restart()) this.#announce(this.#own.request);
   }
 
   stop(): void {
     this.#own?.prediction.stop();
+  }
+
+  #announce(request: Writer): void {
+    if (this.#client.send(PREDICT, request)) return void this.#predictions++;
+    this.stop();
+    fail("QUEUE_FULL", "the outbox has no room to start a prediction");
   }
 
   #reconcile(bytes: Uint8Array): void {

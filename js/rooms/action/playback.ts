@@ -17,7 +17,7 @@ type Frame = { value: unknown; teleported: unknown[] }[];
 export class Playback {
   readonly #mirror: Mirror;
   readonly #client: Client<"codec">;
-  readonly #raw: RawPlayback;
+  #raw: RawPlayback;
   readonly #frames = new Map<number, Frame>();
   /** The time that was last drawn, and the one that the room last heard of, in a claim's steps. */
   #drawn: number | undefined;
@@ -28,9 +28,23 @@ export class Playback {
     this.#client = client;
     this.#raw = new mirror.wasm.RawPlayback(mirror.time);
     this.#keep(0);
-    mirror.listen(() => this.#keep(this.#raw.push(mirror.time, mirror.span, now())));
-    // The room may keep no history until it is asked.
-    if (client.state !== "closed") client.send(SEEN);
+    mirror.listen(() => {
+      if (!mirror.isFirst) return this.#keep(this.#raw.push(mirror.time, mirror.span, now()));
+      this.#raw.free();
+      [this.#raw, this.#drawn] = [new mirror.wasm.RawPlayback(mirror.time), undefined];
+      this.#frames.clear();
+      this.#keep(0);
+    });
+  }
+
+  /** The room may keep no history until it is asked. */
+  announce(): void {
+    if (this.#client.state !== "closed") this.#client.send(SEEN);
+  }
+
+  /** Claims are differences, and the next session has heard none. */
+  forgetClaims(): void {
+    this.#claimed = undefined;
   }
 
   /** The entries of one map. */

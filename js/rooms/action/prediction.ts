@@ -29,7 +29,8 @@ export interface Link {
   readonly member: Member;
   readonly key: unknown;
   readonly input: MessageType<unknown>;
-  readonly hz: number;
+  /** The room's rate of inputs, which a deploy may change. */
+  hz(): number;
   readonly wasm: Wasm;
   readonly timing: Timing;
   /** Returns whether it was sent. */
@@ -50,7 +51,8 @@ export class Prediction<Thing = unknown> {
   readonly #link: Link;
   readonly #read: () => unknown;
   readonly #stepper: Stepper;
-  readonly #raw: RawPrediction;
+  readonly #teleportDistance: number;
+  #raw: RawPrediction;
   readonly #parts: Part[];
   /** The exact value of each part, once the room has told it. */
   readonly #values: unknown[] = [];
@@ -65,14 +67,13 @@ export class Prediction<Thing = unknown> {
   /** @internal */
   constructor(link: Link, options: unknown, earlier: Prediction | undefined) {
     const { step, read, teleportDistance = Infinity } = predictOptions(options, "predict's options");
-    const { table, value: map } = link.member;
+    const { table } = link.member;
     this.#link = link;
     this.#read = read as () => unknown;
     this.#stepper = new Stepper(table.value, step as () => unknown);
     this.#parts = partsOf(table);
-    const start: unknown = earlier ? earlier.#raw.thing() : (map as Map<unknown, unknown>).get(link.key);
-    const kinds = new Uint8Array(this.#stepper.kinds);
-    this.#raw = new link.wasm.RawPrediction(kinds, start, Number(teleportDistance), this.#stepper);
+    this.#teleportDistance = Number(teleportDistance);
+    this.#raw = this.#startFrom(earlier ? earlier.#raw.thing() : this.#entry());
     this.#nextStep = link.timing.now();
     this.#setTimer();
   }
@@ -103,6 +104,17 @@ export class Prediction<Thing = unknown> {
   }
 
   /**
+   * Forgets its inputs, and starts from the state as it is. Returns whether it is still running.
+   * @internal
+   */
+  restart(): boolean {
+    if (!this.#cancelTimer) return false;
+    this.#raw.free();
+    [this.#raw, this.#unsent, this.#values.length] = [this.#startFrom(this.#entry()), undefined, 0];
+    return true;
+  }
+
+  /**
    * Takes the room's word, which is how many inputs it is through, and the parts that have changed.
    * @internal
    */
@@ -125,8 +137,17 @@ export class Prediction<Thing = unknown> {
     else if (wasWrong && wasExact && status !== ABSENT) this.#corrections++;
   }
 
+  #entry(): unknown {
+    return (this.#link.member.value as Map<unknown, unknown>).get(this.#link.key);
+  }
+
+  #startFrom(thing: unknown): RawPrediction {
+    const stepper = this.#stepper;
+    return new this.#link.wasm.RawPrediction(new Uint8Array(stepper.kinds), thing, this.#teleportDistance, stepper);
+  }
+
   #catchUp(now: number): void {
-    const step = 1000 / this.#link.hz;
+    const step = 1000 / this.#link.hz();
     this.#nextStep = Math.max(this.#nextStep, now - Math.max(LONGEST_FRAME, step));
     while (this.#cancelTimer && this.#nextStep <= now) {
       const time = this.#nextStep;

@@ -28,14 +28,16 @@ export class Member {
   }
 
   /** Reads the table's changes. */
-  apply(tape: Tape): void {
+  apply(tape: Tape, isFirst: boolean): void {
+    if (isFirst) this.#entries = [];
     const changes = this.#remove(tape) + this.#change(tape) + this.#add(tape);
     this.teleported = Array.from({ length: tape.number() }, () => this.#entries[tape.number()]?.key);
-    if (changes === 0) return;
+    if (changes === 0 && !isFirst) return;
     const map = new Map<unknown, unknown>();
     for (const { key, value } of this.#entries) map.set(key, value);
     if (map.size < this.#entries.length) fail("BAD_MESSAGE", `the state's ${this.table.name} has a key twice`);
-    this.value = this.table.key ? map : map.get(0);
+    if (!this.table.key) this.value = map.get(0);
+    else this.value = isFirst ? reuse(this.value, map) : map;
   }
 
   #remove(tape: Tape): number {
@@ -57,12 +59,12 @@ export class Member {
     const count = tape.number();
     if (count === 0) return 0;
     const [{ table }, kept, entries] = [this, this.#entries, [] as Entry[]];
-    const last = table.key && (this.value as Map<unknown, unknown>);
+    const last = table.key ? (this.value as Map<unknown, unknown>) : new Map([[0, this.value]]);
     for (let i = 0; i < count; i++) {
       for (const index = tape.number(); entries.length < index;) entries.push(kept[entries.length - i] as Entry);
       const [key, value] = [tape.read(table.key ?? "u32", undefined), tape.read(table.value, undefined)];
       // One that has moved in the order comes as new.
-      entries.push({ key, value: reuse(last?.get(key), value) });
+      entries.push({ key, value: reuse(last.get(key), value) });
     }
     this.#entries = entries.concat(kept.slice(entries.length - count));
     return count;

@@ -15,6 +15,8 @@ const RETRY_MILLIS = 250;
 export interface Update {
   readonly bytes: Uint8Array;
   readonly wantsAck: boolean;
+  /** It is the whole state, as after a rejoin or a restore. */
+  readonly isFirst: boolean;
 }
 
 type State = Readonly<Record<string, unknown>>;
@@ -30,8 +32,10 @@ export class Mirror {
   /** The room's time in the last update, and how long its changes took. */
   time = 0;
   span = 0;
+  /** Whether the last update was the whole state, whose time need not follow from the one before. */
+  isFirst = true;
   readonly wasm: Wasm;
-  readonly #replica: RawReplica;
+  #replica: RawReplica | undefined;
   readonly #client: Client<"codec">;
   readonly #timing: Timing;
   readonly #listeners = new Set<(state: State) => unknown>();
@@ -39,22 +43,25 @@ export class Mirror {
   constructor(tables: readonly Table[], wasm: Wasm, client: Client<"codec">, timing: Timing) {
     this.members = tables.map((table) => new Member(table));
     this.wasm = wasm;
-    this.#replica = new wasm.RawReplica(new Float64Array(kindsOf(tables)));
     this.#client = client;
     this.#timing = timing;
   }
 
   /** Throws if the update is malformed. */
-  apply({ bytes, wantsAck }: Update): void {
+  apply({ bytes, wantsAck, isFirst }: Update): void {
+    if (isFirst || !this.#replica) {
+      this.#replica?.free();
+      this.#replica = new this.wasm.RawReplica(new Float64Array(kindsOf(this.members.map(({ table }) => table))));
+    }
     const replica = this.#replica;
     replica.apply(bytes);
     const [tape, sizes] = [new Tape(replica.numbers(), replica.bytes()), replica.sizes()];
     for (const [index, member] of this.members.entries()) {
-      member.apply(tape);
+      member.apply(tape, isFirst);
       member.bytes += sizes[index] as number;
     }
     const state = Object.fromEntries(this.members.map(({ table, value }) => [table.name, value]));
-    [this.state, this.time, this.span] = [state, replica.time(), replica.span()];
+    [this.state, this.time, this.span, this.isFirst] = [state, replica.time(), replica.span(), isFirst];
     if (wantsAck) this.#acknowledge();
     for (const listener of [...this.#listeners]) if (this.#listeners.has(listener)) call(() => listener(state));
   }
@@ -68,7 +75,7 @@ export class Mirror {
   /** The last state stays. */
   stop(): void {
     this.#listeners.clear();
-    this.#replica.free();
+    this.#replica?.free();
   }
 
   #acknowledge(): void {

@@ -30,7 +30,8 @@ export class Inputs {
     this.#steps = Math.max(this.#steps, due - Math.ceil((LONGEST_STALL * this.hz) / 1000));
     while (this.#steps < due) {
       const following = due - ++this.#steps;
-      for (const seat of this.#room.seats.values()) seat.pilot?.step(following, (input) => this.#run(seat, input));
+      for (const seat of this.#room.seats.values())
+        seat.session?.pilot?.step(following, (input) => this.#run(seat, input));
     }
   }
 

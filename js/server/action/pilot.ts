@@ -3,7 +3,7 @@ import type { Reader } from "../../codec/reader.ts";
 import { CLAIM_STEPS } from "../../protocol/action.ts";
 import { INPUT, OWN, readBody, SEEN } from "../../protocol/wire.ts";
 import type { HostedRoom } from "../hosted-room.ts";
-import type { Seat } from "../seat.ts";
+import type { Session } from "../session.ts";
 import type { View } from "../state/view.ts";
 import { InputLine, type Input } from "./input-line.ts";
 import { Owned } from "./owned.ts";
@@ -14,16 +14,17 @@ import { Owned } from "./owned.ts";
  */
 export class Pilot {
   claim: number | undefined;
+  /** How many their page has started. */
+  predictions = 0;
   owned: Owned | undefined;
   readonly #room: HostedRoom;
-  readonly #seat: Seat;
+  readonly #session: Session;
   readonly #line: InputLine | undefined;
-  #predictions = 0;
 
-  constructor(room: HostedRoom, seat: Seat, setPaused: (isPaused: boolean) => void) {
+  constructor(room: HostedRoom, session: Session, hz: number) {
     this.#room = room;
-    this.#seat = seat;
-    this.#line = seat.inputHz > 0 ? new InputLine(seat.inputHz, setPaused) : undefined;
+    this.#session = session;
+    this.#line = hz > 0 ? new InputLine(hz, (isPaused) => session.hold("inputs", isPaused)) : undefined;
   }
 
   /** Throws if the packet is malformed. */
@@ -45,7 +46,7 @@ export class Pilot {
       member,
       index,
       member.table.key === "u32" ? body.readVarint() : body.readUTF(),
-      ++this.#predictions,
+      ++this.predictions,
     );
     line.after(() => ([this.owned, line.done] = [owned, 0]));
   }
@@ -62,7 +63,7 @@ export class Pilot {
 
   report(state: Record<string, unknown>, views: View[]): void {
     const body = this.owned?.report(state, views[this.owned.index], this.#line?.done ?? 0);
-    if (body) this.#seat.send(OWN, 0, body);
+    if (body) this.#session.send(OWN, 0, body);
   }
 
   close(): void {

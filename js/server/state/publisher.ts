@@ -24,7 +24,7 @@ export class Publisher {
   readonly #services: Services;
   readonly #rewind: number;
   #history: History | undefined;
-  /** What each player saw at the last time, and that as the addon was told it. */
+  /** What each session saw at the last time, and that as the addon was told it. */
   #views = new Map<number, View[]>();
   #told: number[] = [];
   /** The state's time in whole milliseconds, and how long its changes took. Between two ticks it is the earlier one's. */
@@ -95,6 +95,11 @@ export class Publisher {
     if (this.#room.closure) this.stop();
   }
 
+  /** At once. If the state does not fit, the room has failed on return. */
+  flush(): void {
+    this.#publish();
+  }
+
   stop(): void {
     this.#isRunning = false;
     this.#cancelAlarm?.();
@@ -124,6 +129,7 @@ export class Publisher {
     [this.#told, this.#sentTime, this.#hasMessages, this.#isRunning] = [views, time, false, true];
     // A rule that reads the clock may change its mind though no code has run.
     this.#cancelAlarm = clock[room.clockReads === clockReads ? "poll" : "at"](clock.now() + POLL_MILLIS, this.#publish);
+    room.checkpoints?.takeIfDue();
   };
 
   #moveTo(end: number, millis: number): void {
@@ -147,11 +153,11 @@ export class Publisher {
   #look(): void {
     const state = this.#room.room.state as Record<string, unknown>;
     this.#views = new Map();
-    for (const { player, pilot, isPresent } of this.#room.seats.values()) {
-      if (!isPresent) continue;
+    for (const { player, session } of this.#room.seats.values()) {
+      if (!session?.isPresent) continue;
       const views = this.members.map((member) => viewOf(member, player, state));
-      this.#views.set(player.id, views);
-      pilot?.report(state, views);
+      this.#views.set(session.id, views);
+      session.pilot?.report(state, views);
     }
     this.#history?.recordViews(this.#views);
   }

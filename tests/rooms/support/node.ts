@@ -32,6 +32,7 @@ const server = new Server({
   rooms: [party],
   admit: ({ ticket }) => ticket ?? "guest",
   admin: { port: 0 },
+  store: false,
   ...JSON.parse(process.env.OPTIONS ?? "{}"),
 });
 const { port, adminPort } = await server.listen(0, "127.0.0.1");

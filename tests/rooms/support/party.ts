@@ -41,10 +41,10 @@ export async function virtualParty(context, room = {}, server = {}) {
   return { t, party, errors, lobby: t.lobby(Party) };
 }
 
-/** The same on a loopback port. */
+/** The same on a loopback port, and with no store, so that its players stop when it does. */
 export async function realParty(context, room = {}, given = {}) {
   const party = defineRoom(Party, { setup: chat, ...room });
-  const { errors, check, options } = withErrors(context, { rooms: [party], ...given });
+  const { errors, check, options } = withErrors(context, { rooms: [party], store: false, ...given });
   const server = new Server(options);
   context.after(() => server.close().then(check));
   const { port, adminPort } = await server.listen(0, "127.0.0.1");

@@ -8,7 +8,7 @@ mod stream;
 
 pub(crate) use frame::unexpected;
 pub use frame::{Frame, FrameKind, Welcome};
-pub use stream::Stream;
+pub use stream::{SavedStream, Stream};
 
 /// The WebSocket subprotocol that selects this layer.
 pub const SUBPROTOCOL: &str = "tickwire.v1";

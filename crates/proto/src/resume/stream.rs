@@ -49,6 +49,31 @@ struct Numbered {
     packets: usize,
 }
 
+/// All of a [`Stream`] that another process needs to continue it. Its messages are binary.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SavedStream {
+    /// How many messages it has received, modulo 2³².
+    pub received: u32,
+    /// How many of its own the other side has acknowledged, likewise.
+    pub acknowledged: u32,
+    /// Those that follow them.
+    pub unacknowledged: Vec<Vec<u8>>,
+}
+
+impl From<Stream> for SavedStream {
+    fn from(Stream { received, acknowledged, replay, .. }: Stream) -> Self {
+        Self { received, acknowledged, unacknowledged: replay.into_iter().map(|message| message.payload).collect() }
+    }
+}
+
+impl From<SavedStream> for Stream {
+    fn from(SavedStream { received, acknowledged, unacknowledged }: SavedStream) -> Self {
+        let mut stream = Self { received, acknowledged, ever_written: unacknowledged.len(), ..Self::default() };
+        unacknowledged.into_iter().for_each(|message| stream.push(Message::Binary(message), 0));
+        stream
+    }
+}
+
 impl Stream {
     /// A stream whose counts start at `count` in place of 0, for a test of their wrapping round.
     pub fn starting_at(count: u32) -> Self {

@@ -1,6 +1,6 @@
 //! Takes a visitor through every check, to a session.
 
-use std::{future, sync::Arc};
+use std::sync::Arc;
 
 use tickwire_proto::{Error, ErrorCode};
 use tokio::{
@@ -16,9 +16,8 @@ use crate::cluster::{Cluster, Route};
 use crate::{
     gateway::{self, Gateway},
     lobby::{Guesses, Request},
-    random,
     rooms::{self, Booking, Directory, Joiner, Query, Summary},
-    session::{RANDOM_TOKEN_BYTES, Rates, Session, Sessions, Slot, Terms, Token, shutting_down},
+    session::{Rates, Session, Sessions, Slot, Terms, Token, hash_token, shutting_down},
 };
 
 /// The rules for getting in, and the places that a player can get to. Nothing inside knows of it.
@@ -72,16 +71,20 @@ impl Gate {
             // Boxed, so that a lone server's joins are no larger for it.
             return Box::pin(self.place(cluster, slot, joiner)).await;
         }
-        let booking = self.with_space_for_a_room(|| future::ready(self.directory.book(&joiner.query))).await?;
+        let booking = self.with_space_for_a_room(|| self.directory.book(&joiner.query)).await?;
         self.seat(slot, booking, joiner.identity, joiner.resumes).map(Destination::NewSession)
     }
 
     /// Finds the node of a returning player, whose token stands in for the hook, the slot and the seat.
     #[cfg_attr(not(feature = "redis"), expect(unused_variables))]
     pub(crate) async fn readmit(&self, visitor: &Visitor, token: Vec<u8>, ack: u32) -> Result<Destination, Error> {
+        #[cfg(feature = "host")]
+        if let Some(destination) = Box::pin(self.find_saved_session(visitor, &token, ack)).await? {
+            return Ok(destination);
+        }
         #[cfg(feature = "redis")]
         if let Some(cluster) = &self.cluster
-            && let Some(home) = cluster.home_of(&token)
+            && let Some(home) = Token::read(&token, self.directory.saves_rooms()).and_then(|it| cluster.home_of(&it))
         {
             let owner = cluster.send_home(&home, visitor.source, token, ack).await?;
             return Ok(Destination::Node(cluster.route(owner, self.sessions.spare_slot(visitor.address()))));
@@ -166,11 +169,13 @@ impl Gate {
     ) -> Result<Session, Error> {
         self.sessions.confirm(&mut slot)?;
         debug!(player = booking.player.get(), "seated");
-        let limits = &self.sessions.limits;
-        let rates = Rates { packets: limits.max_packet_rate, bytes: booking.kind.byte_rate(limits) };
-        let format = booking.kind.format.for_session();
-        let terms = Terms { room: Some((&format, booking.party.clone())), rates, token: self.new_token(resumes)? };
-        let (session, channel) = Session::open(&self.sessions, slot, terms);
+        let (rates, format) = (booking.kind.rates(&self.sessions.limits), booking.kind.format.for_session());
+        let may_be_saved = self.directory.saves_rooms();
+        let token = resumes.then(|| self.new_token(may_be_saved.then(|| booking.address.name.clone()))).transpose()?;
+        let (room, token_hash) = (Some((&format, booking.party.clone())), token.as_deref().map(hash_token));
+        let (mut session, channel) =
+            Session::open(&self.sessions, slot, Terms { room, rates, token_hash, may_be_saved });
+        session.token = token;
         self.sessions.tasks.spawn(rooms::play(channel, format, booking, identity));
         Ok(session)
     }
@@ -178,22 +183,20 @@ impl Gate {
     fn open_gateway(&self, slot: Slot, upstream: TcpStream, resumes: bool) -> Result<Session, Error> {
         let limits = &self.sessions.limits;
         let rates = Rates { packets: limits.max_packet_rate, bytes: usize::MAX };
-        let terms = Terms { room: None, rates, token: self.new_token(resumes)? };
-        let (session, channel) = Session::open(&self.sessions, slot, terms);
+        let token = resumes.then(|| self.new_token(None)).transpose()?;
+        let terms = Terms { room: None, rates, token_hash: token.as_deref().map(hash_token), may_be_saved: false };
+        let (mut session, channel) = Session::open(&self.sessions, slot, terms);
+        session.token = token;
         self.sessions.tasks.spawn(gateway::run(channel, upstream, limits.idle_timeout, limits.close_timeout));
         Ok(session)
     }
 
-    fn new_token(&self, resumes: bool) -> Result<Option<Token>, Error> {
-        if !resumes {
-            return Ok(None);
-        }
-        let secret = random::bytes::<RANDOM_TOKEN_BYTES>()?;
+    fn new_token(&self, room: Option<String>) -> Result<Vec<u8>, Error> {
         #[cfg(feature = "redis")]
         if let Some(cluster) = &self.cluster {
-            return Ok(Some([&secret[..], &cluster.return_address()?].concat().into()));
+            return Token { room, home: &cluster.return_address()? }.write();
         }
-        Ok(Some(secret.into()))
+        Token { room, home: &[] }.write()
     }
 }
 

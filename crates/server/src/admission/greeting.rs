@@ -43,7 +43,7 @@ impl Gate {
         let patience = self.sessions.limits.handshake_timeout;
         match outcome {
             Ok(Some(Destination::NewSession(session))) => session::serve(session, socket),
-            Ok(Some(Destination::OldSession { token, ack })) => self.sessions.resume(&token, ack, socket),
+            Ok(Some(Destination::OldSession { token, ack })) => self.sessions.resume(token, ack, socket),
             Ok(Some(Destination::Answer(packet))) => transport::answer(&mut *socket, &packet, patience).await,
             Ok(_) => socket.abandon(),
             Err(refusal) => {

@@ -35,7 +35,7 @@ impl Gate {
         self.with_space_for_a_room(|| async {
             match &self.cluster {
                 Some(cluster) => cluster.reserve(&self.directory, &query).await,
-                None => self.directory.book(&query),
+                None => self.directory.book(&query).await,
             }
         })
         .await

@@ -7,6 +7,8 @@ mod greeting;
 mod lobby;
 mod origin;
 mod proxy;
+#[cfg(feature = "host")]
+mod saved;
 mod visitor;
 
 pub(crate) use gate::{Destination, Gate};

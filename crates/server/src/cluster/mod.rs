@@ -24,11 +24,13 @@ use crate::{
     lobby::Request,
     random,
     rooms::Summary,
-    session::{RANDOM_TOKEN_BYTES, Slot},
+    session::{Slot, Token},
     transport::websocket::Wire,
 };
 use dial::{Failure, dial};
 pub(crate) use join::read_query;
+#[cfg(feature = "host")]
+pub(crate) use placement::Owner;
 pub(crate) use placement::Placed;
 use route::Metrics;
 pub(crate) use route::Route;
@@ -53,17 +55,19 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Joins the nodes that use the Redis at `redis_url`, such as `redis://:PASSWORD@HOST:6379/0`. They will reach
-    /// this node's listener at `advertise`, a `HOST:PORT`, and must all have the same `secret`, a long random one.
+    /// Joins the nodes that use the Redis at `redis_url`, such as `redis://:PASSWORD@HOST:6379/0`, or `rediss://`
+    /// for TLS. They will reach this node's listener at `advertise`, a `HOST:PORT`, and must all have the same `secret`, a long random one.
     ///
     /// It fails with `BAD_ARGUMENT`, or with `UPSTREAM_FAILED` if Redis cannot be used now. Later outages are
     /// bridged.
     pub async fn connect(redis_url: &str, advertise: &str, secret: &str) -> Result<Self, Error> {
         let bad_argument = |message: String| Error::new(ErrorCode::BadArgument, message);
+        // It fails if the program has made its own choice.
+        #[allow(deprecated, reason = "the other provider would add minutes to every build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         // The message leaves out the URL, which may hold a password.
-        let client = redis::Client::open(redis_url).map_err(|error| {
-            bad_argument(format!("expected a Redis URL such as redis://127.0.0.1:6379, with no TLS: {error}"))
-        })?;
+        let client = redis::Client::open(redis_url)
+            .map_err(|error| bad_argument(format!("expected a Redis URL such as redis://127.0.0.1:6379: {error}")))?;
         if !can_be_dialled(advertise) {
             return Err(bad_argument(format!(
                 "other nodes cannot dial {advertise:?}: advertise a host and a port, such as 10.0.0.5:8084"
@@ -125,8 +129,8 @@ impl Cluster {
     }
 
     /// The other node that gave out this token, if one did.
-    pub(crate) fn home_of(&self, token: &[u8]) -> Option<String> {
-        let address = self.seal.open(Purpose::Address, token.get(RANDOM_TOKEN_BYTES..)?)?;
+    pub(crate) fn home_of(&self, token: &Token) -> Option<String> {
+        let address = self.seal.open(Purpose::Address, token.home)?;
         String::from_utf8(address).ok().filter(|address| *address != self.store.address)
     }
 
@@ -138,7 +142,7 @@ impl Cluster {
         token: Vec<u8>,
         ack: u32,
     ) -> Result<Wire, Error> {
-        let request = Ticket { peer, intent: Intent::Resume { token, ack } }.request(&self.seal, home)?;
+        let request = Ticket { peer, intent: Intent::Resume { token, ack, room: None } }.request(&self.seal, home)?;
         dial(home, request).await.map_err(|failure| match failure {
             // Nothing listens there, so the session is gone. Any other failure may pass, and the client tries again.
             Failure::Unreachable(io::ErrorKind::ConnectionRefused) => {
@@ -146,6 +150,16 @@ impl Cluster {
             }
             other => other.into(),
         })
+    }
+
+    /// Presents a ticket to the node at `address`.
+    pub(crate) async fn send(&self, address: &str, ticket: &Ticket) -> Result<Wire, Error> {
+        Ok(dial(address, ticket.request(&self.seal, address)?).await?)
+    }
+
+    #[cfg(feature = "host")]
+    pub(crate) fn redis(&self) -> redis::Client {
+        self.store.client.clone()
     }
 
     /// The ticket that another node of this cluster put in these headers.

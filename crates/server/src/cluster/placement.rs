@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use tracing::debug;
 
 use super::{
-    Cluster, Intent, Ticket, dial, labels, out_of_reach,
+    Cluster, Intent, Ticket, labels, out_of_reach,
     store::{Claim, Found, Search},
 };
 use crate::{
@@ -22,6 +22,13 @@ pub(crate) enum Placed {
     Here(Booking),
     /// The owner has seated the player, and waits for their frames.
     Elsewhere(Wire),
+}
+
+#[cfg(feature = "host")]
+pub(crate) enum Owner {
+    Here,
+    /// The node at this address.
+    Elsewhere(String),
 }
 
 /// How far a search for a room has come.
@@ -45,7 +52,8 @@ impl Cluster {
         directory.check(query)?;
         let (started, mut avoided) = (Instant::now(), Vec::new());
         loop {
-            let claim = self.find(directory, query, &*directory.address(query)?, Stage::Choosing(&avoided)).await?;
+            let claim =
+                self.find(directory, query, &*directory.address(query).await?, Stage::Choosing(&avoided)).await?;
             let refusal = match self.seat(directory, joiner, &claim).await {
                 Ok(placed) => return Ok(placed),
                 Err(refusal) => refusal,
@@ -66,11 +74,20 @@ impl Cluster {
     pub(crate) async fn reserve(&self, directory: &Arc<Directory>, query: &Query) -> Result<Booking, Error> {
         directory.check(query)?;
         loop {
-            let claim = self.find(directory, query, &*directory.address(query)?, Stage::Choosing(&[])).await?;
+            let claim = self.find(directory, query, &*directory.address(query).await?, Stage::Choosing(&[])).await?;
             if claim.node == self.store.node {
-                return directory.book_claimed(query, &claim.name);
+                return directory.book_claimed(query, &claim.name).await;
             }
         }
+    }
+
+    /// Who has a room that is running or saved. This node takes a saved one that nobody has.
+    #[cfg(feature = "host")]
+    pub(crate) async fn owner_of(&self, directory: &Directory, address: &Address) -> Result<Owner, Error> {
+        let (kind, target) = (address.kind.clone(), Target::Running(address.name.clone()));
+        let query = Query { kind, target, role: Role::Returning, request: None };
+        let claim = self.find(directory, &query, address, Stage::Confirming).await?;
+        Ok(if claim.node == self.store.node { Owner::Here } else { Owner::Elsewhere(claim.address) })
     }
 
     /// Seats a player whom another node sent, if the directory still says that the room is this node's.
@@ -88,7 +105,7 @@ impl Cluster {
                 "the room's node has restarted, or shares its --advertise address",
             ));
         }
-        directory.book_claimed(query, name)
+        directory.book_claimed(query, name).await
     }
 
     async fn find(
@@ -100,7 +117,8 @@ impl Cluster {
     ) -> Result<Claim, Error> {
         let kind = directory.kind(&query.kind)?;
         let Offer { is_public, meta, .. } = kind.first_offer(address, Some(query));
-        let may_start = if query.needs_running_room() { Err(no_such_room()) } else { directory.check_space() };
+        let is_missing = query.needs_running_room() && !directory.is_saved(address).await?;
+        let may_start = if is_missing { Err(no_such_room()) } else { directory.check_space() };
         let (is_choosing, avoided) = match stage {
             Stage::Choosing(avoided) => (true, avoided),
             Stage::Confirming => (false, &[][..]),
@@ -126,9 +144,9 @@ impl Cluster {
 
     async fn seat(&self, directory: &Arc<Directory>, joiner: &Joiner, claim: &Claim) -> Result<Placed, Error> {
         if claim.node == self.store.node {
-            return directory.book_claimed(&joiner.query, &claim.name).map(Placed::Here);
+            return directory.book_claimed(&joiner.query, &claim.name).await.map(Placed::Here);
         }
         let ticket = Ticket { peer: joiner.peer, intent: Intent::join(joiner, &claim.name) };
-        Ok(Placed::Elsewhere(dial(&claim.address, ticket.request(&self.seal, &claim.address)?).await?))
+        Ok(Placed::Elsewhere(self.send(&claim.address, &ticket).await?))
     }
 }

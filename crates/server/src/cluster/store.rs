@@ -1,6 +1,7 @@
 //! This node's calls to the directory in Redis. `directory.lua` is their other half.
 
 use std::{
+    collections::BTreeSet,
     io,
     sync::{Arc, LazyLock},
     time::Duration,
@@ -8,12 +9,15 @@ use std::{
 
 use parking_lot::Mutex;
 use redis::{
-    AsyncConnectionConfig, Client, FromRedisValue, RedisResult, Script, ToRedisArgs, aio::MultiplexedConnection,
+    AsyncConnectionConfig, Client, FromRedisValue, RedisResult, Script, ToRedisArgs, Value, aio::MultiplexedConnection,
 };
 use tokio::{sync::Notify, time::Instant};
 
 use super::labels;
-use crate::rooms::{Address, Report, Summary};
+use crate::{
+    random,
+    rooms::{Address, Report, Summary},
+};
 
 /// How long a claim lasts without a renewal.
 const LEASE: Duration = Duration::from_secs(6);
@@ -24,11 +28,15 @@ const EPOCH_LIFE: Duration = Duration::from_secs(4);
 const CALL_TIMEOUT: Duration = Duration::from_secs(2);
 /// Redis serves nobody else during a call.
 const ROOMS_PER_REPORT: usize = 200;
+/// How often one call may be sent back for more keys. A few do, unless a crowd keeps changing the fullest rooms.
+const MAX_ROUNDS: usize = 32;
+/// Beyond it they are learnt afresh, which forgets the nodes that have gone.
+const MAX_COMMON_KEYS: usize = 256;
 
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("directory.lua")));
 
 pub(super) struct Store {
-    client: Client,
+    pub(super) client: Client,
     /// New with each start, so that a restarted node does not inherit claims to rooms that it no longer has.
     pub(super) node: String,
     pub(super) address: String,
@@ -38,6 +46,8 @@ pub(super) struct Store {
     connection: Mutex<Option<MultiplexedConnection>>,
     /// A join's call has failed, so the connection should be looked at before the next renewal.
     pub(super) failed: Notify,
+    /// The keys that the script has asked for and that are no room's, such as the nodes'. Every call declares them.
+    common_keys: Mutex<BTreeSet<String>>,
 }
 
 pub(super) struct Search<'a> {
@@ -73,8 +83,8 @@ pub(super) struct Claim {
 impl Store {
     /// Also returns the witness of a running node, if there is one.
     pub(super) async fn open(client: Client, node: String, address: String) -> RedisResult<(Self, Option<Vec<u8>>)> {
-        let (first_epoch, connection, failed) = Default::default();
-        let mut store = Self { client, node, address, first_epoch, connection, failed };
+        let (first_epoch, connection, failed, common_keys) = Default::default();
+        let mut store = Self { client, node, address, first_epoch, connection, failed, common_keys };
         let mut connection = store.dial().await?;
         let witness;
         (store.first_epoch, witness) = store.call_on(&mut connection, "start", NOTHING).await?;
@@ -143,7 +153,8 @@ impl Store {
         witness: &[u8],
         kinds: &[&str],
     ) -> RedisResult<()> {
-        self.call_on(connection, "renew", (witness, kinds)).await
+        let sample = random::bytes().map_or(0, u32::from_be_bytes);
+        self.call_on(connection, "renew", (witness, sample, kinds)).await
     }
 
     /// The public rooms. They are in no order, and one may come twice.
@@ -180,15 +191,32 @@ impl Store {
         action: &str,
         arguments: impl ToRedisArgs,
     ) -> RedisResult<T> {
-        let asked = Instant::now();
         let times = (LEASE.as_millis() as u64, EPOCH_LIFE.as_millis() as u64);
-        let mut call = SCRIPT.arg((action, &self.node, &self.address, &self.first_epoch, times));
-        let answer = call.arg(arguments).invoke_async(connection).await?;
-        // A process that was paused finds the answer before it finds the timeout.
-        if asked.elapsed() > CALL_TIMEOUT {
-            return Err(io::Error::from(io::ErrorKind::TimedOut).into());
+        let mut keys: Vec<_> = self.common_keys.lock().iter().cloned().collect();
+        for _ in 0..MAX_ROUNDS {
+            let (asked, mut call) = (Instant::now(), SCRIPT.key(&keys));
+            call.arg((action, &self.node, &self.address, &self.first_epoch, times)).arg(&arguments);
+            let (room_keys, common_keys, answer): (Vec<String>, Vec<String>, Value) =
+                call.invoke_async(connection).await?;
+            // A process that was paused finds the answer before it finds the timeout.
+            if asked.elapsed() > CALL_TIMEOUT {
+                break;
+            }
+            if room_keys.is_empty() && common_keys.is_empty() {
+                return Ok(T::from_redis_value(answer)?);
+            }
+            self.remember(&common_keys);
+            keys.extend(room_keys.into_iter().chain(common_keys));
         }
-        Ok(answer)
+        Err(io::Error::from(io::ErrorKind::TimedOut).into())
+    }
+
+    fn remember(&self, keys: &[String]) {
+        let mut common = self.common_keys.lock();
+        if common.len() > MAX_COMMON_KEYS {
+            common.clear();
+        }
+        common.extend(keys.iter().cloned());
     }
 }
 

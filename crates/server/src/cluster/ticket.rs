@@ -43,6 +43,9 @@ pub(crate) enum Intent {
     Resume {
         token: Vec<u8>,
         ack: u32,
+        /// The kind and the name of a room that may have to be restored first.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        room: Option<(String, String)>,
     },
 }
 
@@ -87,7 +90,7 @@ pub(super) fn read_refusal(status: StatusCode, headers: &HeaderMap) -> Error {
         };
         return Error::new(UpstreamFailed, format!("the room's node {why}"));
     };
-    let code = [RoomFull, RoomLocked, NoSuchRoom, BadRoom, Outdated, ServerFull, ShuttingDown]
+    let code = [RoomFull, RoomLocked, NoSuchRoom, BadRoom, Outdated, RestoreFailed, ServerFull, ShuttingDown]
         .into_iter()
         .find(|code| code.as_str() == name);
     Error::new(code.unwrap_or(UpstreamFailed), message)
@@ -110,6 +113,8 @@ mod tests {
             request: None,
         };
         assert!(read(r#"{"join":{"kind":"k","name":"n","identity":"ada","resumes":true}}"#) == join);
-        assert!(read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Intent::Resume { token: vec![1, 2], ack: 7 });
+        assert!(
+            read(r#"{"resume":{"token":[1,2],"ack":7}}"#) == Intent::Resume { token: vec![1, 2], ack: 7, room: None }
+        );
     }
 }

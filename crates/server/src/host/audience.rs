@@ -57,6 +57,7 @@ struct Watcher {
     next_probe: Instant,
     /// Whether they have missed a change. Their messages then wait too, since they must not overtake it.
     is_stalled: bool,
+    has_state: bool,
 }
 
 impl Audience {
@@ -91,7 +92,10 @@ impl Audience {
         let is_large = self.world.shows_more_than(views, LARGE_STATE);
         let (viewer, next_probe) =
             ((!is_large).then(|| Viewer::new(&self.world, self.budget)), Instant::now() + PROBE_INTERVAL);
-        self.watchers.insert(id, Watcher { viewer, outbox, probes: VecDeque::new(), next_probe, is_stalled: false });
+        self.watchers.insert(
+            id,
+            Watcher { viewer, outbox, probes: VecDeque::new(), next_probe, is_stalled: false, has_state: false },
+        );
         self.update(id);
         self.encode_next();
     }
@@ -173,7 +177,8 @@ impl Audience {
 impl Watcher {
     fn send(&mut self, update: Option<Vec<u8>>, now: Instant) {
         if let Some(update) = update {
-            let packets = state_packets(&update, self.probe(now, update.len()));
+            let packets = state_packets(&update, self.probe(now, update.len()), !self.has_state);
+            self.has_state = true;
             self.outbox.put_ahead(&packets);
         }
     }

@@ -1,9 +1,10 @@
-//! What the host asks for, in records of the same two layouts as the events, and three more:
+//! What the host asks for, in records of the same two layouts as the events, and four more:
 //!
 //! ```text
 //! 2 u8, and as a packet: a broadcast to all but that player
 //! 3 u8, room u32: the room's broadcasts leave now
 //! 4 u8, room u32, and the numbers and the bytes of a tape, each after its size u32: the room's state
+//! 5 u8, room u32, and JSON and a body, each after its size u32: a save
 //! ```
 
 use std::collections::BTreeMap;
@@ -14,11 +15,13 @@ use tickwire_proto::{Error, ErrorCode, Reader};
 use tickwire_room::PlayerId;
 use tickwire_sync::Tape;
 
-use super::events::{Base64, Entries, Failure, JSON, PACKET};
+use super::events::{Entries, Failure, JSON, PACKET};
+use crate::base64::Base64;
 
 const BROADCAST: u8 = 2;
 const FLUSH: u8 = 3;
 const STATE: u8 = 4;
+const SAVE: u8 = 5;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,14 +49,16 @@ pub(super) enum Command {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum RoomCommand {
-    /// From now on the player gets what is sent to them, and broadcasts.
+    /// From now on the session gets what is sent to it, and broadcasts. Its seat no longer counts as kept.
     Connect {
         player: u32,
+        seat: Option<u32>,
     },
     /// Ends the session after what it was sent.
     Disconnect {
         player: u32,
         error: Option<Failure>,
+        then: Option<Sequel>,
     },
     /// Gives up the seat.
     Free {
@@ -62,8 +67,14 @@ pub(super) enum RoomCommand {
     Offer {
         is_locked: bool,
         is_closing: bool,
+        is_deserted: bool,
         meta: Entries,
     },
+    /// Answers `Restore`.
+    Restored {
+        error: Option<Failure>,
+    },
+    Store(Fate),
     /// Answers `Vacated`.
     Done,
     #[serde(skip)]
@@ -72,6 +83,37 @@ pub(super) enum RoomCommand {
     Flush,
     #[serde(skip)]
     Publish(Tape),
+    #[serde(skip)]
+    Save(Snapshot, Bytes),
+}
+
+/// What becomes of the seat, of this number, whose session ends.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Sequel {
+    Keep(u32),
+    /// The session goes into the room's last save.
+    Save(u32),
+}
+
+/// What becomes of the save of a room that ends.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Fate {
+    Delete,
+    CountFailure,
+    SetAside,
+}
+
+/// What goes with the body of a save.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Snapshot {
+    pub(super) players: Vec<u32>,
+    pub(super) spectators: Vec<u32>,
+    /// Asks for a `Saved`, which also answers all earlier calls.
+    pub(super) call: Option<u32>,
+    pub(super) is_last: bool,
 }
 
 pub(super) struct Delivery {
@@ -150,6 +192,12 @@ impl Commands {
                     let numbers = read_sized(&mut reader)?.as_chunks().0.iter().map(|&it| f64::from_ne_bytes(it));
                     let tape = Tape { numbers: numbers.collect(), bytes: read_sized(&mut reader)?.to_vec() };
                     commands.of_room(room).push(RoomCommand::Publish(tape));
+                }
+                SAVE => {
+                    let room = reader.read_u32()?;
+                    let snapshot = serde_json::from_slice(read_sized(&mut reader)?).map_err(bad_command)?;
+                    let body = batch.slice_ref(read_sized(&mut reader)?);
+                    commands.of_room(room).push(RoomCommand::Save(snapshot, body));
                 }
                 JSON => match serde_json::from_slice(read_sized(&mut reader)?).map_err(bad_command)? {
                     Command::Room { room, command } => commands.of_room(room).push(command),

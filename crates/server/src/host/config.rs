@@ -24,6 +24,8 @@ pub(super) struct Config {
     pub(super) listen: Option<Endpoint>,
     pub(super) admin: Option<Endpoint>,
     pub(super) cluster: Option<ClusterConfig>,
+    /// The folder in which rooms are saved. A cluster and a simulation have places of their own.
+    pub(super) store: Option<PathBuf>,
     kinds: Vec<Kind>,
     www: Option<PathBuf>,
     fallback: Option<String>,
@@ -64,7 +66,7 @@ impl Config {
         serde_json::from_str(json).map_err(bad_option)
     }
 
-    /// All but what takes a runtime: the listeners and the cluster.
+    /// All but what takes a runtime: the listeners, the cluster and the store.
     pub(super) fn server(&self, link: &Arc<Link>) -> Result<Server, Error> {
         let mut server = Server::new().limits(self.limits()?);
         for kind in &self.kinds {
@@ -123,9 +125,9 @@ impl Config {
 
 impl Kind {
     fn build(&self, link: Arc<Link>) -> RoomKind {
-        let (name, state) = (self.name.clone(), self.state.clone());
+        let state = self.state.clone();
         let mut kind = RoomKind::with_runner(Box::new(move |opening, settings| {
-            room::run(link.clone(), name.clone(), opening, settings, state.as_ref().map(Audience::new)).boxed()
+            room::run(link.clone(), opening, settings, state.as_ref().map(Audience::new)).boxed()
         }));
         kind.lobby = Some(Rules {
             fingerprint: self.fingerprint,

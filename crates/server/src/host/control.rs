@@ -1,9 +1,9 @@
 //! A hosted server's life, and the commands that concern no one room.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use tickwire_proto::{Error, ErrorCode};
-use tokio::{net::TcpListener, sync::mpsc};
+use tokio::{net::TcpListener, sync::mpsc, task::spawn_blocking};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
     link::Link,
     pipe::Pipes,
 };
-use crate::{Cluster, Server, admission::Gate, lobby::Request, rooms};
+use crate::{Cluster, Server, admission::Gate, lobby::Request, rooms, store::Store};
 
 pub(super) type Commands = mpsc::UnboundedReceiver<ServerCommand>;
 
@@ -25,6 +25,12 @@ pub(super) async fn serve(
     link: Arc<Link>,
     commands: Commands,
 ) -> Result<(), Error> {
+    // Ahead of the port, which a server that still has the store may have too.
+    if let (Some(folder), None) = (config.store.clone(), &config.cluster) {
+        let patience = server.limits.close_timeout + Duration::from_secs(2);
+        let opening = spawn_blocking(move || Store::in_folder(&folder, patience));
+        server.store = Some(opening.await.map_err(cannot_start)??);
+    }
     let (listener, address) =
         listen(&config.listen.ok_or_else(|| cannot_start("there is no port to listen on"))?).await?;
     let mut admin_port = None;
@@ -34,10 +40,12 @@ pub(super) async fn serve(
     }
     if let Some(ClusterConfig { redis, secret, advertise }) = config.cluster {
         let cluster = Cluster::connect(&redis, &advertise.unwrap_or_else(|| address.to_string()), secret.trim()).await;
-        server = server.cluster(cluster.map_err(|error| match error.code() {
+        let cluster = cluster.map_err(|error| match error.code() {
             ErrorCode::BadArgument => in_option("cluster", &error),
             _ => error,
-        })?);
+        })?;
+        server.store = config.store.map(|_| Store::in_redis(cluster.redis()));
+        server = server.cluster(cluster);
     }
     let stop = CancellationToken::new();
     let on_start = |gate: &Arc<Gate>| {
@@ -51,7 +59,13 @@ pub(super) async fn obey(gate: Arc<Gate>, link: Arc<Link>, mut commands: Command
     let mut pipes = Pipes::new(gate.clone(), link.clone());
     while let Some(command) = commands.recv().await {
         match command {
-            ServerCommand::Stop => stop.cancel(),
+            ServerCommand::Stop if stop.is_cancelled() => {}
+            ServerCommand::Stop => {
+                // The rest is for writing the saves.
+                let patience = gate.sessions.limits.close_timeout * 4 / 5;
+                link.tell(&Event::Stopping { patience: patience.as_millis() as u64 });
+                stop.cancel();
+            }
             ServerCommand::CreateRoom { call, kind, request } => {
                 let (gate, link) = (gate.clone(), link.clone());
                 tokio::spawn(async move {

@@ -8,16 +8,15 @@
 use std::net::IpAddr;
 
 use bytes::BufMut;
-use data_encoding::BASE64;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 use tickwire_proto::{Error, ErrorCode, Packet};
 
-use crate::lobby::Meta;
+use crate::{base64::Base64, lobby::Meta};
 
 pub(super) const PACKET: u8 = 0;
 pub(super) const JSON: u8 = 1;
 
-/// A room's id, and a player's within it.
+/// A room's id, and a session's number within it. A seat's first session has the player's id.
 pub(super) type PlayerKey = (u32, u32);
 
 #[derive(Serialize)]
@@ -26,6 +25,10 @@ pub(super) enum Event {
     Listening {
         port: u16,
         admin_port: Option<u16>,
+    },
+    /// The shutdown begins. The rooms have so many milliseconds until they must be saved.
+    Stopping {
+        patience: u64,
     },
     /// The last event.
     Stopped {
@@ -39,6 +42,19 @@ pub(super) enum Event {
         meta: Entries,
         options: Base64,
     },
+    /// In place of `Open`.
+    Restore {
+        room: u32,
+        kind: String,
+        code: String,
+        save: Save,
+    },
+    /// A save that the host waits for is durable, or any has failed.
+    Saved {
+        room: u32,
+        call: Option<u32>,
+        error: Option<Failure>,
+    },
     /// `filter` is that of a match.
     Join {
         room: u32,
@@ -47,6 +63,19 @@ pub(super) enum Event {
         identity: Option<String>,
         filter: Option<Entries>,
         join: Base64,
+        seat: Base64,
+    },
+    /// A new session says that it has a seat.
+    Rejoin {
+        room: u32,
+        player: u32,
+        identity: Option<String>,
+        seat: Base64,
+    },
+    /// The server is full. A kept seat must go, or with none the whole room.
+    GiveWay {
+        room: u32,
+        seat: Option<u32>,
     },
     /// The room that a `CreateRoom` made. It stays open until the host frees player 0.
     Reserved {
@@ -71,7 +100,7 @@ pub(super) enum Event {
         player: u32,
         error: Option<Failure>,
     },
-    /// Another node has taken the room's name.
+    /// Another node has taken the room's name, or its save.
     Evict {
         room: u32,
     },
@@ -121,7 +150,19 @@ pub(super) struct Failure {
     pub(super) message: String,
 }
 
-pub(super) struct Base64(pub(super) Vec<u8>);
+/// What a restored room is told of its save.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Save {
+    pub(super) body: Base64,
+    pub(super) is_whole: bool,
+    pub(super) is_same_protocol: bool,
+    pub(super) failures: u32,
+    /// The seats that are taken, which the host must free. 0 is a reservation.
+    pub(super) seats: Vec<u32>,
+    /// The seats whose sessions go on. Each has its seat's number.
+    pub(super) sessions: Vec<u32>,
+}
 
 /// A [`Meta`].
 pub(super) type Entries = Vec<(u8, Base64)>;
@@ -159,17 +200,5 @@ impl From<Failure> for Error {
     fn from(Failure { code, message }: Failure) -> Self {
         let known = ErrorCode::ALL.iter().find(|known| known.as_str() == code);
         Self::new(known.copied().unwrap_or(ErrorCode::RoomFailed), message)
-    }
-}
-
-impl Serialize for Base64 {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&BASE64.encode(&self.0))
-    }
-}
-
-impl<'de> Deserialize<'de> for Base64 {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        BASE64.decode(String::deserialize(deserializer)?.as_bytes()).map(Self).map_err(de::Error::custom)
     }
 }

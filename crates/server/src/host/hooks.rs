@@ -12,10 +12,10 @@ use tickwire_proto::{Error, ErrorCode};
 
 use super::{
     commands::Answer,
-    events::{Base64, Event, Head},
+    events::{Event, Head},
     link::Link,
 };
-use crate::{Visitor, lobby::Refusal};
+use crate::{Visitor, base64::Base64, lobby::Refusal};
 
 pub(super) async fn admit(link: Arc<Link>, visitor: Visitor) -> Result<String, Error> {
     let Visitor { source, uri, headers, kind, room, ticket, .. } = visitor;

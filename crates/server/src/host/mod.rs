@@ -12,12 +12,15 @@ mod audience;
 mod commands;
 mod config;
 mod control;
+mod courier;
 mod events;
 mod hooks;
 mod link;
 mod pipe;
 mod receipts;
 mod room;
+mod saver;
+mod seats;
 mod simulation;
 
 use std::{sync::Arc, thread};
@@ -70,10 +73,15 @@ impl Host {
         Ok(Self { link, control, receipts: Receipts::default(), engine })
     }
 
-    /// Starts a server that has no sockets, and whose time passes only in [`run`](Self::run).
-    pub fn simulate(config: &str, seed: [u8; 32]) -> Result<Self, Error> {
+    /// Starts a server that has no sockets, and whose time passes only in [`run`](Self::run). It takes over the
+    /// time and the store of `previous`, which must not run again.
+    pub fn simulate(config: &str, seed: [u8; 32], previous: Option<&Self>) -> Result<Self, Error> {
         let (control, commands) = mpsc::unbounded_channel();
-        let (simulation, link) = Simulation::start(&Config::parse(config)?, seed, commands)?;
+        let previous = previous.and_then(|host| match &host.engine {
+            Engine::Simulation(simulation) => Some(simulation),
+            Engine::Threads { .. } => None,
+        });
+        let (simulation, link) = Simulation::start(&Config::parse(config)?, seed, commands, previous)?;
         Ok(Self { link, control, receipts: Receipts::default(), engine: Engine::Simulation(simulation) })
     }
 

@@ -17,11 +17,8 @@ use tickwire_proto::{
 };
 use tokio::sync::mpsc;
 
-use super::{
-    events::{Base64, Event},
-    link::Link,
-};
-use crate::{Visitor, admission::Gate, transport::Transport};
+use super::{events::Event, link::Link};
+use crate::{Visitor, admission::Gate, base64::Base64, transport::Transport};
 
 const NORMAL: u16 = 1000;
 const ABNORMAL: u16 = 1006;

@@ -22,6 +22,8 @@ pub(crate) fn router(gate: Arc<Gate>, mut registry: Registry) -> Router {
     gate.sessions.metrics.register(ours);
     #[cfg(feature = "redis")]
     gate.cluster.iter().for_each(|cluster| cluster.metrics.register(ours));
+    #[cfg(feature = "host")]
+    gate.directory.store.iter().for_each(|store| store.metrics.register(ours));
     Router::new().route("/healthz", get("ok\n")).route("/metrics", get(metrics)).with_state((gate, Arc::new(registry)))
 }
 
@@ -29,6 +31,7 @@ async fn metrics(State((gate, registry)): State<(Arc<Gate>, Arc<Registry>)>) -> 
     let (sessions, metrics) = (&gate.sessions, &gate.sessions.metrics);
     metrics.connections.set(sessions.connections() as i64);
     metrics.awaiting_resume.set(sessions.absent() as i64);
+    metrics.kept_seats.set(sessions.kept_seats() as i64);
     metrics.memory.set(sessions.memory() as i64);
     metrics.rooms.set(gate.directory.room_count() as i64);
     #[cfg(feature = "redis")]

@@ -51,8 +51,16 @@ pub(super) async fn receive(
                 Err(error) => return refusal(&error),
             }
         }
-        Intent::Resume { token, ack } => {
-            let resuming = async move { socket.await.map(|socket| sessions.resume(&token, ack, socket)) };
+        #[cfg_attr(not(feature = "host"), expect(unused_variables))]
+        Intent::Resume { token, ack, room } => {
+            #[cfg(feature = "host")]
+            if let Some((kind, name)) = room {
+                let address = crate::rooms::Address::new(&kind, name);
+                if let Err(error) = gate.unless_shutting_down(gate.restore_forwarded(cluster, &token, &address)).await {
+                    return refusal(&error);
+                }
+            }
+            let resuming = async move { socket.await.map(|socket| sessions.resume(token, ack, socket)) };
             gate.sessions.tasks.spawn(resuming.instrument(span));
         }
     }

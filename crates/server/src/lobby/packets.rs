@@ -41,16 +41,17 @@ pub(crate) fn list_packet(mut rooms: Vec<Listed>) -> Result<Vec<u8>, Error> {
     })
 }
 
-/// An update of the shared state, in pieces. The `seq` of the last is 1 if it asks to be acknowledged.
+/// An update of the shared state, in pieces. The `seq` of the last has 1 set if it asks to be acknowledged, and 2 if it
+/// builds on no earlier one.
 #[cfg(feature = "host")]
-pub(crate) fn state_packets(update: &[u8], asks: bool) -> Vec<tickwire_room::internal::Framed> {
+pub(crate) fn state_packets(update: &[u8], asks: bool, is_first: bool) -> Vec<tickwire_room::internal::Framed> {
     const STATE_PIECE: u8 = 5;
     const PIECE_BYTES: usize = 64 << 10;
 
     let pieces = update.chunks(PIECE_BYTES);
     let last = pieces.len() - 1;
     let frame = |(index, piece): (usize, &[u8])| {
-        let head = if index == last { [STATE, asks.into()] } else { [STATE_PIECE, 0] };
+        let head = if index == last { [STATE, u8::from(asks) | u8::from(is_first) << 1] } else { [STATE_PIECE, 0] };
         let mut writer = Writer::new();
         writer.write_varint((head.len() + piece.len()) as u32).write_bytes(&head).write_bytes(piece);
         let bytes = writer.into_bytes().expect("these writes cannot fail").into();

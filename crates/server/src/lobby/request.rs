@@ -21,6 +21,7 @@ pub(crate) enum Action {
     Spectate,
     Match,
     List,
+    Rejoin,
 }
 
 #[derive(Debug)]
@@ -40,6 +41,9 @@ pub(crate) struct Request {
     /// For the room's "join".
     #[cfg_attr(not(feature = "host"), allow(dead_code))]
     pub(crate) join: Vec<u8>,
+    /// The seat's token, and for a rejoin which seat that is.
+    #[cfg_attr(not(feature = "host"), allow(dead_code))]
+    pub(crate) seat: Vec<u8>,
     /// As it came, without the ticket.
     #[cfg_attr(not(feature = "redis"), allow(dead_code))]
     pub(crate) bytes: Vec<u8>,
@@ -65,22 +69,23 @@ impl Request {
         let bad = |why: String| Error::new(ErrorCode::BadMessage, why);
         let fingerprint = reader.read_u64()?.to_be_bytes();
         let (action, flags) = (reader.read_u8()?, reader.read_u8()?);
-        let action = *([Create, Join, Spectate, Match, List].get(usize::from(action)))
+        let action = *([Create, Join, Spectate, Match, List, Rejoin].get(usize::from(action)))
             .ok_or_else(|| bad(format!("there is no action {action}")))?;
         let (code, meta) = (normalize(&reader.read_utf()?), Meta::read(reader)?);
         let (options, join) = (read_block(reader)?.to_vec(), read_block(reader)?.to_vec());
+        let seat = read_block(reader)?.to_vec();
         if reader.position() > MAX_BYTES {
             return Err(bad(format!("it has over {MAX_BYTES} bytes")));
         }
         let (is_public, may_create) =
             (flags & PUBLIC != 0 || action == Match, flags & MAY_CREATE != 0 && action == Join);
         let bytes = bytes[..reader.position()].to_vec();
-        Ok(Self { fingerprint, action, is_public, may_create, code, meta, options, join, bytes })
+        Ok(Self { fingerprint, action, is_public, may_create, code, meta, options, join, seat, bytes })
     }
 
     /// The room that it names, if it names one.
     pub(crate) fn room(&self) -> Option<&str> {
-        matches!(self.action, Action::Join | Action::Spectate).then_some(&self.code)
+        matches!(self.action, Action::Join | Action::Spectate | Action::Rejoin).then_some(&self.code)
     }
 }
 

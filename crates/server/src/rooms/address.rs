@@ -30,6 +30,12 @@ impl Address {
         Ok(Self::new(kind, format!("{MATCH_PREFIX}{}", multiple * MATCH_FACTOR)))
     }
 
+    /// What a store knows the room by. No kind has a slash.
+    #[cfg(feature = "host")]
+    pub(crate) fn key(&self) -> String {
+        format!("{}/{}", self.kind, self.name)
+    }
+
     pub(super) fn is_match(&self) -> bool {
         let number = self.name.strip_prefix(MATCH_PREFIX).and_then(|digits| digits.parse::<u64>().ok());
         number.is_some_and(|number| number > 0 && number.is_multiple_of(MATCH_FACTOR))

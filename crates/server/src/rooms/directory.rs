@@ -13,7 +13,6 @@ use tokio::{
     sync::{Notify, mpsc},
     time::timeout,
 };
-use tokio_util::task::TaskTracker;
 use tracing::{Instrument, error_span};
 
 use super::{
@@ -29,29 +28,33 @@ use super::{
 use crate::{
     Limits,
     lobby::{Codes, Fingerprint, Meta, Request},
-    session::Party,
+    session::{Party, Sessions},
 };
 
 /// How long a new room, and so its players, wait for the last one of its name to close.
-const NAME_WAIT: Duration = Duration::from_secs(10);
+pub(super) const NAME_WAIT: Duration = Duration::from_secs(10);
 
 /// A room takes players exactly as long as one of its [`Seat`]s exists. Both change under one lock, so a join never
 /// lands in a room that is going away. It starts the next room of that name, which opens when the last has closed.
 pub(crate) struct Directory {
     kinds: HashMap<String, Arc<RoomKind>>,
-    limits: Limits,
-    tasks: TaskTracker,
+    pub(crate) sessions: Arc<Sessions>,
+    #[cfg(feature = "host")]
+    pub(crate) store: Option<Arc<crate::store::Store>>,
     codes: Codes,
-    rooms: Mutex<Rooms>,
+    pub(super) rooms: Mutex<Rooms>,
     changed: Notify,
 }
 
-struct Rooms {
-    listings: HashMap<Arc<Address>, Listing>,
+#[derive(Default)]
+pub(super) struct Rooms {
+    pub(super) listings: HashMap<Arc<Address>, Listing>,
     /// The names of the rooms that are waiting, running or closing.
     names: HashMap<Arc<Address>, Name>,
     /// The rooms whose state the cluster has yet to hear. `None` on a lone server.
     changes: Option<HashSet<Arc<Address>>>,
+    #[cfg(feature = "host")]
+    pub(super) restoring: HashMap<Arc<Address>, super::restore::Restoring>,
 }
 
 #[derive(Default)]
@@ -63,9 +66,9 @@ struct Name {
 
 /// A room's hold on its name, which lasts until its task has ended, by any path.
 pub(crate) struct Tenancy {
-    directory: Arc<Directory>,
-    address: Arc<Address>,
-    party: Arc<Party>,
+    pub(crate) directory: Arc<Directory>,
+    pub(crate) address: Arc<Address>,
+    pub(crate) party: Arc<Party>,
 }
 
 /// One line of the list of rooms.
@@ -92,6 +95,7 @@ pub(crate) struct Report {
 
 /// All that a session needs to play in a room.
 pub(crate) struct Booking {
+    pub(crate) address: Arc<Address>,
     pub(crate) player: PlayerId,
     pub(crate) seat: Seat,
     pub(crate) kind: Arc<RoomKind>,
@@ -103,13 +107,26 @@ pub(crate) struct Booking {
 impl Directory {
     pub(crate) fn new(
         kinds: HashMap<String, Arc<RoomKind>>,
-        limits: Limits,
-        tasks: TaskTracker,
+        sessions: Arc<Sessions>,
         codes: Codes,
         is_clustered: bool,
-    ) -> Arc<Self> {
-        let rooms = Rooms { listings: HashMap::new(), names: HashMap::new(), changes: is_clustered.then(HashSet::new) };
-        Arc::new(Self { kinds, limits, tasks, codes, rooms: rooms.into(), changed: Notify::new() })
+    ) -> Self {
+        Self {
+            kinds,
+            sessions,
+            #[cfg(feature = "host")]
+            store: None,
+            codes,
+            rooms: Rooms { changes: is_clustered.then(HashSet::new), ..Rooms::default() }.into(),
+            changed: Notify::new(),
+        }
+    }
+
+    pub(crate) fn saves_rooms(&self) -> bool {
+        #[cfg(feature = "host")]
+        return self.store.is_some();
+        #[cfg(not(feature = "host"))]
+        false
     }
 
     pub(crate) fn kind_names(&self) -> Vec<&str> {
@@ -123,7 +140,7 @@ impl Directory {
     /// Checks what a player asks for.
     pub(crate) fn check(&self, query: &Query) -> Result<(), Error> {
         self.kind(&query.kind)?.check(query)?;
-        let longest = self.limits.max_room_name;
+        let longest = self.sessions.limits.max_room_name;
         match query.name() {
             Some(name) if (1..=longest).contains(&name.len()) => Ok(()),
             Some(_) if query.needs_running_room() => Err(no_such_room()),
@@ -134,27 +151,54 @@ impl Directory {
 
     /// Checks that one more room could start.
     pub(crate) fn check_space(&self) -> Result<(), Error> {
-        self.rooms.lock().check_space(&self.limits)
+        self.rooms.lock().check_space(&self.sessions.limits)
     }
 
-    /// The room that `query` names, or else a new one that no room of this node has the name of.
-    #[cfg(feature = "redis")]
-    pub(crate) fn address(&self, query: &Query) -> Result<Arc<Address>, Error> {
-        self.address_in(&self.rooms.lock(), query)
+    /// The room that `query` names, or else a new one that no room of this node, and no saved one, has the name of.
+    pub(crate) async fn address(&self, query: &Query) -> Result<Arc<Address>, Error> {
+        if let Some(name) = query.name() {
+            return Ok(Address::new(&query.kind, name.to_owned()));
+        }
+        loop {
+            let address = match query.request {
+                Some(_) => Address::new(&query.kind, self.codes.next()),
+                None => Address::new_match(&query.kind)?,
+            };
+            // A failing store keeps nobody from playing. No new room can overwrite an old one's save.
+            let is_saved = self.is_saved(&address).await.unwrap_or(false);
+            if !is_saved && !self.rooms.lock().names.contains_key(&address) {
+                return Ok(address);
+            }
+        }
     }
 
-    /// Takes a seat in the room that `query` asks for, and starts that if need be.
-    pub(crate) fn book(self: &Arc<Self>, query: &Query) -> Result<Booking, Error> {
+    #[cfg(not(feature = "host"))]
+    pub(crate) async fn is_saved(&self, _: &Address) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    /// Takes a seat in the room that `query` asks for, and starts or restores that if need be.
+    pub(crate) async fn book(self: &Arc<Self>, query: &Query) -> Result<Booking, Error> {
         self.check(query)?;
+        let address = self.address(query).await?;
+        #[cfg(feature = "host")]
+        if query.name().is_some() {
+            self.restore(&address).await?;
+        }
         let mut rooms = self.rooms.lock();
-        let address = rooms.find_match(query).map_or_else(|| self.address_in(&rooms, query), Ok)?;
+        let address = rooms.find_match(query).unwrap_or(address);
         self.book_at(&mut rooms, address, query)
     }
 
     /// The same in a room that the cluster has picked or named.
     #[cfg(feature = "redis")]
-    pub(crate) fn book_claimed(self: &Arc<Self>, query: &Query, name: &str) -> Result<Booking, Error> {
-        self.book_at(&mut self.rooms.lock(), Address::new(&query.kind, name.to_owned()), query)
+    pub(crate) async fn book_claimed(self: &Arc<Self>, query: &Query, name: &str) -> Result<Booking, Error> {
+        let address = Address::new(&query.kind, name.to_owned());
+        #[cfg(feature = "host")]
+        if query.target != Target::New {
+            self.restore(&address).await?;
+        }
+        self.book_at(&mut self.rooms.lock(), address, query)
     }
 
     /// The public rooms of these kinds that pass the filter, sorted by kind and name.
@@ -212,23 +256,29 @@ impl Directory {
     #[cfg_attr(not(feature = "redis"), allow(dead_code))]
     pub(crate) fn evict(&self, address: &Address) {
         if let Some(events) = self.rooms.lock().listings.get(address).map(|room| room.events.clone()) {
-            self.tasks.spawn(async move { events.send(Event::Evict).await.ok() });
+            self.sessions.tasks.spawn(async move { events.send(Event::Evict).await.ok() });
         }
     }
 
-    fn address_in(&self, rooms: &Rooms, query: &Query) -> Result<Arc<Address>, Error> {
-        if let Some(name) = query.name() {
-            return Ok(Address::new(&query.kind, name.to_owned()));
+    /// For a room that is being restored. Its code may run once it holds the lock.
+    #[cfg(feature = "host")]
+    pub(super) fn take_name(
+        self: &Arc<Self>,
+        address: &Arc<Address>,
+    ) -> Result<(Tenancy, Arc<tokio::sync::Mutex<()>>), Error> {
+        let mut rooms = self.rooms.lock();
+        if !rooms.names.contains_key(address) {
+            rooms.check_space(&self.sessions.limits)?;
         }
-        loop {
-            let address = match query.request {
-                Some(_) => Address::new(&query.kind, self.codes.next()),
-                None => Address::new_match(&query.kind)?,
-            };
-            if !rooms.names.contains_key(&address) {
-                return Ok(address);
-            }
-        }
+        let name = rooms.names.entry(address.clone()).or_default();
+        name.rooms += 1;
+        Ok((Tenancy { directory: self.clone(), address: address.clone(), party: Arc::default() }, name.turn.clone()))
+    }
+
+    /// Gives up, on drop, a seat that the room's listing has counted.
+    pub(super) fn seat(self: &Arc<Self>, address: &Arc<Address>, role: Role) -> Seat {
+        let (directory, address) = (self.clone(), address.clone());
+        Seat::new(move || directory.free_seat(&address, role))
     }
 
     fn book_at(self: &Arc<Self>, rooms: &mut Rooms, address: Arc<Address>, query: &Query) -> Result<Booking, Error> {
@@ -239,7 +289,7 @@ impl Directory {
             Some(listing) => listing.check(query)?,
             None if query.needs_running_room() => return Err(no_such_room()),
             None if rooms.names.contains_key(&address) => {}
-            None => rooms.check_space(&self.limits)?,
+            None => rooms.check_space(&self.sessions.limits)?,
         }
         let Query { role, request, .. } = query.clone();
         let listing = rooms.listings.entry(address.clone()).or_insert_with(|| {
@@ -248,9 +298,16 @@ impl Directory {
             self.start(name, kind.clone(), address.clone(), listing.party.clone(), request.clone(), queue);
             listing
         });
-        let (player, directory) = (listing.take_seat(role)?, self.clone());
-        let seat = Seat::new(move || directory.free_seat(&address, role));
-        Ok(Booking { player, seat, kind, events: listing.events.clone(), party: listing.party.clone(), request })
+        let (player, seat) = (listing.take_seat(role)?, self.seat(&address, role));
+        Ok(Booking {
+            address,
+            player,
+            seat,
+            kind,
+            events: listing.events.clone(),
+            party: listing.party.clone(),
+            request,
+        })
     }
 
     fn start(
@@ -272,9 +329,16 @@ impl Directory {
                 let message = format!("the last room of this name is still closing after {NAME_WAIT:?}");
                 return queue.refuse(Error::new(ErrorCode::RoomFailed, message)).await;
             };
-            kind.run(Opening { tenancy: &tenancy, request, queue }).await;
+            kind.run(Opening {
+                tenancy: &tenancy,
+                request,
+                queue,
+                #[cfg(feature = "host")]
+                restored: None,
+            })
+            .await;
         };
-        self.tasks.spawn(life.instrument(span));
+        self.sessions.tasks.spawn(life.instrument(span));
     }
 
     fn free_seat(&self, address: &Arc<Address>, role: Role) {
@@ -323,6 +387,14 @@ impl Rooms {
 impl Tenancy {
     pub(crate) fn name(&self) -> &str {
         &self.address.name
+    }
+
+    /// Whether the room is public, and the id of its last player. `None` once its last seat is free.
+    #[cfg(feature = "host")]
+    pub(crate) fn standing(&self) -> Option<(bool, u32)> {
+        let rooms = self.directory.rooms.lock();
+        let listing = rooms.listings.get(&self.address).filter(|it| Arc::ptr_eq(&it.party, &self.party))?;
+        Some((listing.offer.is_public, listing.last_player))
     }
 
     /// Changes what the room offers, unless the next room of its name has taken its place.

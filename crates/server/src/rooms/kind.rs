@@ -7,7 +7,7 @@ use tickwire_proto::{Error, ErrorCode, Format};
 use tickwire_room::{Room, internal::Settings};
 
 use super::{address::Address, driver, listing::Offer, mailbox::Mailbox, opening::Opening, query::Query, relay::Relay};
-use crate::{Limits, lobby::Rules};
+use crate::{Limits, lobby::Rules, session::Rates};
 
 /// Makes a room, and returns its whole life.
 pub(crate) type Runner = Box<dyn for<'a> Fn(Opening<'a>, Settings) -> BoxFuture<'a, ()> + Send + Sync>;
@@ -113,9 +113,10 @@ impl RoomKind {
         self
     }
 
-    pub(crate) fn byte_rate(&self, limits: &Limits) -> usize {
+    pub(crate) fn rates(&self, limits: &Limits) -> Rates {
         let ceiling = if self.is_relay { Relay::MAX_BYTE_RATE } else { usize::MAX };
-        self.max_byte_rate.unwrap_or(limits.max_byte_rate.min(ceiling))
+        let bytes = self.max_byte_rate.unwrap_or(limits.max_byte_rate.min(ceiling));
+        Rates { packets: limits.max_packet_rate, bytes }
     }
 
     /// Checks that `query` speaks this kind's protocol, and asks for what it allows.

@@ -22,10 +22,13 @@ pub(super) struct Listing {
     pub(super) offer: Offer,
     pub(super) players: usize,
     spectators: usize,
+    returning: usize,
     reservations: usize,
     seats: usize,
     max_spectators: usize,
-    last_player: u32,
+    pub(super) last_player: u32,
+    /// The sessions of those who return are numbered from the top, so that they leave no gaps among the players' ids.
+    last_returning: u32,
     _vacate: DropGuard,
 }
 
@@ -38,6 +41,8 @@ pub(crate) struct Offer {
     pub(crate) is_locked: bool,
     /// It is sending everyone away.
     pub(crate) is_closing: bool,
+    /// All its players are away.
+    pub(crate) is_deserted: bool,
     pub(crate) meta: Meta,
 }
 
@@ -51,19 +56,21 @@ impl Listing {
             offer,
             players: 0,
             spectators: 0,
+            returning: 0,
             reservations: 0,
             seats: kind.seats,
             max_spectators: kind.lobby.map_or(0, |rules| rules.spectators),
             last_player: 0,
+            last_returning: u32::MAX,
             _vacate: vacated.drop_guard(),
         };
         (listing, queue)
     }
 
-    /// How many seats it shows to matchmaking and the list: none, if it is private or locked.
+    /// How many seats it shows to matchmaking and the list: none, if it is private, locked or deserted.
     pub(super) fn public_seats(&self) -> usize {
-        let Offer { is_public, is_locked, is_closing, .. } = self.offer;
-        if is_public && !is_locked && !is_closing { self.seats } else { 0 }
+        let Offer { is_public, is_locked, is_closing, is_deserted, .. } = self.offer;
+        if is_public && !is_locked && !is_closing && !is_deserted { self.seats } else { 0 }
     }
 
     /// Whether a list or a match with this filter sees it.
@@ -78,16 +85,16 @@ impl Listing {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.players == self.seats
+        self.players >= self.seats
     }
 
     pub(super) fn is_vacant(&self) -> bool {
-        self.players + self.spectators + self.reservations == 0
+        self.players + self.spectators + self.returning + self.reservations == 0
     }
 
     /// Checks that a room which was running before is one that `query` may enter. A cluster's view can be stale.
     pub(super) fn check(&self, query: &Query) -> Result<(), Error> {
-        let is_match = |filter| self.offer.is_public && self.offer.meta.matches(filter);
+        let is_match = |filter| self.public_seats() > 0 && self.offer.meta.matches(filter);
         if self.offer.is_closing {
             Err(no_such_room())
         } else if query.target == Target::New {
@@ -106,11 +113,17 @@ impl Listing {
         let full = |why: String| Err(Error::new(ErrorCode::RoomFull, why));
         let id = match role {
             Role::Player if self.is_full() => return full(format!("all {} seats are taken", self.seats)),
-            Role::Spectator if self.spectators == self.max_spectators => {
+            Role::Spectator if self.spectators >= self.max_spectators => {
                 return full(format!("the room takes {} spectators, as its `spectators` says", self.max_spectators));
             }
-            _ if self.last_player == u32::MAX => return full("the room has used up its player ids".into()),
+            _ if self.last_player + 1 >= self.last_returning => {
+                return full("the room has used up its player ids".into());
+            }
             Role::Reservation => 0,
+            Role::Returning => {
+                self.last_returning -= 1;
+                self.last_returning
+            }
             Role::Player | Role::Spectator => {
                 self.last_player += 1;
                 self.last_player
@@ -124,10 +137,11 @@ impl Listing {
         *self.count(role) -= 1;
     }
 
-    fn count(&mut self, role: Role) -> &mut usize {
+    pub(super) fn count(&mut self, role: Role) -> &mut usize {
         match role {
             Role::Player => &mut self.players,
             Role::Spectator => &mut self.spectators,
+            Role::Returning => &mut self.returning,
             Role::Reservation => &mut self.reservations,
         }
     }

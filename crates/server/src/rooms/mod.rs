@@ -12,6 +12,8 @@ mod opening;
 mod player;
 mod query;
 mod relay;
+#[cfg(feature = "host")]
+mod restore;
 mod seat;
 mod seated;
 
@@ -31,7 +33,7 @@ pub use relay::Relay;
 pub(crate) use seated::play;
 pub use tickwire_room::{Context, PlayerId, Room, TestOptions, TestRoom};
 #[cfg(feature = "host")]
-pub(crate) use {directory::Tenancy, event::Event, opening::Opening, player::Player, seat::Seat};
+pub(crate) use {directory::Tenancy, event::Event, opening::Opening, player::Player, restore::Restored, seat::Seat};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

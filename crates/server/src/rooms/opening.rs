@@ -11,4 +11,7 @@ pub(crate) struct Opening<'a> {
     #[cfg_attr(not(feature = "host"), allow(dead_code))]
     pub(crate) request: Option<Arc<Request>>,
     pub(crate) queue: EventQueue,
+    /// In place of a request.
+    #[cfg(feature = "host")]
+    pub(crate) restored: Option<Box<super::restore::Restored>>,
 }

@@ -5,18 +5,24 @@ use std::sync::Arc;
 use tickwire_room::internal::room_failed;
 
 use super::seat::Seat;
-use crate::session::{Ending, Outbox};
+use crate::{
+    quota::Subscriber,
+    session::{Ending, Outbox},
+};
 
 /// Dropping it, by any path including a room's panic, frees the seat and ends the connection.
 pub(crate) struct Player {
     pub(crate) outbox: Arc<Outbox>,
+    /// Their address.
+    #[cfg_attr(not(feature = "host"), allow(dead_code))]
+    pub(crate) subscriber: Option<Subscriber>,
     seat: Option<Seat>,
     ending: Option<Ending>,
 }
 
 impl Player {
-    pub(crate) fn new(seat: Seat, outbox: Arc<Outbox>) -> Self {
-        Self { outbox, seat: Some(seat), ending: None }
+    pub(crate) fn new(seat: Option<Seat>, outbox: Arc<Outbox>, subscriber: Option<Subscriber>) -> Self {
+        Self { outbox, subscriber, seat, ending: None }
     }
 
     /// For a room that keeps the seat after the session has ended.

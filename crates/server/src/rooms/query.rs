@@ -38,6 +38,8 @@ pub(crate) enum Target {
 pub(crate) enum Role {
     Player,
     Spectator,
+    /// Someone who says that they have a seat, which is for the room to judge.
+    Returning,
     /// Nobody yet. It keeps a room open for those whom the game will send there.
     #[cfg_attr(not(feature = "host"), allow(dead_code))]
     Reservation,
@@ -54,9 +56,13 @@ impl Query {
             Action::Create => Target::New,
             Action::Match | Action::List => Target::Any,
             Action::Join if request.may_create => Target::Named(request.code.clone()),
-            Action::Join | Action::Spectate => Target::Running(request.code.clone()),
+            Action::Join | Action::Spectate | Action::Rejoin => Target::Running(request.code.clone()),
         };
-        let role = if request.action == Action::Spectate { Role::Spectator } else { Role::Player };
+        let role = match request.action {
+            Action::Spectate => Role::Spectator,
+            Action::Rejoin => Role::Returning,
+            _ => Role::Player,
+        };
         Self { kind, target, role, request: Some(Arc::new(request)) }
     }
 

@@ -20,10 +20,15 @@ const ID_BYTES: usize = 4;
 /// Keeps the player in the room until either side ends it.
 pub(crate) async fn play(channel: Channel, format: Format, booking: Booking, identity: Option<String>) {
     let Booking { player: id, seat, events, request, .. } = booking;
-    let outbox = channel.outbox.clone();
     // Sending fails only if the room has failed, and then dropping its `Player` closes the outbox.
-    let player = Box::new(Player::new(seat, outbox.clone()));
+    let player = Box::new(Player::new(Some(seat), channel.outbox.clone(), channel.subscriber()));
     let _ = events.send(Event::Join { id, player, identity, request }).await;
+    forward(id, channel, format, events).await;
+}
+
+/// The same for a player whom the room knows already.
+pub(super) async fn forward(id: PlayerId, channel: Channel, format: Format, events: mpsc::Sender<Event>) {
+    let outbox = channel.outbox.clone();
     let mut seated = Seated { id, channel, deframer: Deframer::new(format), events };
     tokio::select! {
         biased;

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Limits,
     lobby::Codes,
-    session::{Ending, Outbox},
+    session::{Ending, Outbox, Sessions},
 };
 
 const FOREVER: u64 = 1_000_000;
@@ -114,18 +114,15 @@ impl Node {
         let lines = diary.lines.clone();
         let (kind, mailbox) = RoomKind::with_mailbox(move |_| diary.clone());
         let kinds = [("test".to_owned(), Arc::new(kind))].into();
-        Self {
-            directory: Directory::new(kinds, Limits::default(), TaskTracker::new(), Codes::new([0; 32]), true),
-            mailbox,
-            lines,
-        }
+        let sessions = Sessions::new(Limits::default(), TaskTracker::new(), 0.0);
+        Self { directory: Arc::new(Directory::new(kinds, sessions, Codes::new([0; 32]), true)), mailbox, lines }
     }
 
     async fn join(&self) -> Guest {
         let Booking { player: id, seat, events, .. } =
-            self.directory.book(&Query::plain("test".into(), Some("a".into()))).unwrap();
+            self.directory.book(&Query::plain("test".into(), Some("a".into()))).await.unwrap();
         let guest = Guest { id, events, outbox: Arc::new(Outbox::detached(1000)) };
-        let player = Box::new(Player::new(seat, guest.outbox.clone()));
+        let player = Box::new(Player::new(Some(seat), guest.outbox.clone(), None));
         guest.tell(Event::Join { id, player, identity: None, request: None }).await;
         guest
     }

@@ -49,6 +49,11 @@ impl Channel {
         Self { outbox, inbox, charge, packets, bytes, sender }
     }
 
+    /// The player's address, unless this is the gateway.
+    pub(crate) fn subscriber(&self) -> Option<Subscriber> {
+        self.sender.as_ref().map(|&(_, subscriber)| subscriber)
+    }
+
     /// The next event, or after the last one why there are no more. Cancel safe.
     pub(crate) fn receive(&self) -> impl Future<Output = Result<Event, Ending>> {
         poll_fn(|cx| self.inbox.poll_receive(cx))
@@ -77,6 +82,8 @@ impl Channel {
             Ok(Ending::Normal) => {
                 Err(Error::new(ErrorCode::RateLimited, "closed with more unhandled than the rate limits allow").into())
             }
+            // The player counts it as received, and no more can follow.
+            Ok(Ending::Dropped(error)) if error.code() == ErrorCode::ShuttingDown => Ok(()),
             Ok(ending) => Err(ending),
             Err(_due) => Ok(()),
         }

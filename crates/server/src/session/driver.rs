@@ -14,7 +14,9 @@ use tickwire_proto::internal::{
 use tokio::time::{Instant, Sleep, sleep_until, timeout};
 use tracing::{Instrument, debug};
 
-use super::{Ending, bucket::TokenBucket, entry::Session, handle::Arrival, outbox::Next, shutting_down};
+use super::{
+    Ending, bucket::TokenBucket, entry::Session, handle::Arrival, outbox::Next, saved::SavedSession, shutting_down,
+};
 use crate::{memory::Charge, metrics::Metrics, transport::Transport};
 
 /// How many pings, pongs and acknowledgements a second are read on top of the packet rate.
@@ -24,13 +26,20 @@ const CONTROL_RATE: usize = 10_000;
 const EVICTED_FAREWELL_BYTES: usize = 256 << 10;
 
 /// Serves a session to its end, starting on `transport`.
-pub(crate) fn serve(session: Session, transport: Box<dyn Transport>) {
+pub(crate) fn serve(mut session: Session, transport: Box<dyn Transport>) {
     let now = session.millis(Instant::now());
     let (tasks, config) = (session.sessions.tasks.clone(), session.config());
-    match session.token.as_deref().map(|token| Resuming::new(now, config, token)) {
-        Some(protocol) => tasks.spawn(Driver::new(protocol, session, transport).run().in_current_span()),
-        None => tasks.spawn(Driver::new(Plain::new(now, config), session, transport).run().in_current_span()),
+    match session.token.take().map(|token| Resuming::new(now, config, &token)) {
+        Some(protocol) => tasks.spawn(Driver::new(protocol, session, Some(transport)).run().in_current_span()),
+        None => tasks.spawn(Driver::new(Plain::new(now, config), session, Some(transport)).run().in_current_span()),
     };
+}
+
+/// Serves a session that another process has saved. Its player is away.
+#[cfg(feature = "host")]
+pub(crate) fn serve_restored(session: Session, stream: tickwire_proto::internal::server::SavedStream) {
+    let protocol = Resuming::restore(session.millis(Instant::now()), session.config(), stream);
+    session.sessions.tasks.clone().spawn(Driver::new(protocol, session, None).run());
 }
 
 struct Driver<P> {
@@ -46,7 +55,7 @@ struct Driver<P> {
 }
 
 impl<P: Protocol> Driver<P> {
-    fn new(protocol: P, session: Session, transport: Box<dyn Transport>) -> Box<Self> {
+    fn new(protocol: P, session: Session, transport: Option<Box<dyn Transport>>) -> Box<Self> {
         let mut driver = Box::new(Self {
             protocol,
             transport: None,
@@ -56,7 +65,10 @@ impl<P: Protocol> Driver<P> {
             has_backend_ended: false,
             session,
         });
-        driver.attach(transport);
+        match transport {
+            Some(transport) => driver.attach(transport),
+            None => driver.session.went_away(),
+        }
         driver
     }
 
@@ -104,25 +116,41 @@ impl<P: Protocol> Driver<P> {
         let (arrivals, is_shutting_down) = (mem::take(&mut signals.arrivals), signals.is_shutting_down);
         drop(signals);
         if let Some(ending) = ending {
+            if let Some(saver) = self.session.handle.outbox.take_saver() {
+                let _ = self.save().map(|saved| saver.send(saved));
+                return Some(ending);
+            }
             self.has_backend_ended = true;
             self.session.handle.inbox.hang_up(ending.clone(), now, iter::empty());
             self.handle(now, Input::BackendEnded(ending));
         }
         arrivals.into_iter().for_each(|arrival| self.resume(now, arrival));
-        (is_shutting_down && self.transport.is_none()).then(|| shutting_down().into())
+        let awaits_saving = self.session.may_be_saved && !self.has_backend_ended;
+        (is_shutting_down && self.transport.is_none() && !awaits_saving).then(|| shutting_down().into())
     }
 
-    fn resume(&mut self, now: Instant, Arrival { transport, ack }: Arrival) {
+    /// The backend has had every message that was acknowledged, and has sent its last.
+    fn save(&mut self) -> Option<SavedSession> {
+        let (now, handle) = (self.session.millis(Instant::now()), &self.session.handle);
+        while let Next::Message(frames, bytes) = handle.outbox.take()? {
+            self.protocol.push(now, self.session.outgoing(frames, bytes).ok()?);
+        }
+        let (token_hash, stream) = (self.session.token_hash?, self.protocol.suspend()?);
+        Some(SavedSession { token_hash, subscriber: handle.subscriber, stream })
+    }
+
+    fn resume(&mut self, now: Instant, Arrival { transport, token, ack }: Arrival) {
         if let Err(refusal) = self.protocol.resume(self.session.millis(now), ack) {
             return self.session.sessions.refuse_resume(transport, refusal);
         }
+        self.protocol.set_token(&token);
         self.attach(transport);
         self.session.resumed();
         debug!("resumed");
     }
 
     fn attach(&mut self, mut transport: Box<dyn Transport>) {
-        let trailer = if self.session.token.is_some() { Frame::TRAILER_SIZE } else { 0 };
+        let trailer = if self.session.token_hash.is_some() { Frame::TRAILER_SIZE } else { 0 };
         transport.set_max_message(self.session.max_message.saturating_add(trailer));
         self.transport = Some(transport);
     }

@@ -11,14 +11,15 @@ use tokio::time::Instant;
 
 use super::{
     Ending, Wakers,
+    absences::Key,
     channel::Channel,
     codec::contain_panic,
     handle::Handle,
     inbox::Inbox,
     outbox::Outbox,
-    sessions::{Sessions, Terms, unknown_session},
+    sessions::{Sessions, Terms},
     slots::Slot,
-    table::{Key, Token},
+    token::TokenHash,
 };
 
 const LONGEST_BEAT_MILLIS: u64 = 50;
@@ -27,7 +28,10 @@ const LONGEST_BEAT_MILLIS: u64 = 50;
 pub(crate) struct Session {
     pub(super) sessions: Arc<Sessions>,
     pub(super) handle: Arc<Handle>,
-    pub(super) token: Option<Token>,
+    /// The token of a session that resumes, until its driver has started.
+    pub(crate) token: Option<Vec<u8>>,
+    pub(super) token_hash: Option<TokenHash>,
+    pub(super) may_be_saved: bool,
     /// `None` at the gateway.
     format: Option<Format>,
     pub(super) max_message: usize,
@@ -54,12 +58,14 @@ impl Session {
         }
         sessions.metrics.admitted.inc();
         let mut session = Self {
-            key: table.insert(&handle, terms.token.as_ref()),
+            key: table.insert(&handle, terms.token_hash),
             sessions: sessions.clone(),
             handle,
             format: terms.format().cloned(),
             max_message: terms.max_message(&sessions.limits),
-            token: terms.token,
+            token: None,
+            token_hash: terms.token_hash,
+            may_be_saved: terms.may_be_saved,
             absence: None,
             is_present: false,
         };
@@ -107,7 +113,10 @@ impl Session {
 
     pub(super) fn went_away(&mut self) {
         self.set_present(false);
-        self.absence = Some(self.sessions.table.lock().begin_absence(&self.handle));
+        let mut table = self.sessions.table.lock();
+        let key = *self.absence.insert(table.next_key());
+        table.absent.insert(self.handle.subscriber, key, self.handle.clone());
+        drop(table);
         self.handle.inbox.set_away(true);
         self.sessions.limit_absent();
     }
@@ -124,7 +133,7 @@ impl Session {
         self.end_absence();
         self.handle.outbox.abandon();
         for late in self.handle.close_arrivals() {
-            self.sessions.refuse_resume(late.transport, unknown_session());
+            self.sessions.refuse_resume(late.transport, self.sessions.unknown_session());
         }
     }
 
@@ -136,7 +145,7 @@ impl Session {
 
     fn end_absence(&mut self) {
         if let Some(key) = self.absence.take() {
-            self.sessions.table.lock().end_absence(self.handle.subscriber, key);
+            self.sessions.table.lock().absent.remove(self.handle.subscriber, key);
         }
     }
 }
@@ -147,6 +156,6 @@ impl Drop for Session {
         self.set_present(false);
         self.handle.inbox.hang_up(Ending::Normal, Instant::now(), iter::empty());
         self.handle.free_slot();
-        self.sessions.table.lock().remove(self.key, self.token.as_ref());
+        self.sessions.table.lock().remove(self.key, self.token_hash);
     }
 }

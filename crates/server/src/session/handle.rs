@@ -30,9 +30,10 @@ pub(super) struct Signals {
     is_over: bool,
 }
 
-/// A socket that asks for the session, and what its hello acknowledged.
+/// A socket that asks for the session, and what its hello said.
 pub(super) struct Arrival {
     pub(super) transport: Box<dyn Transport>,
+    pub(super) token: Vec<u8>,
     pub(super) ack: u32,
 }
 

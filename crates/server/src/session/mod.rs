@@ -9,6 +9,7 @@
 //! The driver and the backend are a task each. The rules that the driver follows are in `tickwire_proto`. Other tasks
 //! reach it through its handle, so one owner decides which socket is read.
 
+mod absences;
 mod bucket;
 mod channel;
 mod codec;
@@ -18,9 +19,11 @@ mod handle;
 mod inbox;
 mod outbox;
 mod party;
+mod saved;
 mod sessions;
 mod slots;
 mod table;
+mod token;
 
 use futures_util::task::AtomicWaker;
 use tickwire_proto::{Error, ErrorCode};
@@ -34,8 +37,10 @@ pub(crate) use outbox::Outbox;
 pub(crate) use party::Party;
 pub(crate) use sessions::{Sessions, Terms};
 pub(crate) use slots::Slot;
-pub(crate) use table::{RANDOM_TOKEN_BYTES, Token};
 pub(crate) use tickwire_proto::internal::server::Ending;
+pub(crate) use token::{Token, hash_token};
+#[cfg(feature = "host")]
+pub(crate) use {driver::serve_restored, saved::SavedSession, sessions::Keeping};
 
 /// A session's two tasks. Whatever concerns one wakes it, and it looks at everything.
 #[derive(Default)]

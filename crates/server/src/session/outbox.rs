@@ -6,8 +6,9 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tickwire_proto::{Error, ErrorCode, Frames};
 use tickwire_room::internal::Framed;
+use tokio::sync::oneshot;
 
-use super::{Ending, Wakers};
+use super::{Ending, Wakers, saved::SavedSession};
 use crate::memory::Charge;
 
 /// Bytes up to which waiting packets are gathered into one message.
@@ -45,6 +46,8 @@ struct State {
     /// Nobody will take anything any more.
     is_abandoned: bool,
     ending: Option<Ending>,
+    /// Who gets the session when the outbox closes, with what is queued, in place of the player.
+    saver: Option<oneshot::Sender<SavedSession>>,
 }
 
 /// What the driver gets.
@@ -68,6 +71,7 @@ impl Outbox {
             allowance: 0,
             is_abandoned: false,
             ending: None,
+            saver: None,
         };
         Self { limit, wakers, state: Mutex::new(state) }
     }
@@ -143,6 +147,18 @@ impl Outbox {
             state.is_deferred = false;
             self.wakers.driver.wake();
         }
+    }
+
+    /// Has the coming close save the session. The answer fails if any of its output has been dropped.
+    #[cfg(feature = "host")]
+    pub(crate) fn save_on_close(&self) -> oneshot::Receiver<SavedSession> {
+        let (mut state, (saver, saved)) = (self.state.lock(), oneshot::channel());
+        state.saver = (!state.is_abandoned && state.ending.is_none()).then_some(saver);
+        saved
+    }
+
+    pub(super) fn take_saver(&self) -> Option<oneshot::Sender<SavedSession>> {
+        self.state.lock().saver.take()
     }
 
     /// Lets the deferred packets go.
@@ -259,6 +275,7 @@ impl State {
 
     fn abandon(&mut self) {
         (self.messages, self.messages_cost, self.gathered, self.is_abandoned) = (VecDeque::new(), 0, Vec::new(), true);
+        self.saver = None;
         self.update_charge();
     }
 }

@@ -17,6 +17,8 @@ use crate::quota::Subscriber;
 pub(crate) struct Party {
     present: AtomicUsize,
     turns: Mutex<HashMap<Subscriber, Weak<tokio::sync::Mutex<()>>>>,
+    /// Cancelled when the room is to make space for another, and so must keep no seat.
+    pub(crate) gives_way: CancellationToken,
     /// Cancelled when the room no longer counts towards the limit.
     pub(crate) gone: CancellationToken,
 }

@@ -15,8 +15,10 @@ use super::{
     channel::Rates,
     handle::{Arrival, Handle},
     party::Party,
+    shutting_down,
     slots::{Slot, Slots},
-    table::{Table, Token},
+    table::{Absent, Table},
+    token::{TokenHash, hash_token},
 };
 use crate::{
     Limits,
@@ -51,7 +53,24 @@ pub(crate) struct Terms<'a> {
     pub(crate) room: Option<(&'a Format, Arc<Party>)>,
     pub(crate) rates: Rates,
     /// `None` for a plain session.
-    pub(crate) token: Option<Token>,
+    pub(crate) token_hash: Option<TokenHash>,
+    /// Whether its room may have it saved at a shutdown.
+    pub(crate) may_be_saved: bool,
+}
+
+/// Counts a kept seat among the absent, until it is dropped.
+#[cfg(feature = "host")]
+pub(crate) struct Keeping {
+    sessions: Arc<Sessions>,
+    subscriber: crate::quota::Subscriber,
+    key: super::absences::Key,
+}
+
+#[cfg(feature = "host")]
+impl Drop for Keeping {
+    fn drop(&mut self) {
+        self.sessions.table.lock().kept.remove(self.subscriber, self.key);
+    }
 }
 
 impl Terms<'_> {
@@ -89,7 +108,7 @@ impl Sessions {
     /// Makes the slot the player's, at the cost of an absent one if need be.
     pub(crate) fn confirm(&self, slot: &mut Slot) -> Result<(), Error> {
         while !slot.try_confirm() {
-            let absent = self.table.lock().pop_absent().ok_or_else(|| self.slots.full())?;
+            let absent = self.table.lock().pop_session().ok_or_else(|| self.slots.full())?;
             absent.evict(gave_way());
         }
         Ok(())
@@ -97,9 +116,30 @@ impl Sessions {
 
     /// Ends the sessions of a room whose players are all absent, if there is one.
     pub(crate) fn evict_absent_party(&self) -> Option<Arc<Party>> {
-        let members = self.table.lock().pop_absent_party();
+        let (party, members) = self.table.lock().pop_absent_party()?;
         members.iter().for_each(|member| member.evict(gave_way()));
-        members.first()?.party.clone()
+        Some(party)
+    }
+
+    /// `give_way` is called if too many players are away, and it is this seat's turn.
+    #[cfg(feature = "host")]
+    pub(crate) fn keep_seat(
+        self: &Arc<Self>,
+        subscriber: crate::quota::Subscriber,
+        party: Arc<Party>,
+        give_way: impl FnOnce() + Send + 'static,
+    ) -> Keeping {
+        let mut table = self.table.lock();
+        let key = table.next_key();
+        table.kept.insert(subscriber, key, super::table::KeptSeat { party, give_way: Box::new(give_way) });
+        drop(table);
+        self.limit_absent();
+        Keeping { sessions: self.clone(), subscriber, key }
+    }
+
+    #[cfg(feature = "host")]
+    pub(crate) fn has_session(&self, token: &[u8]) -> bool {
+        self.table.lock().find(hash_token(token)).is_some()
     }
 
     /// A slot, if one is free as it is.
@@ -110,16 +150,25 @@ impl Sessions {
     }
 
     /// Hands a socket to the session that it asks for.
-    pub(crate) fn resume(self: &Arc<Self>, token: &[u8], ack: u32, transport: Box<dyn Transport>) {
-        let (handle, arrival) = (self.table.lock().find(token), Arrival { transport, ack });
+    pub(crate) fn resume(self: &Arc<Self>, token: Vec<u8>, ack: u32, transport: Box<dyn Transport>) {
+        let hash = hash_token(&token);
+        let (handle, arrival) = (self.table.lock().find(hash), Arrival { transport, token, ack });
         let outcome = match handle {
             Some(handle) => handle.hand_over(arrival),
             None => Err(arrival),
         };
         match outcome {
             Ok(()) => debug!("asked to resume"),
-            Err(arrival) => self.refuse_resume(arrival.transport, unknown_session()),
+            Err(arrival) => self.refuse_resume(arrival.transport, self.unknown_session()),
         }
+    }
+
+    /// During a shutdown it may have been saved, and so the player should ask again.
+    pub(super) fn unknown_session(&self) -> Error {
+        if self.table.lock().is_shutting_down {
+            return shutting_down();
+        }
+        Error::new(ErrorCode::ResumeFailed, "the session has ended, or the server has restarted")
     }
 
     /// The session, if there is one, is not touched.
@@ -132,11 +181,14 @@ impl Sessions {
     /// Keeps the absent within their limit.
     pub(super) fn limit_absent(&self) {
         let mut table = self.table.lock();
-        if table.absent_count() > self.limits.max_awaiting
+        if table.absent.len() + table.kept.len() > self.limits.max_awaiting
             && let Some(absent) = table.pop_absent()
         {
             drop(table);
-            absent.evict(gave_way());
+            match absent {
+                Absent::Session(handle) => handle.evict(gave_way()),
+                Absent::Seat(seat) => (seat.give_way)(),
+            }
         }
     }
 
@@ -177,16 +229,16 @@ impl Sessions {
     }
 
     pub(crate) fn absent(&self) -> usize {
-        self.table.lock().absent_count()
+        self.table.lock().absent.len()
+    }
+
+    pub(crate) fn kept_seats(&self) -> usize {
+        self.table.lock().kept.len()
     }
 
     pub(crate) fn memory(&self) -> usize {
         self.budget.used()
     }
-}
-
-pub(super) fn unknown_session() -> Error {
-    Error::new(ErrorCode::ResumeFailed, "the session has ended, or the server has restarted")
 }
 
 fn gave_way() -> Error {

@@ -1,4 +1,4 @@
-//! Finds sessions: all of them, one by its token, and the absent one who is next to give way.
+//! Finds sessions: all of them, one by its token, and the absent player who is next to give way.
 
 use std::{
     cmp::Reverse,
@@ -6,94 +6,95 @@ use std::{
     sync::Arc,
 };
 
-use super::handle::Handle;
+use super::{
+    absences::{Absences, Key},
+    handle::Handle,
+    party::Party,
+    token::TokenHash,
+};
 use crate::quota::Subscriber;
-
-/// Whoever has it is the player, so it goes into no log.
-pub(crate) type Token = Arc<[u8]>;
-
-/// A token starts with these. In a cluster, the way to its node follows.
-pub(crate) const RANDOM_TOKEN_BYTES: usize = 16;
-
-/// Counts up, so the lower is the older.
-pub(super) type Key = u64;
 
 #[derive(Default)]
 pub(super) struct Table {
     pub(super) is_shutting_down: bool,
+    pub(super) absent: Absences<Arc<Handle>>,
+    pub(super) kept: Absences<KeptSeat>,
     last_key: Key,
     all: BTreeMap<Key, Arc<Handle>>,
-    by_token: HashMap<Token, Arc<Handle>>,
-    absent: HashMap<Subscriber, BTreeMap<Key, Arc<Handle>>>,
-    absent_count: usize,
+    by_token: HashMap<TokenHash, Arc<Handle>>,
+}
+
+/// A seat that its room keeps for a player who has no session.
+pub(super) struct KeptSeat {
+    pub(super) party: Arc<Party>,
+    pub(super) give_way: Box<dyn FnOnce() + Send>,
+}
+
+pub(super) enum Absent {
+    Session(Arc<Handle>),
+    Seat(KeptSeat),
 }
 
 impl Table {
-    pub(super) fn insert(&mut self, handle: &Arc<Handle>, token: Option<&Token>) -> Key {
+    pub(super) fn next_key(&mut self) -> Key {
         self.last_key += 1;
-        self.all.insert(self.last_key, handle.clone());
-        self.by_token.extend(token.map(|token| (token.clone(), handle.clone())));
         self.last_key
     }
 
-    pub(super) fn remove(&mut self, key: Key, token: Option<&Token>) {
+    pub(super) fn insert(&mut self, handle: &Arc<Handle>, token: Option<TokenHash>) -> Key {
+        let key = self.next_key();
+        self.all.insert(key, handle.clone());
+        self.by_token.extend(token.map(|token| (token, handle.clone())));
+        key
+    }
+
+    pub(super) fn remove(&mut self, key: Key, token: Option<TokenHash>) {
         self.all.remove(&key);
-        token.map(|token| self.by_token.remove(token));
+        token.map(|token| self.by_token.remove(&token));
     }
 
     pub(super) fn all(&self) -> Vec<Arc<Handle>> {
         self.all.values().cloned().collect()
     }
 
-    pub(super) fn find(&self, token: &[u8]) -> Option<Arc<Handle>> {
-        self.by_token.get(token).cloned()
+    pub(super) fn find(&self, token: TokenHash) -> Option<Arc<Handle>> {
+        self.by_token.get(&token).cloned()
     }
 
-    pub(super) fn absent_count(&self) -> usize {
-        self.absent_count
+    /// Takes out the longest absent session of the address that has the most players away.
+    pub(super) fn pop_session(&mut self) -> Option<Arc<Handle>> {
+        let (address, key) = self.absent.oldest().max_by_key(|&(address, key)| self.rank(address, key))?;
+        self.absent.remove(address, key)
     }
 
-    /// Returns the key of this absence.
-    pub(super) fn begin_absence(&mut self, handle: &Arc<Handle>) -> Key {
-        self.last_key += 1;
-        self.absent.entry(handle.subscriber).or_default().insert(self.last_key, handle.clone());
-        self.absent_count += 1;
-        self.last_key
+    /// The same for kept seats too. They go first, since a session that gives way may leave one.
+    pub(super) fn pop_absent(&mut self) -> Option<Absent> {
+        let oldest = self.absent.oldest().chain(self.kept.oldest());
+        let (address, _) = oldest.max_by_key(|&(address, key)| self.rank(address, key))?;
+        let seat = self.kept.remove_oldest(address).map(Absent::Seat);
+        seat.or_else(|| self.absent.remove_oldest(address).map(Absent::Session))
     }
 
-    pub(super) fn end_absence(&mut self, subscriber: Subscriber, key: Key) -> Option<Arc<Handle>> {
-        let theirs = self.absent.get_mut(&subscriber)?;
-        let handle = theirs.remove(&key)?;
-        if theirs.is_empty() {
-            self.absent.remove(&subscriber);
-        }
-        self.absent_count -= 1;
-        Some(handle)
-    }
-
-    /// Takes out the longest absent of the address that has the most.
-    pub(super) fn pop_absent(&mut self) -> Option<Arc<Handle>> {
-        let oldest =
-            self.absent.iter().filter_map(|(owner, theirs)| Some((theirs.len(), *theirs.keys().next()?, owner)));
-        let (_, key, &subscriber) = oldest.max_by_key(|&(count, key, _)| (count, Reverse(key)))?;
-        self.end_absence(subscriber, key)
-    }
-
-    /// Takes out all sessions of one room in which nobody is present, chosen in the same order.
-    pub(super) fn pop_absent_party(&mut self) -> Vec<Arc<Handle>> {
-        let absences = || self.absent.values().flat_map(|theirs| theirs.iter().map(|absence| (theirs.len(), absence)));
+    /// Chooses a room in which nobody is present, in the same order, and takes out its sessions.
+    pub(super) fn pop_absent_party(&mut self) -> Option<(Arc<Party>, Vec<Arc<Handle>>)> {
         // A session that has left its room may still wait to be told so.
-        let holds_room = |handle: &Handle| handle.outbox.ending().is_none();
-        let chosen = absences()
-            .filter(|(_, (_, handle))| {
-                handle.party.as_ref().is_some_and(|party| party.is_absent()) && holds_room(handle)
-            })
-            .max_by_key(|&(count, (key, _))| (count, Reverse(key)));
-        let Some(party) = chosen.and_then(|(_, (_, handle))| handle.party.as_ref()) else { return Vec::new() };
-        let members: Vec<_> = absences()
-            .filter(|(_, (_, handle))| handle.party.as_ref().is_some_and(|theirs| Arc::ptr_eq(theirs, party)))
-            .map(|(_, (&key, handle))| (handle.subscriber, key))
+        let seated = self.absent.iter().filter(|(.., handle)| handle.outbox.ending().is_none());
+        let of_sessions = seated.filter_map(|(address, key, handle)| Some((address, key, handle.party.as_ref()?)));
+        let of_seats = self.kept.iter().map(|(address, key, seat)| (address, key, &seat.party));
+        let (.., party) = (of_sessions.chain(of_seats))
+            .filter(|(.., party)| party.is_absent() && !party.gives_way.is_cancelled())
+            .max_by_key(|&(address, key, _)| self.rank(address, key))?;
+        let party = party.clone();
+        party.gives_way.cancel();
+        let members: Vec<_> = (self.absent.iter())
+            .filter(|(.., handle)| handle.party.as_ref().is_some_and(|theirs| Arc::ptr_eq(theirs, &party)))
+            .map(|(address, key, _)| (address, key))
             .collect();
-        members.into_iter().filter_map(|(subscriber, key)| self.end_absence(subscriber, key)).collect()
+        Some((party, members.into_iter().filter_map(|(address, key)| self.absent.remove(address, key)).collect()))
+    }
+
+    /// The highest gives way first.
+    fn rank(&self, address: Subscriber, key: Key) -> impl Ord + use<> {
+        (self.absent.count_of(address) + self.kept.count_of(address), Reverse(key))
     }
 }

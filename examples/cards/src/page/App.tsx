@@ -3,11 +3,11 @@ import { useRoom } from "tickwire/react";
 import { Door } from "./Door.tsx";
 import { Game } from "./Game.tsx";
 import { Header } from "./Header.tsx";
-import { enter, explain, type Visit } from "./lobby.ts";
+import { enter, explain, FIRST_VISIT, type Visit } from "./lobby.ts";
 import { Waiting } from "./Waiting.tsx";
 
 export function App(): ReactNode {
-  const [visit, setVisit] = useState<Visit>();
+  const [visit, setVisit] = useState<Visit | undefined>(FIRST_VISIT);
   const { status, room, state, error } = useRoom(visit?.id, () => enter(visit as Visit));
 
   if (!room || status === "closed") {

@@ -10,10 +10,10 @@ interface Props {
   onEnter: (visit: Visit) => void;
 }
 
-/** The first screen. An invitation's link has the code after its `#`. */
+/** The first screen. */
 export function Door({ last, isBusy, problem, onEnter }: Props): ReactNode {
   const [name, setName] = useState(last?.name ?? "");
-  const [code, setCode] = useState(last?.code ?? location.hash.slice(1));
+  const [code, setCode] = useState(last?.code ?? "");
   const enter = (action: Visit["action"]): void => onEnter({ id: String(Math.random()), action, name, code });
 
   return (

@@ -13,14 +13,8 @@ export class Hud {
   constructor(network: Network, play: (name: string) => Promise<void>) {
     byId("door").onsubmit = (event) => {
       event.preventDefault();
-      document.body.className = "playing";
-      this.#sample = { time: performance.now(), received: 0, sent: 0 };
-      const end = (problem: string): void =>
-        void ([document.body.className, byId("problem").textContent] = ["", problem]);
-      play(byId("name").value).then(
-        () => end("The room has closed."),
-        (error: unknown) => end((error as Error).message),
-      );
+      this.start();
+      this.watch(play(byId("name").value));
     };
     byId("latency").oninput = () => {
       const trip = byId("latency").valueAsNumber;
@@ -30,6 +24,21 @@ export class Hud {
     // So that the arrows fly the ship again.
     byId("latency").onpointerup = () => byId("latency").blur();
     byId("rewind").onchange = () => (this.#shots = { all: 0, hits: 0 });
+  }
+
+  start(): void {
+    document.body.className = "playing";
+    this.#sample = { time: performance.now(), received: 0, sent: 0 };
+  }
+
+  /** Shows the first screen again when a game has ended. */
+  watch(game: Promise<void>): void {
+    const end = (problem: string): void =>
+      void ([document.body.className, byId("problem").textContent] = ["", problem]);
+    game.then(
+      () => end(""),
+      (error: unknown) => end((error as Error).message),
+    );
   }
 
   get rewinds(): boolean {

@@ -1,6 +1,6 @@
 // All of the page's networking.
 import { simulate } from "tickwire/devtools";
-import { Lobby } from "tickwire/rooms";
+import { Lobby, type Room } from "tickwire/rooms";
 import { hitscan, RELOAD_MILLIS, Shooter, step } from "../shared.ts";
 import { Controls } from "./controls.ts";
 import { Hud } from "./hud.ts";
@@ -10,11 +10,13 @@ const network = simulate();
 const lobby = new Lobby(Shooter, { socket: network });
 const canvas = document.querySelector("canvas") as HTMLCanvasElement;
 const [scene, controls] = [new Scene(canvas), new Controls(canvas)];
-const hud = new Hud(network, play);
+const hud = new Hud(network, async (name) => play(await lobby.match({ name })));
+// After a reload, the ship is still there.
+hud.watch(lobby.rejoin().then((room) => room && play(room)));
 
 /** Resolves when the room has closed. */
-async function play(name: string): Promise<void> {
-  const room = await lobby.match({ name });
+async function play(room: Room<typeof Shooter>): Promise<void> {
+  hud.start();
   const me = room.predict("ships", room.playerId, { step, read: () => controls.read() });
   const [ships, sparks, beams] = [room.interpolate("ships"), room.interpolate("sparks"), room.interpolate("beams")];
   let loadedAt = 0;
@@ -34,5 +36,5 @@ async function play(name: string): Promise<void> {
     hud.show(room, now);
   }
   requestAnimationFrame(frame);
-  await new Promise((resolve) => room.on("close", resolve));
+  await new Promise<void>((resolve, reject) => room.on("close", ({ error }) => (error ? reject(error) : resolve())));
 }

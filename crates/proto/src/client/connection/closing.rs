@@ -147,10 +147,10 @@ impl Connection {
         };
         // A session that resumes ends with a goodbye from either side, and a fresh one must not pass for it.
         let said_goodbye = self.resume.is_some() && (was_closing || close.error.is_none());
+        let starts_over = self.rejoins && is_resume_failure(&close);
         let mut next_attempt = None;
         if let (Some(retries), Some(backoff)) = (&mut self.retries, &self.config.reconnect)
-            && may_pass(close.error.as_ref())
-            && !said_goodbye
+            && (starts_over || (may_pass(close.error.as_ref()) && !said_goodbye))
         {
             *retries = if open_for >= backoff.stable_after { 1 } else { *retries + 1 };
             next_attempt = Some(*retries).filter(|attempt| *attempt <= backoff.attempts);
@@ -163,7 +163,7 @@ impl Connection {
         }
         let ended = std::mem::replace(&mut self.phase, Phase::Backoff { until: NEVER });
         match (&mut self.resume, ended) {
-            (Some(resume), ended) if next_attempt.is_some() => {
+            (Some(resume), ended) if next_attempt.is_some() && !starts_over => {
                 if let Phase::Connected(session) = ended {
                     resume.park(session, self.now);
                 }
@@ -181,7 +181,9 @@ impl Connection {
         self.stats.round_trip_millis = None;
 
         let Some(attempt) = next_attempt else { return self.end(close) };
-        if self.resume.is_none() {
+        if starts_over {
+            self.forget_session(&close);
+        } else if self.resume.is_none() {
             // Requests that have not left can wait for the next socket, like any packet.
             let is_lost = |request: &Request| request.progress == Progress::Sent || request.expects.link.is_some();
             self.reject_requests(&is_lost, &close);
@@ -200,26 +202,41 @@ impl Connection {
         if let Some(cause) = close.error.take_if(|cause| was_resumable && may_pass(Some(cause))) {
             close.error = Some(error!(ResumeFailed, "no further attempt was made after {cause}"));
         }
+        (self.phase, self.retries) = (Phase::Closed, None);
+        self.settle_connect(Some(&close.error.clone().unwrap_or_else(|| lost(&close))));
+        self.forget_session(&close);
+        close.unsent = std::mem::take(&mut self.lost);
+        self.emit(Output::Event(Event::Close(close)));
+    }
+
+    /// Drops all that was meant for the session, which the next must not get.
+    fn forget_session(&mut self, close: &Close) {
         if self.parked_since().is_some() {
             self.end_session();
         }
-        (self.phase, self.retries) = (Phase::Closed, None);
-        self.settle_connect(Some(&close.error.clone().unwrap_or_else(|| lost(&close))));
-        self.reject_requests(&|_| true, &close);
+        self.reject_requests(&|_| true, close);
         let unsent = self.outbox.remove(&|queued| !queued.is_marked);
         self.lose(unsent);
         self.stats.drops += self.outbox.remove(&|_| true) as u64;
         self.outbox.tidy();
-        close.unsent = std::mem::take(&mut self.lost) + self.resume.take().map_or(0, |it| it.packets_in_doubt());
-        self.emit(Output::Event(Event::Close(close)));
+        self.lost += self.resume.take().map_or(0, |it| it.packets_in_doubt());
     }
 
     /// Ends what belonged to the session. Replies that arrived before the end still reach their requests.
     fn reject_requests(&mut self, chosen: &dyn Fn(&Request) -> bool, close: &Close) {
-        self.abandon_requests(&|request| request.progress != Progress::Answered && chosen(request), &lost(close));
+        let cause = if self.rejoins && is_resume_failure(close) {
+            error!(OutcomeUnknown, "the session was lost, and the room may or may not have handled it")
+        } else {
+            lost(close)
+        };
+        self.abandon_requests(&|request| request.progress != Progress::Answered && chosen(request), &cause);
         self.stats.drops += self.express.remove(&|_| true) as u64;
         self.requests.forget(&Request::is_settled);
     }
+}
+
+fn is_resume_failure(close: &Close) -> bool {
+    close.error.as_ref().is_some_and(|error| error.code() == ErrorCode::ResumeFailed)
 }
 
 /// A `CONNECTION_LOST` that says why.

@@ -33,6 +33,8 @@ pub(crate) struct Connection {
     last_message_at: Millis,
     phase: Phase,
     resume: Option<Box<resuming::Resume>>,
+    /// Whether a session that cannot be resumed is followed by a new one, which asks the lobby for the same seat.
+    rejoins: bool,
     is_destroyed: bool,
     /// The page is in the back/forward cache, or on its way there, and must hold no socket.
     page_is_away: bool,
@@ -154,6 +156,7 @@ impl Connection {
             last_message_at: 0.0,
             phase: Phase::Closed,
             resume: None,
+            rejoins: false,
             is_destroyed: false,
             page_is_away: false,
             attempt: 0,

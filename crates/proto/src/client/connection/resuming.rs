@@ -64,6 +64,11 @@ impl Connection {
         self.transmit(Message::Binary(hello));
     }
 
+    /// Sets what the lobby is asked once this session is lost.
+    pub(crate) fn set_rejoin(&mut self, request: Vec<u8>) {
+        (self.config.join, self.rejoins) = (Some(request), true);
+    }
+
     /// Asks the server for its time, which an [`Event::Pong`] brings. Returns whether there is one to ask.
     pub(crate) fn ping(&mut self) -> bool {
         let can_ask = self.resume.is_some() && self.state() == State::Open;

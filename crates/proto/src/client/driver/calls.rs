@@ -87,6 +87,11 @@ impl<G: Game> Driver<G> {
         self.update(Connection::ping)
     }
 
+    /// Has a session that cannot be resumed be followed by one that asks this of the lobby.
+    pub fn set_rejoin(&self, request: Vec<u8>) {
+        self.connection().set_rejoin(request);
+    }
+
     /// Tells the game of something amiss.
     pub fn warn(&self, warning: Error) {
         self.queue_warning(warning);

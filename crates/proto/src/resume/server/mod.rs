@@ -12,6 +12,7 @@ mod plain;
 mod protocol;
 mod resuming;
 
+pub use super::SavedStream;
 pub use backlog::message_cost;
 pub use hello::Hello;
 pub use plain::Plain;

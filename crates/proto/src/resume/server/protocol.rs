@@ -1,5 +1,6 @@
 use crate::config::Millis;
 use crate::framing::Message;
+use crate::resume::SavedStream;
 use crate::{Error, ErrorCode, Format, Result};
 
 /// The rules of one session. A driver feeds it, does what it asks, and stops at [`Status::Over`].
@@ -11,6 +12,14 @@ pub trait Protocol {
     ///
     /// An error is the new socket's alone: the session, and any socket that it has, are as they were.
     fn resume(&mut self, now: Millis, ack: u32) -> Result<()>;
+
+    /// Sets the token that welcomes repeat. A restored session first learns it from its player.
+    fn set_token(&mut self, _token: &[u8]) {}
+
+    /// Ends the session here, and gives what another process needs to go on with it, if it can be resumed.
+    fn suspend(&mut self) -> Option<SavedStream> {
+        None
+    }
 
     /// Whether to read the socket. While it is not read, its silence is not held against the player.
     fn can_receive(&self) -> bool;

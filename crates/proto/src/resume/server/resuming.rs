@@ -5,7 +5,7 @@ use super::protocol::{Config, Ending, Input, Protocol, Status, Transmit};
 use crate::close_codes::{GOING_AWAY, is_goodbye};
 use crate::config::Millis;
 use crate::framing::Message;
-use crate::resume::{Frame, FrameKind, MAY_LEAVE, Stream, WILL_RESUME, Welcome, unexpected};
+use crate::resume::{Frame, FrameKind, MAY_LEAVE, SavedStream, Stream, WILL_RESUME, Welcome, unexpected};
 use crate::{Error, ErrorCode, Result};
 
 /// How much may be unacknowledged before the backend's messages wait. At 50 ms a round trip, it allows 160 MB/s.
@@ -49,14 +49,24 @@ enum Stage {
 impl Resuming {
     /// A session on the socket whose hello began it.
     pub fn new(now: Millis, config: Config, token: &[u8]) -> Self {
-        let whole = |time: Millis| (time as u32).max(1);
-        let welcome = Welcome { silence: whole(config.silence), grace: whole(config.grace), token };
+        let mut session = Self::away(now, config, Stream::default());
+        session.set_token(token);
+        session.socket = Some(Attachment::new(now));
+        session
+    }
+
+    /// A session that another process has [suspended](Protocol::suspend). Its grace time starts now.
+    pub fn restore(now: Millis, config: Config, stream: SavedStream) -> Self {
+        Self::away(now, config, stream.into())
+    }
+
+    fn away(now: Millis, config: Config, stream: Stream) -> Self {
         Self {
             config,
-            stream: Stream::default(),
-            welcome: welcome.write(),
-            socket: Some(Attachment::new(now)),
-            away_until: now,
+            stream,
+            welcome: Vec::new(),
+            socket: None,
+            away_until: now + config.grace,
             stage: Stage::Open,
             ending: Ending::Normal,
         }
@@ -209,6 +219,17 @@ impl Protocol for Resuming {
             self.ending.cut_short(&self.config);
         }
         Ok(())
+    }
+
+    fn set_token(&mut self, token: &[u8]) {
+        let whole = |time: Millis| (time as u32).max(1);
+        self.welcome = Welcome { silence: whole(self.config.silence), grace: whole(self.config.grace), token }.write();
+    }
+
+    fn suspend(&mut self) -> Option<SavedStream> {
+        // The backlog was never acknowledged, so the client sends it again.
+        self.socket = None;
+        (mem::replace(&mut self.stage, Stage::Over) == Stage::Open).then(|| mem::take(&mut self.stream).into())
     }
 
     fn can_receive(&self) -> bool {

@@ -37,10 +37,7 @@ for (const entry of ["tickwire/rooms", "tickwire/slim/rooms"]) {
     await writeFile(page, (await readFile(page, "utf8")).replace("tickwire/rooms", entry));
     await tsc(game, "server.ts", "game.ts");
     await run(game, [tool("vite/bin/vite.js"), "build"]);
-    const [server, browser] = await Promise.all([
-      launch("node", [join(game, "server.ts")], ONLY_NODE),
-      launchBrowser(),
-    ]);
+    const [server, browser] = await Promise.all([launch("node", ["server.ts"], ONLY_NODE, game), launchBrowser()]);
     t.after(() => Promise.all([browser.close(), server.stop()]));
 
     const [ada, bob] = [await browser.newPage(), await browser.newPage()];
@@ -72,7 +69,7 @@ test("the manual's game and its test pass the compiler, and run under node:test 
     for (const [, code, name] of text.matchAll(/^```ts\n(\/\/ ([\w.]+\.ts)[^]*?)^```$/gm)) {
       await writeFile(
         join(game, name),
-        code.replace("listen(8084)", 'listen(8084, "127.0.0.1")').replace("8084", `${port}`),
+        code.replace("] }).listen(8084)", '], store: false }).listen(8084, "127.0.0.1")').replace("8084", `${port}`),
       );
     }
   }

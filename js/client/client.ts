@@ -16,7 +16,10 @@ import { send } from "./send.ts";
 import type { Stats } from "./stats.ts";
 import type { TappedPacket } from "./tap.ts";
 
-let shared: Pick<Client, "destroy"> | undefined;
+let shared: Client<FormatKind> | undefined;
+
+/** A module that runs again makes its functions anew. */
+const addressOf = ({ url }: Pick<ClientOptions, "url">): string => (typeof url === "function" ? "" : String(url));
 
 /** A connection to a game server. It lives until {@link Client.destroy}. */
 export class Client<Kind extends FormatKind = "binary"> {
@@ -40,14 +43,16 @@ export class Client<Kind extends FormatKind = "binary"> {
     return "Client";
   }
 
-  /** The one client that most games want. The first call gives its options, and no later one may. */
+  /** The one client that most games want. Later calls ignore their options, as after a hot reload, but refuse another `url`. */
   static shared(options?: ClientOptions): Client;
   /** The shared client, typed for a JSON or text format. */
   static shared<Kind extends "json" | "text">(options?: TextualOptions<Kind>): Client<Kind>;
   /** The shared client, typed for a codec. */
   static shared<Kind extends "codec">(options?: CodecOptions): Client<Kind>;
   static shared(options?: ClientOptions<FormatKind>): unknown {
-    if (shared && options) fail("BAD_OPTION", "the shared client already has its options; destroy it first");
+    if (shared && options && addressOf(options) !== addressOf(shared.#host.hooks.options)) {
+      fail("BAD_OPTION", "the shared client has another url; destroy it first");
+    }
     shared ??= new Client(options ?? fail("BAD_OPTION", "the first call of Client.shared needs options"));
     return shared;
   }
@@ -258,7 +263,7 @@ export class Client<Kind extends FormatKind = "binary"> {
 
   /** Frees what a new client would need. */
   #letGo(): void {
-    if (shared === this) shared = undefined;
+    if (shared === (this as unknown)) shared = undefined;
     for (const receiver of this.#receivers.values()) groupOf(receiver).membership = undefined;
     this.#receivers.clear();
   }

@@ -63,7 +63,7 @@ const RACES: readonly ErrorCode[] = ["ROOM_FULL", "ROOM_LOCKED", "NO_SUCH_ROOM"]
 /** Each round seats someone, so in a crowd a match may take many. */
 const MATCH_MILLIS = 30_000;
 /** These pass by themselves, as a room moves to the next server or from a node that has died. */
-const MOVES: readonly ErrorCode[] = ["SHUTTING_DOWN", "UPSTREAM_FAILED", "RESUME_FAILED"];
+const MOVES: readonly ErrorCode[] = ["CONNECT_FAILED", "SHUTTING_DOWN", "UPSTREAM_FAILED", "RESUME_FAILED"];
 const MOVE_MILLIS = 12_000;
 const MOVE_PAUSE = 500;
 /** After these there is no seat to come back to. */
@@ -185,7 +185,8 @@ export class Lobby<P extends Protocol = Protocol> {
         return await this.#enter({ action: "rejoin", code }, seat);
       } catch (error) {
         if (!(error instanceof TickwireError)) throw error;
-        if (error.code === "NO_SUCH_ROOM") return void (code === seat.code && (await this.#memory.forget(seat)));
+        // It stays remembered, since it may be there for another code, or once the player has logged in.
+        if (error.code === "NO_SUCH_ROOM") return undefined;
         if (timing.now() > deadline || !MOVES.includes(error.code)) throw error;
       }
       await new Promise<void>((resolve) => timing.at(timing.now() + MOVE_PAUSE, resolve));
@@ -206,13 +207,13 @@ export class Lobby<P extends Protocol = Protocol> {
     if (mirror && !mirror.state)
       throw (await connection.closed).error ?? new TickwireError("ROOM_FAILED", "the room sent no state");
 
-    const { code, player, turn } = joined;
-    const seat = { code, player, token: [...token] };
+    const { code, player, turn, history } = joined;
+    const seat = { code, player, token: [...token], history };
     const rejoin = encodeRequest(wire, { action: "rejoin", code, seat: { token, player, turn } }, newWriter);
-    const forget = (): Promise<void> => memory.forget(seat);
+    const wentBack = earlier?.history !== undefined && earlier.history !== history;
     void memory.keep(seat);
-    void connection.closed.then(({ error }) => (ENDS.includes(error?.code) ? forget() : undefined));
-    return new Room({ wire, connection, joined, mirror, environment, seat, rejoin, forget });
+    void connection.closed.then(({ error }) => (ENDS.includes(error?.code) ? memory.forget(seat) : undefined));
+    return new Room({ wire, connection, joined, mirror, environment, memory, seat, rejoin, wentBack });
   }
 
   /** Resolves to a function that connects. */

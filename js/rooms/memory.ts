@@ -17,6 +17,8 @@ export interface Remembered {
   readonly code: string;
   readonly player: number;
   readonly token: readonly number[];
+  /** The room's, when the page last heard of it. */
+  history?: number;
 }
 
 /**
@@ -35,9 +37,9 @@ export class Memory {
   async recall(): Promise<Remembered | undefined> {
     try {
       const seat = JSON.parse((await this.#storage.getItem(this.#key)) ?? "{}") as Partial<Remembered>;
-      const { code, player = 0, token } = seat;
+      const { code, player = 0, token, history } = seat;
       const isSeat = typeof code === "string" && player > 0 && player === player >>> 0 && token?.length === TOKEN_BYTES;
-      return isSeat ? { code, player, token } : undefined;
+      return isSeat ? { code, player, token, history } : undefined;
     } catch (error) {
       log("warn", error);
       return undefined;
@@ -49,9 +51,17 @@ export class Memory {
   }
 
   /** Unless a later seat has taken its place. */
-  async forget({ token }: Remembered): Promise<void> {
-    if (String((await this.recall())?.token) === String(token))
-      await this.#change(() => this.#storage.removeItem(this.#key));
+  async update(seat: Remembered): Promise<void> {
+    if (await this.#has(seat)) await this.keep(seat);
+  }
+
+  /** Unless a later seat has taken its place. */
+  async forget(seat: Remembered): Promise<void> {
+    if (await this.#has(seat)) await this.#change(() => this.#storage.removeItem(this.#key));
+  }
+
+  async #has({ token }: Remembered): Promise<boolean> {
+    return String((await this.recall())?.token) === String(token);
   }
 
   async #change(change: () => unknown): Promise<void> {

@@ -24,7 +24,7 @@ import type { Prediction, PredictOptions } from "./action/prediction.ts";
 import { RoomClock } from "./clock.ts";
 import type { Connection } from "./connection.ts";
 import type { Environment } from "./environment.ts";
-import type { Remembered } from "./memory.ts";
+import type { Memory, Remembered } from "./memory.ts";
 import type { RoomReceiver } from "./receiver.ts";
 import { call, type Mirror } from "./state/mirror.ts";
 import { watch, type Watcher } from "./state/watch.ts";
@@ -58,7 +58,9 @@ export interface Entry {
   readonly seat: Remembered;
   /** What asks the lobby for the seat again. */
   readonly rejoin: Uint8Array;
-  readonly forget: () => Promise<void>;
+  readonly memory: Memory;
+  /** Whether the game has gone back since an earlier page saw it. */
+  readonly wentBack: boolean;
 }
 
 const NO_STATE = {};
@@ -81,21 +83,22 @@ export class Room<P extends Protocol = Protocol> {
   readonly #wire: Wire;
   readonly #connection: Connection;
   readonly #environment: Environment;
-  readonly #forget: () => Promise<void>;
+  readonly #memory: Memory;
   readonly #rejoinListeners = new Set<(rejoin: Rejoin) => unknown>();
   readonly #action: Action | undefined;
   readonly #logRefusal = (error: unknown): void => log("warn", error);
   #clock: RoomClock;
-  #history: number;
+  /** For the first "rejoin" listener, which cannot have been there in time. */
+  #wentBackUnseen: boolean;
   #refusalListeners = 0;
   #leaving: Promise<void> | undefined;
 
   /** @internal */
-  constructor({ wire, connection, joined, mirror, environment, seat, rejoin, forget }: Entry) {
+  constructor({ wire, connection, joined, mirror, environment, seat, rejoin, memory, wentBack }: Entry) {
     // Not enumerable, so that logging the room does not show the token.
     Object.defineProperty(this, "seat", { value: seat });
-    this.#forget = forget;
-    this.#history = joined.history;
+    this.#memory = memory;
+    this.#wentBackUnseen = wentBack;
     this.mirror = mirror;
     this.#wire = wire;
     this.#connection = connection;
@@ -217,26 +220,45 @@ export class Room<P extends Protocol = Protocol> {
 
   async #leave(): Promise<void> {
     const { timing } = this.#environment;
-    const forgetting = this.#forget();
+    // A closed room's seat may be another tab's now, or wait for this one's reload.
+    const forgetting = this.client.state === "closed" ? undefined : this.#memory.forget(this.seat);
     this.#action?.stop();
-    if (this.client.state !== "closed" && this.client.send(LEAVE)) this.client.flush();
+    this.#sendLeave();
     const cancel = timing.at(timing.now() + LEAVE_MILLIS, () => this.#connection.close());
     await Promise.all([this.#connection.closed, forgetting]);
     cancel();
   }
 
+  #sendLeave(): void {
+    if (this.client.state !== "closed" && this.client.send(LEAVE)) this.client.flush();
+  }
+
   #seated(joined: Joined, isRejoin: boolean): void {
-    const wentBack = joined.history !== this.#history;
+    // The lost session may have taken the last one with it.
+    if (this.#leaving) return isRejoin ? this.#sendLeave() : undefined;
+    const wentBack = joined.history !== this.seat.history;
+    if (wentBack) void this.#memory.update(Object.assign(this.seat, { history: joined.history }));
     this.#clock.stop();
-    [this.#clock, this.#history] = [new RoomClock(this.client, joined, this.#environment), joined.history];
+    this.#clock = new RoomClock(this.client, joined, this.#environment);
     call(() => this.#action?.restart(joined.inputHz));
-    if (isRejoin) for (const listener of [...this.#rejoinListeners]) call(() => listener({ wentBack }));
+    if (isRejoin) this.#emitRejoin(wentBack);
   }
 
   #onRejoin(listener: (rejoin: Rejoin) => unknown): () => void {
     const own = (rejoin: Rejoin): unknown => listener(rejoin);
     this.#rejoinListeners.add(own);
+    if (this.#wentBackUnseen) queueMicrotask(() => this.#tellWentBack());
     return () => void this.#rejoinListeners.delete(own);
+  }
+
+  #tellWentBack(): void {
+    if (!this.#wentBackUnseen || this.#rejoinListeners.size === 0) return;
+    this.#wentBackUnseen = false;
+    this.#emitRejoin(true);
+  }
+
+  #emitRejoin(wentBack: boolean): void {
+    for (const listener of [...this.#rejoinListeners]) call(() => listener({ wentBack }));
   }
 
   #onClose(listener: (value: RoomEvents["close"]) => unknown): () => void {

@@ -15,18 +15,21 @@ export interface Host {
   submit(batch: Uint8Array): void;
 }
 
-interface Addon {
+/** @internal */
+export interface Addon {
   Host: {
     start(config: string, wake: () => void): Host;
     simulate(config: string, seed: Buffer, previous?: Host): Host;
   };
+  runCommand(argv: string[]): number;
 }
 
 const REMEDY =
-  "Install tickwire from its git repository on this machine, which builds the addon and needs Rust, " +
-  "or use a tarball that was packed on this platform. In a bundled server, keep tickwire external.";
+  "Install a release's tarball, or one that scripts/pack has made on this kind of system. " +
+  "In a bundled server, keep tickwire external.";
 
-function load(): Addon {
+/** @internal */
+export function loadAddon(): Addon {
   const platform = `${process.platform}-${process.arch}`;
   const file = fileURLToPath(new URL(`./native/${platform}.node`, import.meta.url));
   if (!existsSync(file))
@@ -40,7 +43,7 @@ function load(): Addon {
 
 /** @internal */
 export function startHost(start: (hosts: Addon["Host"]) => Host): Host {
-  const { Host } = load();
+  const { Host } = loadAddon();
   try {
     return start(Host);
   } catch (cause) {

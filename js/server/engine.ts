@@ -9,6 +9,7 @@ import { errorOf, type Event, type EventOf, type Listener, type SocketEvent } fr
 import { admit, fetch } from "./hooks.ts";
 import { HostedRoom, type Services } from "./hosted-room.ts";
 import { Link } from "./link.ts";
+import { monitor } from "./monitor.ts";
 import type { ServerOptions } from "./options.ts";
 import { Reservations } from "./reservations.ts";
 import { restore } from "./saves/restore.ts";
@@ -116,6 +117,8 @@ export class Engine implements Listener {
         return admit(event, this.#options, supervisor, this.#answerTo(event.call));
       case "fetch":
         return fetch(event, this.#options, supervisor, this.#answerTo(event.call));
+      case "monitor":
+        return this.#answerTo(event.call)(monitor(event, [...this.rooms.values()]));
       case "socketData":
       case "socketClosed":
         return this.#environment.socket?.(event);

@@ -60,7 +60,7 @@ export type RoomEvent = { room: number } & (
   | { type: "saved"; call: number | null; error: Failure | null }
   | { type: "away" | "back"; player: number }
   | { type: "leave"; player: number; error: Failure | null }
-  | { type: "evict" | "vacated" }
+  | { type: "unsaved" | "evict" | "vacated" }
 );
 
 /** @internal */
@@ -80,6 +80,7 @@ export type Event =
   | { type: "reserved"; room: number; call: number }
   | { type: "notReserved"; call: number; error: Failure }
   | { type: "admit"; call: number; kind: string; room: string | null; ticket: string | null; request: Head }
+  | { type: "monitor"; call: number; target: string; traffic: [key: string, [received: number, sent: number]][] }
   | { type: "fetch"; call: number; method: string; request: Head; body: string };
 
 /** @internal */

@@ -19,6 +19,7 @@ import type { Seat } from "./seat.ts";
 import type { Session } from "./session.ts";
 import { Publisher } from "./state/publisher.ts";
 import type { Outcome, Supervisor } from "./supervisor.ts";
+import { TickTimes } from "./tick-times.ts";
 import { Timers } from "./timers.ts";
 
 /**
@@ -71,6 +72,7 @@ export class HostedRoom {
   readonly room: Room;
   readonly meta: Meta;
   readonly timers: Timers;
+  readonly tickTimes = new TickTimes();
   /** If the protocol declares a state. */
   readonly publisher: Publisher | undefined;
   /** If the server has a store. */
@@ -214,6 +216,8 @@ export class HostedRoom {
       }
       case "saved":
         return this.checkpoints?.answered(event);
+      case "unsaved":
+        return this.checkpoints?.forget();
       case "evict": {
         const cause = "another node has taken the room over";
         if (this.checkpoints) return this.abandon(new TickwireError("RESUME_FAILED", cause));
@@ -298,8 +302,10 @@ export class HostedRoom {
 
   tick(hz: number, step: (millis: number) => unknown): () => void {
     return this.timers.repeat(hz, hz, (time, millis, setsPace) => {
+      const start = performance.now();
       if (setsPace) this.inputs?.advance(time);
       if (!this.closure) this.#runOrFail("a tick", () => step(millis));
+      if (setsPace) this.tickTimes.add(start);
       if (!this.publisher) this.commands.flush(this.id);
       else if (setsPace) this.publisher.beat(time, millis);
       else this.publisher.soon();
@@ -318,7 +324,9 @@ export class HostedRoom {
     const inputs = (this.inputs = new Inputs(this, hz, this.timers.gridStart(), apply));
     this.timers.repeat(hz, INPUTS_RANK, (time, millis, setsPace) => {
       if (!setsPace) return;
+      const start = performance.now();
       inputs.advance(time);
+      this.tickTimes.add(start);
       publisher.beat(time, millis);
     });
   }
@@ -367,7 +375,8 @@ export class HostedRoom {
 
   /** Runs the game's code, which may change the state. */
   run(work: () => unknown, outcome: Outcome): Promise<void> | undefined {
-    const { publisher } = this;
+    const { publisher, checkpoints } = this;
+    const calls = checkpoints?.calls;
     const running = this.supervisor.run(work, outcome);
     publisher?.touch();
     if (!running) return undefined;
@@ -375,6 +384,8 @@ export class HostedRoom {
     return running.then(() => {
       this.running--;
       publisher?.touch();
+      // A `save()` has caught this work half done, such as a "leave" that a restore would run again.
+      if (checkpoints?.calls !== calls) checkpoints?.followUp();
     });
   }
 

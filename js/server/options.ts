@@ -86,12 +86,14 @@ export interface ServerOptions {
   trustProxies?: readonly string[];
   /** Changes to the default limits. */
   limits?: Limits;
-  /** Where to serve health and metrics. `host` is 127.0.0.1 by default. */
+  /** Where to serve health, metrics and the monitor. `host` is 127.0.0.1 by default. */
   admin?: {
     /** 0 picks a free one. */
-    port: number;
+    port: number | string;
     /** The address to listen on. */
     host?: string;
+    /** What the monitor asks for. With none, it answers only on loopback. */
+    token?: string;
   };
   /** The folder in which rooms are saved: `.tickwire` by default. A cluster uses its Redis. `false` saves nothing. */
   store?: string | URL | false;
@@ -136,6 +138,10 @@ export const checkPort: Check<number> = (value, name) =>
 const folder: Check<string> = (value, name) =>
   value instanceof URL ? fileURLToPath(value) : resolve(string(value, name));
 
+/** It travels in a header. */
+const token: Check<string> = (value, name) =>
+  /^[!-~]{16,}$/.test(string(value, name)) ? (value as string) : mustBe(name, "at least 16 letters, digits or signs");
+
 const serverOptions = shape(
   {
     rooms: listOf((room) => (isObject(room) && "protocol" in room ? room : mustBe("each room", "made by defineRoom"))),
@@ -150,7 +156,7 @@ const serverOptions = shape(
       const given = Object.entries(isObject(value) ? value : mustBe(name, "an object"));
       return Object.fromEntries(given.flatMap(([key, it]) => (it === undefined ? [] : [[key, limit(it, key)]])));
     },
-    admin: shape({ port: checkPort, host: string }, "port"),
+    admin: shape({ port: checkPort, host: string, token }, "port"),
     store: (value, name) => (value === false ? value : folder(value, name)),
     cluster: shape({ redis: string, secret: string, advertise: string }, "redis", "secret"),
     handlerTimeout: limit,
@@ -197,7 +203,8 @@ export function configOf(options: ServerOptions, listen?: { host: string; port: 
       .map(encodeURIComponent)
       .join("/"),
     store: options.store === false ? undefined : (options.store ?? resolve(".tickwire")),
-    admin: admin && { host: "127.0.0.1", ...admin },
+    admin: admin && { host: admin.host ?? "127.0.0.1", port: admin.port },
+    monitorToken: admin?.token,
     hasAdmit: options.admit !== undefined,
     hasFetch: options.fetch !== undefined,
   });

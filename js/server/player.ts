@@ -18,7 +18,7 @@ const MAX_REASON = 4096;
 
 /** Someone in a room. */
 export class Player<P extends Protocol = Protocol> {
-  /** Their number in this room, from 1, which no other ever has. Their page has it as `room.playerId`. */
+  /** Their number in this room, from 1, which no other in its history has. Their page has it as `room.playerId`. */
   readonly id: number;
   /** Whether they only watch. */
   readonly isSpectator: boolean;

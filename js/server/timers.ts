@@ -55,9 +55,9 @@ export class Timers {
     return this.#ticks.size > 0;
   }
 
-  /** Whether a named timer is counting down. */
+  /** Whether anything goes by the room's clock. */
   get isCounting(): boolean {
-    return [...this.#named.values()].some(({ alarms }) => alarms.size > 0);
+    return this.#all().some((alarms) => alarms.size > 0);
   }
 
   /** The server's clock, which for a paused room stands still. */

@@ -14,7 +14,8 @@ test("the shared client takes its options once, until it is destroyed", () => {
   assert.throws(() => Client.shared(), { name: "TickwireError" });
   const first = Client.shared({ url });
   assert.equal(Client.shared(), first);
-  assert.throws(() => Client.shared({ url }), { name: "TickwireError" });
+  assert.equal(Client.shared({ url }), first);
+  assert.throws(() => Client.shared({ url: `${url}/other` }), { code: "BAD_OPTION" });
   Client.destroyShared();
   Client.destroyShared();
   assert.throws(() => first.handle(1, () => {}), { code: "DESTROYED" });

@@ -14,7 +14,7 @@ import { EAGER, keepBusy, startTally, temporaryFolder } from "./support/traffic.
 const secret = "a secret of the test's own";
 
 async function startCluster(context, count) {
-  const redis = await startRedis();
+  const redis = await startRedis(["--dir", temporaryFolder(context)]);
   const start = (env) => startTally(context, { cluster: { redis: redis.url, secret } }, env);
   const nodes = await Promise.all(upTo(count).map(() => start()));
   context.after(() => redis.stop());
@@ -101,6 +101,31 @@ test.describe("a cluster", { concurrency: true }, () => {
       const last = await rejoin(await start());
       last?.client.close();
       assert.equal(last?.state.total, hasEnded ? undefined : 3);
+    });
+  }
+
+  for (const hasSnapshot of [true, false]) {
+    test(`saves its rooms again, at a shutdown too, in a Redis that is back ${hasSnapshot ? "from a snapshot" : "empty"}`, async (context) => {
+      const { redis, nodes, start } = await startCluster(context, 1);
+      const ada = await new Lobby(Tally, { url: () => nodes[0].url, ...EAGER }).create();
+      context.after(() => ada.client.close());
+      const seen = events(ada.handle("added", () => {}));
+      await nodes[0].stop();
+      if (hasSnapshot) redis.ask("save");
+      nodes[0] = await start();
+      await ada.request("add", { n: 0 });
+      await ada.request("save");
+      await sleep(100);
+      const saves = await nodes[0].metric("saves_total");
+      await redis.stop();
+      await redis.start();
+      await eventually(async () => (await nodes[0].metric("saves_total")) > saves);
+      assert.deepEqual(await ada.request("add", { n: 1 }), { count: 2 });
+
+      await redis.stop();
+      await Promise.all([nodes[0].stop(), sleep(500).then(() => redis.start())]);
+      nodes[0] = await start();
+      assert.deepEqual([await ada.request("add", { n: 2 }), seen], [{ count: 3 }, ["reconnecting"]]);
     });
   }
 

@@ -185,3 +185,14 @@ test("kept seats and their rooms give way at the limits", async (context) => {
   assert.deepEqual(log, ["leave 1 RESUME_FAILED", "close"]);
   await ada.request("add", { n: 0 });
 });
+
+test("neither leave() on a room that has closed nor a stranger's rejoin forgets the seat", async (context) => {
+  const { t, ada } = await virtualTally(context, {}, { admit: ({ ticket }) => ticket ?? "guest" });
+  const remember = storage();
+  const page = (ticket) => t.lobby(Tally, { remember, auth: () => ticket });
+  const older = await page("bob").join(ada.code);
+  await page("bob").rejoin();
+  await older.leave();
+  assert.equal(await page(undefined).rejoin(), undefined);
+  assert.equal((await page("bob").rejoin()).playerId, 2);
+});

@@ -139,6 +139,67 @@ test("someone whose join was under way at the checkpoint leaves after a crash", 
   assert.deepEqual([[...ada.state.players.keys()], log.includes("leave 2 RESUME_FAILED")], [[1], true]);
 });
 
+test("work that called save() is saved again when it has finished", async (context) => {
+  const setup = (room) => {
+    const turn = room.timer("turn", async () => {
+      await room.save();
+      turn.start(60_000);
+    });
+    room.on("join", () => room.save());
+    room.on("leave", () => ((room.state.paid = (room.state.paid ?? 0) + 1), room.save()));
+    Object.assign(timers, { turn });
+  };
+  const timers = {};
+  const { t, ada, room } = await virtualTally(context, { setup });
+  for (const work of [async () => (await t.lobby(Tally).join(ada.code)).leave(), () => timers.turn.start(1)]) {
+    await work();
+    await t.advance(5);
+    await t.restart({ crash: true });
+  }
+  assert.deepEqual([room().state.paid, [...room().players.keys()], timers.turn.remaining() > 0], [1, [1], true]);
+});
+
+test("a leave() that a crash swallowed still frees the seat, and a reloaded page hears that the game went back", async (context) => {
+  const { t, ada, room } = await virtualTally(context, {}, { latency: 20 });
+  const [bob, cy] = [await t.lobby(Tally).join(ada.code), await t.lobby(Tally).join(ada.code)];
+  await room().save();
+  cy.client.close();
+  const [seen, leaving] = [events(bob), bob.leave()];
+  await Promise.all([t.restart({ crash: true }), leaving]);
+  assert.deepEqual(
+    [seen, [...room().players.keys()]],
+    [
+      ["reconnecting", "close"],
+      [1, 3],
+    ],
+  );
+  const again = await t.reload(cy);
+  const told = events(again);
+  await t.advance();
+  assert.deepEqual([told, events(await t.reload(again))], [["went back"], []]);
+});
+
+test("a deploy that cannot restore a room leaves its sessions for the one that can", async (context) => {
+  const { t, ada, tally, errors } = await virtualTally(context);
+  const bob = await t.lobby(Tally).join(ada.code);
+  const seen = events(bob.handle("added", () => {}));
+  t.cut(bob, 10_000);
+  const reply = bob.request("add", { n: 0 });
+  await t.restart({ rooms: [defineTally({ version: 2 })] });
+  await t.restart({ rooms: [tally] });
+  assert.deepEqual([await reply, seen, errors.splice(0).length > 0], [{ count: 1 }, ["reconnecting"], true]);
+});
+
+test("the clock of a room that only ticks is saved too, and a typed array has a buffer of its own", async (context) => {
+  const { t, room } = await virtualTally(context, { setup: (room) => room.tick({ hz: 1 }, () => {}) });
+  room().state.grids = [Int32Array.of(1, 2), Buffer.from("a"), Buffer.from("b")];
+  await t.advance(60_000);
+  await t.restart({ crash: true });
+  assert.ok(room().now() > 58_000);
+  assert.deepEqual(room().state.grids, [Int32Array.of(1, 2), Buffer.from("a"), Buffer.from("b")]);
+  assert.equal(room().state.grids[0].buffer.byteLength, 8);
+});
+
 test("a room that fails goes back to its checkpoint three times, and then ends", async (context) => {
   const { t, ada, room, log, errors } = await virtualTally(context);
   const seen = events(ada);
@@ -164,6 +225,7 @@ for (const [value, message] of [
   [{ list: [1, () => 2] }, "state.extra.list[1] is a function"],
   [new Map([["a", new (class Vector {})()]]), 'state.extra["a"] is an instance of Vector'],
   [{ pending: Promise.resolve() }, "state.extra.pending is an instance of Promise"],
+  [((bytes) => [bytes, bytes.subarray(1)])(new Uint8Array(2)), "state.extra[1] is one of several views"],
   [new Proxy({}, {}), "state.extra is a Proxy"],
 ]) {
   test(`${message}: the first checkpoint says so once, and play goes on`, async (context) => {

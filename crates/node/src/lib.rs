@@ -8,7 +8,7 @@ use napi::{
     threadsafe_function::ThreadsafeFunctionCallMode,
 };
 use napi_derive::napi;
-use tickwire_server::{LogGuard, host, log_to_stderr};
+use tickwire_server::{LogGuard, command, host, log_to_stderr};
 use tracing::level_filters::LevelFilter;
 
 /// A running server. Node drops it with the thread that made it, which stops the server.
@@ -58,6 +58,12 @@ impl Host {
     pub fn submit(&mut self, batch: &[u8]) -> Result<()> {
         self.0.submit(batch).map_err(to_js)
     }
+}
+
+/// Runs the Rust program on this thread, and returns its exit code.
+#[napi(catch_unwind)]
+pub fn run_command(arguments: Vec<String>) -> u8 {
+    command::run(arguments)
 }
 
 /// One log for the process, however many servers and workers it has.

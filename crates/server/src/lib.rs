@@ -29,6 +29,9 @@ mod base64;
 mod clock;
 #[cfg(feature = "redis")]
 mod cluster;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod command;
 mod descriptors;
 mod gateway;
 #[cfg(feature = "host")]

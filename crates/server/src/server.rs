@@ -38,6 +38,7 @@ pub struct Server {
     hook: Option<Hook>,
     pub(crate) pages: Pages,
     admin: Option<TcpListener>,
+    pub(crate) monitor: Option<admin::Monitor>,
     registry: Registry,
     #[cfg(feature = "redis")]
     cluster: Option<Arc<Cluster>>,
@@ -217,12 +218,12 @@ impl Server {
         self.limits.max_connections = capacity.players;
         let (folders, private, registry) = (take(&mut self.folders), self.admin.take(), take(&mut self.registry));
         let seed = random::bytes().map_err(io::Error::other)?;
-        let pages = take(&mut self.pages);
+        let (pages, monitor) = (take(&mut self.pages), self.monitor.take());
         let gate = self.into_gate(public.local_addr()?, seed, clock::now());
         on_start(&gate);
         let administering = async {
             let Some(private) = private else { return future::pending().await };
-            listener::accept(private, admin::router(gate.clone(), registry), admin::MAX_SOCKETS, &gate).await
+            listener::accept(private, admin::router(gate.clone(), registry, monitor), admin::MAX_SOCKETS, &gate).await
         };
         let _shut_down_on_drop = ShutDown(&gate);
         tokio::select! {

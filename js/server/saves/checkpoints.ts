@@ -39,6 +39,11 @@ export class Checkpoints {
     this.#clock = clock;
   }
 
+  /** How often `save` has been called. */
+  get calls(): number {
+    return this.#lastCall;
+  }
+
   start(): void {
     this.#setAlarm();
   }
@@ -58,6 +63,16 @@ export class Checkpoints {
     this.#calls.set(++this.#lastCall, call as PromiseWithResolvers<void>);
     this.#request(true);
     return call.promise;
+  }
+
+  /** Takes a checkpoint once what is under way in this task is done. */
+  followUp(): void {
+    this.#room.timers.after(0, () => this.#request(true));
+  }
+
+  /** The store may not have the last one. */
+  forget(): void {
+    this.#last = undefined;
   }
 
   /** The state has just been seen to fit the protocol. One that would fail the room must not become its checkpoint. */
@@ -90,7 +105,7 @@ export class Checkpoints {
   }
 
   answered({ call, error }: EventOf<"saved">): void {
-    if (error) this.#last = undefined;
+    if (error) this.forget();
     if (call !== null) this.#settle(call, error ? errorOf(error) : undefined);
   }
 

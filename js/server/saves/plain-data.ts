@@ -13,7 +13,7 @@ const WHOLE = new Set(
  * @internal
  */
 export function findUnsavable(value: unknown, findsProxies: boolean): string | undefined {
-  const seen = new Set<object>();
+  const [seen, buffers] = [new Set<object>(), new Set<object>()];
   const visit = (value: unknown): string | undefined => {
     if (typeof value === "function" || typeof value === "symbol") return ` is a ${typeof value}`;
     if (typeof value !== "object" || value === null || seen.size === seen.add(value).size) return undefined;
@@ -22,7 +22,10 @@ export function findUnsavable(value: unknown, findsProxies: boolean): string | u
     const name = prototype === Object.prototype || !prototype ? "Object" : prototype.constructor.name;
     if (name === "Object") return visitMembers(value as Record<string, unknown>);
     if (name === "Array" || name === "Set" || name === "Map") return visitEntries(value as Map<unknown, unknown>);
-    return WHOLE.has(name) ? undefined : ` is an instance of ${name || "a class"}`;
+    if (!WHOLE.has(name)) return ` is an instance of ${name || "a class"}`;
+    // Each comes back with a buffer of its own. Small Buffers share one only by chance.
+    const buffer = ArrayBuffer.isView(value) && name !== "Buffer" ? value.buffer : value;
+    return buffers.size === buffers.add(buffer).size ? " is one of several views of a buffer" : undefined;
   };
   const visitMembers = (record: Record<string, unknown>): string | undefined => {
     for (const name in record) {

@@ -1,5 +1,5 @@
 // The host's part of a save, as docs/stored-format.md has it. Every later release must read what this one writes.
-import { deserialize, serialize } from "node:v8";
+import { DefaultDeserializer, serialize } from "node:v8";
 import { describe, fail } from "../../codec/error.ts";
 import type { HostedRoom } from "../hosted-room.ts";
 import type { Occupant, Seat } from "../seat.ts";
@@ -76,8 +76,20 @@ export function withTime(time: number, encoded: Buffer): Buffer {
 
 /** @internal */
 export function decodeRoom(body: Buffer): SavedRoom & { time: number } {
-  // A copy of its own, since typed arrays are read as views of it, and a small Buffer is part of Node's pool.
-  return { ...(deserialize(new Uint8Array(body.subarray(TIME_BYTES))) as SavedRoom), time: body.readDoubleBE() };
+  const reader = new CopyingDeserializer(body.subarray(TIME_BYTES));
+  reader.readHeader();
+  return { ...(reader.readValue() as SavedRoom), time: body.readDoubleBE() };
+}
+
+/** Node's own gives typed arrays whose `buffer` is the whole record. */
+class CopyingDeserializer extends DefaultDeserializer {
+  _readHostObject(): ArrayBufferView {
+    // @ts-expect-error -- Node documents it, but its types lack it
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-call -- as above
+    const view = super._readHostObject() as ArrayBufferView;
+    const copy = view.buffer.slice(view.byteOffset, view.byteOffset + view.byteLength);
+    return Buffer.isBuffer(view) ? Buffer.from(copy) : (Reflect.construct(view.constructor, [copy]) as ArrayBufferView);
+  }
 }
 
 function describeSeat({ id, player, identity, tokenHash, turn, awaySince, isHeld }: Seat): SavedSeat {

@@ -114,7 +114,7 @@ export class Publisher {
     const [tape, { time, span }] = [new Tape(), this.#moment];
     tape.numbers.push(time, span);
     this.#history?.begin(time, span);
-    const { clockReads } = room;
+    const [{ clockReads }, start] = [room, performance.now()];
     let hasChanged;
     try {
       hasChanged = this.#track(tape);
@@ -126,6 +126,7 @@ export class Publisher {
     if (hasChanged || this.#hasMessages || !isEqual(views, this.#told)) {
       commands.state(room.id, tape.numbers.concat(views), tape.chunks);
     }
+    if (room.timers.isTicking && time !== this.#sentTime) room.tickTimes.extend(start);
     [this.#told, this.#sentTime, this.#hasMessages, this.#isRunning] = [views, time, false, true];
     // A rule that reads the clock may change its mind though no code has run.
     this.#cancelAlarm = clock[room.clockReads === clockReads ? "poll" : "at"](clock.now() + POLL_MILLIS, this.#publish);
@@ -139,7 +140,7 @@ export class Publisher {
 
   #track(tape: Tape): boolean {
     const { state } = this.#room.room;
-    if (typeof state !== "object" || state === null) expected("an object from create", state);
+    if (typeof state !== "object" || state === null) expected("an object from create or migrate", state);
     const changes = this.members.map(({ table: { name }, tracker }) => {
       try {
         return tracker.track((state as Record<string, unknown>)[name], tape);

@@ -14,6 +14,8 @@ mod visitor;
 pub(crate) use gate::{Destination, Gate};
 pub use origin::Origin;
 pub(crate) use origin::Origins;
+#[cfg(feature = "host")]
+pub(crate) use origin::names_loopback;
 pub(crate) use proxy::Proxies;
 pub use proxy::TrustedProxy;
 pub(crate) use visitor::Hook;

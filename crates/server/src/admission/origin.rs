@@ -89,6 +89,12 @@ impl Origin {
     }
 }
 
+/// Whether a request is for `localhost` or its address.
+#[cfg(feature = "host")]
+pub(crate) fn names_loopback(headers: &HeaderMap) -> bool {
+    requested_host(headers).is_some_and(|host| is_loopback(&host))
+}
+
 fn sender(headers: &HeaderMap) -> Option<Origin> {
     headers.get(header::ORIGIN)?.to_str().ok()?.parse().ok()
 }

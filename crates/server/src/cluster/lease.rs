@@ -54,6 +54,8 @@ async fn report(cluster: &Cluster, directory: &Directory, renewal: &mut Instant)
     }
     if is_back {
         store.resume_with(connection);
+        #[cfg(feature = "host")]
+        directory.store.iter().for_each(|saves| saves.amnesia.send_replace(()));
         info!("reached Redis again");
     }
     Ok(())

@@ -26,6 +26,7 @@ pub(super) struct Config {
     pub(super) cluster: Option<ClusterConfig>,
     /// The folder in which rooms are saved. A cluster and a simulation have places of their own.
     pub(super) store: Option<PathBuf>,
+    pub(super) monitor_token: Option<String>,
     kinds: Vec<Kind>,
     www: Option<PathBuf>,
     fallback: Option<String>,

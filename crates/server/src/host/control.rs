@@ -12,9 +12,10 @@ use super::{
     config::{ClusterConfig, Config, Endpoint, in_option},
     events::Event,
     link::Link,
+    monitor,
     pipe::Pipes,
 };
-use crate::{Cluster, Server, admission::Gate, lobby::Request, rooms, store::Store};
+use crate::{Cluster, Server, admission::Gate, http::admin, lobby::Request, rooms, store::Store};
 
 pub(super) type Commands = mpsc::UnboundedReceiver<ServerCommand>;
 
@@ -37,6 +38,8 @@ pub(super) async fn serve(
     if let Some(admin) = &config.admin {
         let (listener, address) = listen(admin).await?;
         (server, admin_port) = (server.admin(listener), Some(address.port()));
+        let (link, token) = (link.clone(), config.monitor_token);
+        server.monitor = Some(admin::Monitor(Box::new(move |gate| monitor::router(gate, link, token))));
     }
     if let Some(ClusterConfig { redis, secret, advertise }) = config.cluster {
         let cluster = Cluster::connect(&redis, &advertise.unwrap_or_else(|| address.to_string()), secret.trim()).await;

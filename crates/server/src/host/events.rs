@@ -55,6 +55,10 @@ pub(super) enum Event {
         call: Option<u32>,
         error: Option<Failure>,
     },
+    /// The store may have lost the room's save.
+    Unsaved {
+        room: u32,
+    },
     /// `filter` is that of a match.
     Join {
         room: u32,
@@ -121,6 +125,12 @@ pub(super) enum Event {
         method: String,
         request: Head,
         body: Base64,
+    },
+    /// `traffic` has the bytes that each room, by its key, has received and sent.
+    Monitor {
+        call: u32,
+        target: String,
+        traffic: Vec<(String, [u64; 2])>,
     },
 
     /// From a simulated server to one of its clients.

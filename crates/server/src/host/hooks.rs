@@ -35,14 +35,15 @@ pub(super) fn fetch(
     source: SocketAddr,
 ) -> impl Future<Output = Option<Response>> + use<> {
     let (method, request) = (parts.method.to_string(), head(source, &parts.uri, &parts.headers));
-    async move {
-        let answer = link.ask(|call| Event::Fetch { call, method, request, body: Base64(body.into()) }).await;
-        let Some(Answer::Response { status, headers, body }) = answer else { return None };
-        let response = headers.into_iter().fold(Response::builder().status(status), |response, (name, value)| {
-            response.header(name, value.chars().map(|latin1| latin1 as u8).collect::<Vec<_>>())
-        });
-        Some(response.body(Body::from(body.0)).unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response()))
-    }
+    async move { respond(link.ask(|call| Event::Fetch { call, method, request, body: Base64(body.into()) }).await) }
+}
+
+pub(super) fn respond(answer: Option<Answer>) -> Option<Response> {
+    let Some(Answer::Response { status, headers, body }) = answer else { return None };
+    let response = headers.into_iter().fold(Response::builder().status(status), |response, (name, value)| {
+        response.header(name, value.chars().map(|latin1| latin1 as u8).collect::<Vec<_>>())
+    });
+    Some(response.body(Body::from(body.0)).unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response()))
 }
 
 fn head(source: SocketAddr, uri: &Uri, headers: &HeaderMap) -> Head {

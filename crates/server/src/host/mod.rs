@@ -16,6 +16,7 @@ mod courier;
 mod events;
 mod hooks;
 mod link;
+mod monitor;
 mod pipe;
 mod receipts;
 mod room;

@@ -42,6 +42,7 @@ pub(super) async fn run(link: Arc<Link>, opening: Opening<'_>, settings: Setting
         (None, None) => return,
     }
 
+    let mut amnesia = tenancy.directory.store.as_ref().map(|store| store.amnesia.subscribe());
     let mut gives_way = pin!(tenancy.party.gives_way.cancelled().fuse());
     let mut alarm = pin!(sleep_until(room.started));
     loop {
@@ -59,6 +60,7 @@ pub(super) async fn run(link: Arc<Link>, opening: Opening<'_>, settings: Setting
             Some(batch) = commands.recv() => batch.into_iter().for_each(|command| room.take(command)),
             Some(()) = async { room.audience.as_mut()?.send_encoded().await } => {}
             Some(()) = async { room.saver.as_mut()?.advance().await } => {}
+            Some(()) = async { amnesia.as_mut()?.changed().await.ok() } => link.tell(&Event::Unsaved { room: room.id }),
             () = &mut gives_way => link.tell(&Event::GiveWay { room: room.id, seat: None }),
             event = queue.next() => match event {
                 Some(event) => room.pass_on(event),
@@ -112,7 +114,7 @@ impl<'a> Driver<'a> {
 
     fn open(&mut self, Request { meta, options, .. }: &Request) {
         let address = &self.tenancy.address;
-        self.saver = Lease::new(address.key()).ok().and_then(|lease| self.saver_with(lease));
+        self.saver = self.saver_with(Lease::new(address.key()));
         let (kind, code) = (address.kind.clone(), address.name.clone());
         self.link.tell(&Event::Open {
             room: self.id,

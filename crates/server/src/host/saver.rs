@@ -15,6 +15,7 @@ use crate::{
 /// A save that outlived its room would bring a finished game back, so its removal is tried for ten minutes.
 const REMOVAL_ATTEMPTS: usize = 300;
 const REMOVAL_PAUSE: Duration = Duration::from_secs(2);
+const LAST_SAVE_PAUSE: Duration = Duration::from_millis(250);
 
 type Sessions = Vec<(u32, oneshot::Receiver<SavedSession>)>;
 
@@ -92,13 +93,19 @@ impl Saver {
 
 async fn run(store: Arc<Store>, lease: Lease, job: Job) -> Outcome {
     match job {
-        Job::Put { record, sessions, call } => {
-            let can_wait = call.is_none() && sessions.is_none();
-            let handover = match sessions {
-                Some(sessions) => Some(hand_over(sessions).await),
-                None => None,
-            };
-            Outcome::Put(store.write(lease, Write::Put { record, handover, can_wait }).await, call)
+        Job::Put { record, sessions: None, call } => Outcome::Put(
+            store.write(lease, Write::Put { record, handover: None, can_wait: call.is_none() }).await,
+            call,
+        ),
+        Job::Put { record, sessions: Some(sessions), call } => {
+            let write = Write::Put { record, handover: Some(hand_over(sessions).await), can_wait: false };
+            // No other save follows this one. The shutdown's timeout ends the attempts.
+            loop {
+                match store.write(lease.clone(), write.clone()).await {
+                    Err(_) => sleep(LAST_SAVE_PAUSE).await,
+                    outcome => return Outcome::Put(outcome, call),
+                }
+            }
         }
         Job::End(fate) => {
             if store.write(lease.clone(), write_for(fate)).await.is_err() {

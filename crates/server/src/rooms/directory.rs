@@ -216,6 +216,14 @@ impl Directory {
         list
     }
 
+    /// The bytes that each room, by its key, has received and sent.
+    #[cfg(feature = "host")]
+    pub(crate) fn traffic(&self) -> Vec<(String, [u64; 2])> {
+        let read =
+            |party: &Party| [&party.received, &party.sent].map(|it| it.load(std::sync::atomic::Ordering::Relaxed));
+        self.rooms.lock().listings.iter().map(|(address, room)| (address.key(), read(&room.party))).collect()
+    }
+
     /// Those that are still closing count too.
     pub(crate) fn room_count(&self) -> usize {
         self.rooms.lock().names.len()

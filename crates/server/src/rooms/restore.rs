@@ -9,7 +9,7 @@ use futures_util::{
 use tickwire_proto::{Error, ErrorCode};
 use tickwire_room::{PlayerId, internal::room_failed};
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::{OwnedMutexGuard, mpsc, oneshot},
     time::timeout,
 };
 use tracing::{Instrument, error, error_span};
@@ -29,7 +29,7 @@ use super::{
 };
 use crate::{
     session::{SavedSession, Session, Terms, serve_restored},
-    store::{Claimed, Header, Lease, Record, Store, read_handover},
+    store::{Claimed, Header, Lease, Record, Store, Write, read_handover},
 };
 
 /// All who ask for a room while it is being restored share the outcome.
@@ -102,6 +102,23 @@ impl Directory {
         let (tenancy, turn) = self.take_name(address)?;
         let turn = timeout(NAME_WAIT, turn.lock_owned()).await.map_err(|_| name_is_taken())?;
         let Some(claimed) = store.claim(address.key()).await? else { return Ok(()) };
+        let (lease, handover) = (claimed.lease.clone(), claimed.handover.clone());
+        let outcome = self.start_restored(store, tenancy, turn, kind, claimed).await;
+        // No player has got in, so the sessions are still good for a server that can read the save.
+        if let (Err(_), Some(handover)) = (&outcome, handover) {
+            store.write(lease, Write::HandBack(handover)).await.ok();
+        }
+        outcome
+    }
+
+    async fn start_restored(
+        self: &Arc<Self>,
+        store: &Store,
+        tenancy: Tenancy,
+        turn: OwnedMutexGuard<()>,
+        kind: Arc<RoomKind>,
+        claimed: Claimed,
+    ) -> Result<(), Error> {
         let (verdict, opened) = oneshot::channel();
         let (restored, queue) = self.reopen(&tenancy, &kind, claimed, verdict)?;
         let gone = tenancy.party.gone.clone();

@@ -17,7 +17,7 @@ use tracing::{Instrument, debug};
 use super::{
     Ending, bucket::TokenBucket, entry::Session, handle::Arrival, outbox::Next, saved::SavedSession, shutting_down,
 };
-use crate::{memory::Charge, metrics::Metrics, transport::Transport};
+use crate::{memory::Charge, transport::Transport};
 
 /// How many pings, pongs and acknowledgements a second are read on top of the packet rate.
 const CONTROL_RATE: usize = 10_000;
@@ -165,10 +165,10 @@ impl<P: Protocol> Driver<P> {
 
     /// Moves messages from the socket to the backend, until either holds it up.
     fn read(&mut self, cx: &mut Context, now: Instant) {
-        let (millis, metrics) = (self.session.millis(now), &self.session.sessions.metrics);
+        let millis = self.session.millis(now);
         let Some(transport) = &mut self.transport else { return };
         loop {
-            self.session.handle.inbox.fill(|| take_message(&mut self.protocol, millis, metrics));
+            self.session.handle.inbox.fill(|| take_message(&mut self.protocol, millis, &self.session));
             if !self.protocol.can_receive() || now < self.next_read {
                 return;
             }
@@ -210,7 +210,7 @@ impl<P: Protocol> Driver<P> {
             match protocol.can_push(session.sessions.budget.is_short()).then(|| session.handle.outbox.take()).flatten()
             {
                 Some(Next::Message(frames, bytes)) => {
-                    session.sessions.metrics.sent.count(bytes.len());
+                    session.count_sent(bytes.len());
                     match session.outgoing(frames, bytes) {
                         Ok(message) => protocol.push(now, message),
                         Err(fault) => {
@@ -244,7 +244,8 @@ impl<P: Protocol> Driver<P> {
         session.stop_serving();
         let Session { sessions, handle, .. } = &session;
         let patience = sessions.limits.close_timeout;
-        let last = iter::from_fn(move || take_message(&mut protocol, now, &sessions.metrics));
+        let session = &session;
+        let last = iter::from_fn(move || take_message(&mut protocol, now, session));
         handle.inbox.hang_up(ending.clone(), Instant::now() + patience, last);
         charge.set(transport.as_ref().map_or(0, |transport| transport.memory()));
 
@@ -285,6 +286,6 @@ impl<P: Protocol> Driver<P> {
     }
 }
 
-fn take_message(protocol: &mut impl Protocol, now: Millis, metrics: &Metrics) -> Option<Message> {
-    protocol.poll_message(now).inspect(|message| metrics.received.count(message.bytes().len()))
+fn take_message(protocol: &mut impl Protocol, now: Millis, session: &Session) -> Option<Message> {
+    protocol.poll_message(now).inspect(|message| session.count_received(message.bytes().len()))
 }

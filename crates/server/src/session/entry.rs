@@ -1,6 +1,10 @@
 //! A session's entry among all the others, from its admission to its end.
 
-use std::{iter, mem, sync::Arc, time::Duration};
+use std::{
+    iter, mem,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use tickwire_proto::{
@@ -82,6 +86,16 @@ impl Session {
             Some(format) => contain_panic(|| format.encipher(message))?,
             None => Ok(message),
         }
+    }
+
+    pub(super) fn count_received(&self, bytes: usize) {
+        self.sessions.metrics.received.count(bytes);
+        self.handle.party.iter().for_each(|party| _ = party.received.fetch_add(bytes as u64, Relaxed));
+    }
+
+    pub(super) fn count_sent(&self, bytes: usize) {
+        self.sessions.metrics.sent.count(bytes);
+        self.handle.party.iter().for_each(|party| _ = party.sent.fetch_add(bytes as u64, Relaxed));
     }
 
     /// `time` on the protocol's clock.

@@ -2,7 +2,7 @@ use std::{
     collections::HashMap,
     sync::{
         Arc, Weak,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
 };
 
@@ -16,6 +16,9 @@ use crate::quota::Subscriber;
 #[derive(Default)]
 pub(crate) struct Party {
     present: AtomicUsize,
+    /// The bytes that they have sent, and been sent.
+    pub(crate) received: AtomicU64,
+    pub(crate) sent: AtomicU64,
     turns: Mutex<HashMap<Subscriber, Weak<tokio::sync::Mutex<()>>>>,
     /// Cancelled when the room is to make space for another, and so must keep no seat.
     pub(crate) gives_way: CancellationToken,

@@ -16,10 +16,10 @@ use std::{
 use parking_lot::Mutex;
 use prometheus_client::{metrics::counter::Counter, registry::Registry};
 use tickwire_proto::{Error, ErrorCode};
+use tokio::sync::watch;
 use tracing::error;
 
 use self::{redis::Redis, sqlite::Sqlite};
-use crate::random;
 pub(crate) use record::{Header, Record, read_handover, write_handover};
 
 /// How long a save outlasts its last write.
@@ -30,6 +30,8 @@ pub(crate) struct Store {
     pub(crate) metrics: Metrics,
     /// So that a full disk is logged once, and not for every room and second.
     last_failure: Mutex<Option<String>>,
+    /// Changes when the store may have lost what it had confirmed, as Redis does when it restarts.
+    pub(crate) amnesia: watch::Sender<()>,
 }
 
 enum Backend {
@@ -48,6 +50,7 @@ pub(crate) struct Metrics {
 #[derive(Clone)]
 pub(crate) struct Lease {
     key: String,
+    /// A later life has a higher one.
     owner: i64,
     /// The room has not been saved yet, so it may take the name of one that has ended.
     pub(crate) is_new: bool,
@@ -61,9 +64,10 @@ pub(crate) struct Claimed {
     pub(crate) failures: u32,
 }
 
-/// A record, its handover, and the count of failures.
-type Row = (Vec<u8>, Option<Vec<u8>>, u32);
+/// A record, its handover, the count of failures, and its new owner.
+type Row = (Vec<u8>, Option<Vec<u8>>, u32, i64);
 
+#[derive(Clone)]
 pub(crate) enum Write {
     /// One with a handover also starts the count of failures again, since new code follows.
     Put {
@@ -72,6 +76,8 @@ pub(crate) enum Write {
         /// Nobody waits for it, so it may wait for others to share its commit.
         can_wait: bool,
     },
+    /// Returns the handover that a claim took, after a restore that was refused.
+    HandBack(Vec<u8>),
     CountFailure,
     /// Frees the name, and keeps the record for someone to look at.
     SetAside,
@@ -100,7 +106,12 @@ impl Store {
     }
 
     fn new(backend: Backend) -> Arc<Self> {
-        Arc::new(Self { backend, metrics: Metrics::default(), last_failure: Mutex::default() })
+        Arc::new(Self {
+            backend,
+            metrics: Metrics::default(),
+            last_failure: Mutex::default(),
+            amnesia: watch::Sender::new(()),
+        })
     }
 
     pub(crate) async fn has(&self, key: String) -> Result<bool, Error> {
@@ -112,13 +123,18 @@ impl Store {
     }
 
     pub(crate) async fn claim(&self, key: String) -> Result<Option<Claimed>, Error> {
-        let lease = Lease { is_new: false, ..Lease::new(key)? };
+        let lease = Lease { is_new: false, ..Lease::new(key) };
         let outcome = match &self.backend {
             Backend::Sqlite(sqlite) => sqlite.claim(lease.clone()).await,
             Backend::Redis(redis) => redis.claim(&lease).await,
         };
         let row = outcome.map_err(|cause| self.cannot_read(cause))?;
-        Ok(row.map(|(record, handover, failures)| Claimed { lease, record, handover, failures }))
+        Ok(row.map(|(record, handover, failures, owner)| Claimed {
+            lease: Lease { owner, ..lease },
+            record,
+            handover,
+            failures,
+        }))
     }
 
     /// Completes when it is durable. False if the save has another owner.
@@ -158,8 +174,8 @@ impl std::fmt::Debug for Store {
 }
 
 impl Lease {
-    pub(crate) fn new(key: String) -> Result<Self, Error> {
-        Ok(Self { key, owner: i64::from_be_bytes(random::bytes()?), is_new: true })
+    pub(crate) fn new(key: String) -> Self {
+        Self { key, owner: unix_time().as_micros() as i64, is_new: true }
     }
 }
 
@@ -171,8 +187,8 @@ impl Metrics {
     }
 }
 
-fn unix_seconds() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64)
+fn unix_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -45,6 +45,7 @@ impl Redis {
     pub(super) async fn write(&self, lease: &Lease, write: &Write) -> Result<bool, String> {
         let (action, values) = match write {
             Write::Put { record, handover, .. } => ("put", [record].into_iter().chain(handover).collect()),
+            Write::HandBack(handover) => ("hand back", vec![handover]),
             Write::CountFailure => ("fail", Vec::new()),
             Write::SetAside => ("set aside", Vec::new()),
             Write::Delete => ("delete", Vec::new()),

@@ -14,7 +14,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use tokio::sync::oneshot;
 use tracing::warn;
 
-use super::{KEPT_FOR, Lease, Row, Write, unix_seconds};
+use super::{KEPT_FOR, Lease, Row, Write, unix_time};
 
 const FILE: &str = "rooms.sqlite";
 const SCHEMA_VERSION: u32 = 1;
@@ -82,10 +82,13 @@ impl Sqlite {
 
     pub(super) async fn claim(&self, Lease { key, owner, .. }: Lease) -> Result<Option<Row>, String> {
         let claim = move |db: &Connection| {
-            let mut select = db.prepare_cached("SELECT record, handover, failures FROM rooms WHERE key = ?1")?;
-            let row = select.query_row([&key], |row| row.try_into()).optional()?;
+            let mut select =
+                db.prepare_cached("SELECT record, handover, failures, max(?2, owner + 1) FROM rooms WHERE key = ?1")?;
+            let Some(row) = select.query_row(params![key, owner], |row| Row::try_from(row)).optional()? else {
+                return Ok(None);
+            };
             let mut update = db.prepare_cached("UPDATE rooms SET owner = ?2, handover = NULL WHERE key = ?1")?;
-            update.execute(params![key, owner]).map(|_| row)
+            update.execute(params![key, row.3]).map(|_| Some(row))
         };
         self.run(Timing::Urgent, claim).await
     }
@@ -155,7 +158,7 @@ fn prepare(db: &Connection) -> Result<(), Box<dyn Error>> {
 }
 
 fn purge(db: &Connection) -> rusqlite::Result<()> {
-    let oldest = unix_seconds() - KEPT_FOR.as_secs() as i64;
+    let oldest = unix_time().saturating_sub(KEPT_FOR).as_secs() as i64;
     db.execute("DELETE FROM rooms WHERE saved_at < ?1", [oldest])?;
     db.execute("DELETE FROM set_aside WHERE saved_at < ?1", [oldest]).map(drop)
 }
@@ -212,7 +215,10 @@ fn apply(db: &Connection, Lease { key, owner, .. }: &Lease, write: &Write) -> ru
                 "INSERT INTO rooms VALUES (?1, ?2, 0, ?3, ?4, ?5) ON CONFLICT DO UPDATE
                  SET failures = iif(?4 IS NULL, failures, 0), saved_at = ?3, handover = ?4, record = ?5 WHERE owner = ?2",
             )?
-            .execute(params![key, owner, unix_seconds(), handover, record])?,
+            .execute(params![key, owner, unix_time().as_secs() as i64, handover, record])?,
+        Write::HandBack(handover) => {
+            db.execute("UPDATE rooms SET handover = ?3 WHERE key = ?1 AND owner = ?2", params![key, owner, handover])?
+        }
         Write::CountFailure => as_owner("UPDATE rooms SET failures = failures + 1 WHERE key = ?1 AND owner = ?2")?,
         Write::SetAside => {
             as_owner("REPLACE INTO set_aside SELECT key, saved_at, record FROM rooms WHERE key = ?1 AND owner = ?2")?;

@@ -12,9 +12,9 @@ fn open(folder: &tempfile::TempDir) -> Result<Arc<Store>, Error> {
 async fn only_the_newest_owner_writes_and_a_handover_serves_once() {
     let folder = tempfile::tempdir().unwrap();
     let (store, key) = (open(&folder).unwrap(), || "cards/A".to_owned());
-    let first = Lease::new(key()).unwrap();
+    let first = Lease::new(key());
     assert!(store.write(first.clone(), put("one", Some("sessions"))).await.unwrap());
-    assert!(!store.write(Lease::new(key()).unwrap(), put("a stranger's", None)).await.unwrap());
+    assert!(!store.write(Lease::new(key()), put("a stranger's", None)).await.unwrap());
 
     let second = store.claim(key()).await.unwrap().unwrap();
     assert_eq!((&second.record[..], second.handover.as_deref()), (&b"one"[..], Some(&b"sessions"[..])));
@@ -35,7 +35,7 @@ async fn a_file_has_one_server_and_forgets_what_is_a_week_old() {
     let store = open(&folder).unwrap();
     assert!(open(&folder).unwrap_err().message().contains("another server is using it"));
     for key in ["old", "young"] {
-        store.write(Lease::new(key.into()).unwrap(), put("", None)).await.unwrap();
+        store.write(Lease::new(key.into()), put("", None)).await.unwrap();
     }
     drop(store);
 

@@ -1,32 +1,32 @@
-//! The `tickwire-server` command.
+//! The program, which is `tickwire-server` and part of npm's `tickwire`. It is no API of its own.
 
 mod flags;
 
 use std::{
+    ffi::OsString,
     io::{self, Write},
     net::SocketAddr,
-    process::ExitCode,
     time::Duration,
 };
 
 use clap::Parser;
-use tickwire_server::{Relay, RoomKind, Server, log_to_stderr, shutdown_signal};
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, runtime::Runtime};
 
+use crate::{Relay, RoomKind, Server, log_to_stderr, shutdown_signal};
 use flags::{Command, Common, Gateway, Serve};
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    match run(Command::parse()).await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(message) => {
-            eprintln!("error: {message}");
-            ExitCode::FAILURE
-        }
-    }
+/// Runs until a signal, and returns the exit code. The first argument is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let command = Command::parse_from(arguments);
+    let runtime = Runtime::new().map_err(|error| format!("cannot start: {error}"));
+    runtime
+        .and_then(|runtime| runtime.block_on(serve(command)))
+        .inspect_err(|cause| eprintln!("error: {cause}"))
+        .is_err()
+        .into()
 }
 
-async fn run(command: Command) -> Result<(), String> {
+async fn serve(command: Command) -> Result<(), String> {
     let (Command::Serve(Serve { common, .. }) | Command::Gateway(Gateway { common, .. })) = &command;
     let _log = log_to_stderr(common.log);
     let (listener, address) = listen(&common.listen).await?;
@@ -89,6 +89,6 @@ async fn join_cluster(server: Server, flags: &Serve, listening: SocketAddr) -> R
     })?;
     let advertise = flags.advertise.clone().unwrap_or_else(|| listening.to_string());
     // A secret that came from a file often ends in a newline on one machine and not on another.
-    let cluster = tickwire_server::Cluster::connect(redis, &advertise, secret.trim()).await;
+    let cluster = crate::Cluster::connect(redis, &advertise, secret.trim()).await;
     Ok(server.cluster(cluster.map_err(|error| format!("cannot join the cluster: {}", error.message()))?))
 }

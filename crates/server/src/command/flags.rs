@@ -3,8 +3,9 @@
 use std::{num::NonZeroU16, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, ValueEnum, builder::RangedU64ValueParser};
-use tickwire_server::{Limits, Origin, ProxyProtocol, Relay, RoomKind, TrustedProxy};
 use tracing::level_filters::LevelFilter;
+
+use crate::{Limits, Origin, ProxyProtocol, Relay, RoomKind, TrustedProxy};
 
 /// A WebSocket server for browser games
 #[derive(Parser)]
@@ -162,29 +163,27 @@ pub(crate) struct Common {
 
 impl Serve {
     pub(crate) fn limits(&self) -> Limits {
-        let mut limits = self.common.limits();
-        limits.max_rooms = self.max_rooms;
-        limits.max_room_name = self.max_room_name;
-        limits.max_queued = self.max_queued;
-        limits
+        let Self { max_rooms, max_room_name, max_queued, .. } = *self;
+        Limits { max_rooms, max_room_name, max_queued, ..self.common.limits() }
     }
 }
 
 impl Common {
     pub(crate) fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.max_connections = self.max_connections;
-        limits.max_per_address = self.max_per_address;
-        limits.max_memory = self.max_memory;
-        limits.max_message = self.max_message.unwrap_or(limits.max_message);
-        limits.max_packet_rate = self.max_packet_rate;
-        limits.handshake_timeout = Duration::from_millis(self.handshake_timeout as u64);
-        limits.idle_timeout = Duration::from_millis(self.idle_timeout as u64);
-        limits.close_timeout = Duration::from_millis(self.close_timeout as u64);
-        limits.resume_grace = Duration::from_millis(self.resume_grace as u64);
-        limits.resume_silence = Duration::from_millis(self.resume_silence as u64);
-        limits.max_awaiting = self.max_awaiting;
-        limits
+        Limits {
+            max_connections: self.max_connections,
+            max_per_address: self.max_per_address,
+            max_memory: self.max_memory,
+            max_message: self.max_message.unwrap_or(Limits::FROM_FORMAT),
+            max_packet_rate: self.max_packet_rate,
+            handshake_timeout: Duration::from_millis(self.handshake_timeout as u64),
+            idle_timeout: Duration::from_millis(self.idle_timeout as u64),
+            close_timeout: Duration::from_millis(self.close_timeout as u64),
+            resume_grace: Duration::from_millis(self.resume_grace as u64),
+            resume_silence: Duration::from_millis(self.resume_silence as u64),
+            max_awaiting: self.max_awaiting,
+            ..Limits::default()
+        }
     }
 }
 

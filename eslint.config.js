@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["**/dist", "pkg", "target", "js/generated", "www/build"]),
+  globalIgnores(["**/dist", "pkg", "target", "js/generated", "www/build", "if-dist-is-missing-install-the-tarball"]),
   js.configs.recommended,
   ts.configs.strictTypeChecked,
   {
@@ -21,6 +21,8 @@ export default defineConfig(
   { files: ["tests/**", "examples/*/test/**", "**/*.js"], extends: [ts.configs.disableTypeChecked] },
   // A user's game in plain JavaScript, which runs in pages, workers and Node.
   { files: ["tests/install/game/**"], rules: { "no-undef": "off" } },
+  // These must run before anything is built, on any Node.
+  { files: ["bin/*.js", "scripts/*.js"], rules: { "no-undef": "off" } },
   // A Pinus application, which its loader wants as CommonJS.
   { files: ["tests/servers/pinus/**"], rules: { "no-undef": "off", "@typescript-eslint/no-require-imports": "off" } },
 );

@@ -1,7 +1,16 @@
-import { join } from "node:path";
 import { Server } from "tickwire/server";
 import { shooter } from "./room.ts";
 
-const server = new Server({ rooms: [shooter], www: join(import.meta.dirname, "../dist") });
-const { port } = await server.listen(Number(process.env.PORT ?? 8084), process.env.HOST);
-console.log(`listening on http://127.0.0.1:${port}`);
+const { env } = process;
+const server = new Server({
+  rooms: [shooter],
+  // Under `npm run dev`, Vite serves the page.
+  www: env.TICKWIRE_DEV ? undefined : new URL("../dist", import.meta.url),
+  allowOrigins: env.ORIGIN?.split(","),
+  trustProxies: env.TRUST_PROXIES?.split(","),
+  admin: env.ADMIN_PORT ? { port: env.ADMIN_PORT, host: env.ADMIN_HOST, token: env.ADMIN_TOKEN } : undefined,
+  cluster: env.REDIS ? { redis: env.REDIS, secret: env.CLUSTER_SECRET ?? "", advertise: env.ADVERTISE } : undefined,
+});
+const host = env.HOST ?? "127.0.0.1";
+const { port } = await server.listen(env.PORT ?? 8084, host);
+if (!env.TICKWIRE_DEV) console.log(`listening on http://${host}:${port}`);

@@ -1,0 +1,1 @@
+export * from "../dist/rooms.js"; // Not there? Run scripts/pack in the checkout, and install its tarball.

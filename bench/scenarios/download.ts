@@ -16,6 +16,9 @@ const OTHERS = {
   Colyseus: 'export { Client } from "@colyseus/sdk"',
 };
 
+/** All that Colyseus's row has. The state's decoder is in netcode's wasm, which this inlines. */
+const WITH_ROOMS = 'export { Lobby } from "./rooms-slim.js"; export { map, protocol } from "./protocol.js"';
+
 async function bundle(contents: string): Promise<Uint8Array[]> {
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: DIST },
@@ -45,6 +48,7 @@ export default async function download(): Promise<Report> {
   const rows = [
     slim,
     weigh("tickwire/slim, bundled", [...(await bundle('export { init, Client } from "./slim.js"')), wasm]),
+    weigh("tickwire/slim, with rooms and state", [...(await bundle(WITH_ROOMS)), wasm]),
   ];
   for (const [label, entry] of Object.entries(OTHERS)) rows.push(weigh(label, await bundle(entry)));
   return {

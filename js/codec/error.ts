@@ -78,7 +78,8 @@ export class TickwireError extends Error {
   /** Each entry point of the package has a copy of this class, and `instanceof` holds across them. */
   static override [Symbol.hasInstance](value: unknown): value is TickwireError {
     const isOurs = (value as Partial<Error> | null | undefined)?.name === "TickwireError";
-    return this === TickwireError ? isOurs : super[Symbol.hasInstance](value);
+    // A bundler renames a class that names itself, and Node would print that name.
+    return Object.getPrototypeOf(this) === Error ? isOurs : super[Symbol.hasInstance](value);
   }
 }
 

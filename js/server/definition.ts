@@ -31,8 +31,8 @@ export interface RoomOptions<P extends Protocol = Protocol, Made = unknown> {
   /** Of the state's shape: 1 by default. Raise it when a saved state would no longer do. */
   version?: number;
   /** Turns a state that an earlier `version` saved into one of this. */
-  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- only the game knows its old shapes
   migrate?: (
+    // eslint-disable-next-line @typescript-eslint/no-explicit-any -- only the game knows its old shapes
     state: any,
     version: number,
   ) => NoInfer<Made | WholeState<P, Made> | PromiseLike<Made | WholeState<P, Made>>>;

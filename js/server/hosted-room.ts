@@ -1,5 +1,5 @@
 import { isPromise } from "../client/events.ts";
-import { fail, TickwireError } from "../codec/error.ts";
+import { describe, fail, TickwireError } from "../codec/error.ts";
 import { Reader } from "../codec/reader.ts";
 import type { Writer } from "../codec/writer.ts";
 import { ENCODING, readBody, type Wire } from "../protocol/wire.ts";
@@ -396,11 +396,13 @@ export class HostedRoom {
 
   /** `refusal` is what the players are told if this keeps the room from being restored. */
   fail(what: string, thrown: unknown, refusal = "the saved state does not fit; the server's log says why"): void {
-    this.supervisor.report(this.describe(what), thrown);
+    const isRestoring = !this.closure && this.isRestored && !this.#hasAnswered;
+    // Under `tickwire dev` the state's shape changes with every other edit, and the game starts again.
+    const startsAgain = isRestoring && process.env.TICKWIRE_DEV === "1";
+    if (startsAgain) console.warn(`The save is set aside, since ${this.describe(what)} failed: ${describe(thrown)}`);
+    else this.supervisor.report(this.describe(what), thrown);
     if (this.closure) return;
-    if (this.isRestored && !this.#hasAnswered) {
-      // Under `tickwire dev` the state's shape changes with every other edit, and the game starts again.
-      const startsAgain = process.env.TICKWIRE_DEV === "1";
+    if (isRestoring) {
       if (startsAgain) this.command({ store: "setAside" });
       this.answerRestore(new TickwireError(startsAgain ? "NO_SUCH_ROOM" : "RESTORE_FAILED", refusal));
       return this.abandon(new TickwireError("RESUME_FAILED", "the room was not restored"));

@@ -34,7 +34,7 @@ export class Meta {
 
   /** Sets the members that are still declared and fit, and tells `misfit` of the others. */
   restore(saved: object, misfit: (name: string, error: unknown) => void): void {
-    for (const [name, value] of Object.entries(saved)) {
+    for (const [name, value] of Object.entries(saved as Record<string, unknown>)) {
       try {
         if (this.#wire.meta.some((member) => member.name === name)) this.replace({ ...this.#values, [name]: value });
       } catch (error) {

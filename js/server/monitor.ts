@@ -72,6 +72,6 @@ function detailOf({ players, spectators, room }: HostedRoom): RoomDetail {
       status: player.isAway ? "away" : player.isSpectator ? "watching" : "playing",
       identity: player.identity === undefined ? "" : inspect(player.identity, { ...BOUNDS, breakLength: Infinity }),
     })),
-    state: inspect(room.state, { ...BOUNDS, breakLength: 100 }),
+    state: inspect(room.state, { ...BOUNDS, breakLength: 64 }),
   };
 }

@@ -159,7 +159,10 @@ export class Seat {
 
   #join(session: Session, encoded: string, filter: Entries | null): Promise<void> | undefined {
     const room = this.#room;
-    if (room.isMoving) return void this.abandon(new TickwireError("SHUTTING_DOWN", "the server is shutting down"));
+    if (room.isMoving) {
+      this.abandon(new TickwireError("SHUTTING_DOWN", "the server is shutting down"));
+      return undefined;
+    }
     let value: unknown;
     try {
       room.checkJoin(this.player, filter);

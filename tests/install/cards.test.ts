@@ -1,11 +1,9 @@
 // examples/cards from the tarball: its own tests, a round in real pages, and `useRoom` under Vite's hot reload.
 import assert from "node:assert/strict";
-import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { launchBrowser } from "../support/browser.ts";
-import { startDaemon } from "../support/daemon.ts";
-import { freePort } from "../support/free-port.ts";
+import { edit, startDev } from "./support/dev.ts";
 import { copyExample, killAndRestore, serveExample } from "./support/example.ts";
 import { ROOT, run } from "./support/project.ts";
 
@@ -102,19 +100,24 @@ test("a round goes on through a reload, a killed tab and a deploy", async (conte
 });
 
 test("useRoom holds one seat under StrictMode and hot reload, and gives it up", async (context) => {
-  const port = await freePort();
-  process.env.PORT = new URL(server.url).port;
-  context.after(await startDaemon("node", [vite, game, "--host", "127.0.0.1", "--port", `${port}`], port));
-  const ada = await visit(context, server.url, "Ada");
+  // They would share the store.
+  await server.stop();
+  const { url } = await startDev(context, game);
+  const ada = await visit(context, url, "Ada", undefined, /WebSocket connection/);
   await click(ada, "New table");
-  const bob = await visit(context, `http://127.0.0.1:${port}/#${await ada.locator("header .code").innerText()}`, "Bob");
+  const bob = await visit(
+    context,
+    `${url}#${await ada.locator("header .code").innerText()}`,
+    "Bob",
+    undefined,
+    /WebSocket connection/,
+  );
   const sockets = [];
   bob.on("websocket", (socket) => socket.url().includes("/rooms/") && sockets.push(socket));
   await click(bob, "Join");
   await click(bob, "I’m ready");
 
-  const app = join(game, "src/page/App.tsx");
-  await writeFile(app, (await readFile(app, "utf8")).replace('className="table"', 'className="table edited"'));
+  await edit(game, "src/page/App.tsx", 'className="table"', 'className="table edited"');
   await bob.locator(".edited .flag.ready").waitFor();
   await click(bob, "Wait a moment");
   await bob.locator(".flag.ready").waitFor({ state: "detached" });

@@ -3,7 +3,6 @@ import { test } from "node:test";
 import { int, map, protocol } from "tickwire/protocol";
 import { defineRoom } from "tickwire/server";
 import { testServer } from "tickwire/testing";
-import { collect } from "./support/party.ts";
 import { declaration, defineTally, events, Tally, upTo, virtualTally } from "./support/tally.ts";
 
 test("a deploy keeps a room's state, seats, lock, meta, timers, clock and random numbers", async (context) => {
@@ -132,10 +131,11 @@ test("a deploy's sessions and waiting packets serve one restore alone", async (c
 });
 
 test("someone whose join was under way at the checkpoint leaves after a crash", async (context) => {
-  const setup = (room) => room.on("join", ({ id }) => (id === 2 ? room.save() : undefined));
+  const setup = (room) => room.on("join", ({ id }) => (id === 2 ? room.save().then(() => new Promise(() => {})) : 0));
   const { t, ada, log } = await virtualTally(context, { setup });
-  await t.lobby(Tally).join(ada.code);
-  await t.restart({ crash: true });
+  const joining = assert.rejects(t.lobby(Tally).join(ada.code));
+  await t.advance(100);
+  await Promise.all([t.restart({ crash: true }), joining]);
   assert.deepEqual([[...ada.state.players.keys()], log.includes("leave 2 RESUME_FAILED")], [[1], true]);
 });
 
@@ -176,7 +176,7 @@ test("a leave() that a crash swallowed still frees the seat, and a reloaded page
   const again = await t.reload(cy);
   const told = events(again);
   await t.advance();
-  assert.deepEqual([told, events(await t.reload(again))], [["went back"], []]);
+  assert.deepEqual([[...told], events(await t.reload(again))], [["went back"], []]);
 });
 
 test("a deploy that cannot restore a room leaves its sessions for the one that can", async (context) => {
@@ -223,7 +223,17 @@ test("a room that fails goes back to its checkpoint three times, and then ends",
 
 for (const [value, message] of [
   [{ list: [1, () => 2] }, "state.extra.list[1] is a function"],
-  [new Map([["a", new (class Vector {})()]]), 'state.extra["a"] is an instance of Vector'],
+  [
+    new Map([
+      [
+        "a",
+        new (class Vector {
+          x = 0;
+        })(),
+      ],
+    ]),
+    'state.extra["a"] is an instance of Vector',
+  ],
   [{ pending: Promise.resolve() }, "state.extra.pending is an instance of Promise"],
   [((bytes) => [bytes, bytes.subarray(1)])(new Uint8Array(2)), "state.extra[1] is one of several views"],
   [new Proxy({}, {}), "state.extra is a Proxy"],

@@ -66,7 +66,7 @@ test("a lobby sends the vectors' join frames", async (context) => {
   const sent = [];
   function socket() {
     const fake = { readyState: 1, protocol: "tickwire.v1", close() {} };
-    fake.send = (frame) => queueMicrotask(() => sent.push(Buffer.from(frame)) && fake.onclose({ code: 1006 }));
+    fake.send = (frame) => queueMicrotask(() => sent.push(Buffer.from(frame)) && fake.onclose({ code: 4002 }));
     return fake;
   }
   const lobby = (auth) => new Lobby(Cards, { url: "ws://127.0.0.1:1", socket, auth, remember });
@@ -77,7 +77,7 @@ test("a lobby sends the vectors' join frames", async (context) => {
     () => lobby().list(),
     () => lobby().rejoin(),
   ]) {
-    await assert.rejects(call, { code: "CONNECT_FAILED" });
+    await assert.rejects(call, { code: "CLOSED_BY_SERVER" });
   }
   assert.deepEqual(
     sent,

@@ -105,9 +105,11 @@ export class Action {
   }
 
   #announce(request: Writer): void {
-    if (this.#client.send(PREDICT, request)) return void this.#predictions++;
-    this.stop();
-    fail("QUEUE_FULL", "the outbox has no room to start a prediction");
+    if (!this.#client.send(PREDICT, request)) {
+      this.stop();
+      fail("QUEUE_FULL", "the outbox has no room to start a prediction");
+    }
+    this.#predictions++;
   }
 
   #reconcile(bytes: Uint8Array): void {

@@ -29,7 +29,10 @@ export class Playback {
     this.#raw = new mirror.wasm.RawPlayback(mirror.time);
     this.#keep(0);
     mirror.listen(() => {
-      if (!mirror.isFirst) return this.#keep(this.#raw.push(mirror.time, mirror.span, now()));
+      if (!mirror.isFirst) {
+        this.#keep(this.#raw.push(mirror.time, mirror.span, now()));
+        return;
+      }
       this.#raw.free();
       [this.#raw, this.#drawn] = [new mirror.wasm.RawPlayback(mirror.time), undefined];
       this.#frames.clear();

@@ -24,11 +24,15 @@ export async function suspend(
     !room.opening && room.running === 0 && [...room.seats.values()].every((seat) => seat.isAtRest);
   const isOver = (): boolean => !!room.closure || (room.seats.size === 0 && !room.isReserved);
   const shutdown = new TickwireError("SHUTTING_DOWN", "the server is shutting down");
+  const endUnsaved = (keepsLastSave: boolean): void => (keepsLastSave ? room.abandon(shutdown) : room.close(shutdown));
 
   room.timers.pause();
   await until(isAtRest);
   if (isOver()) return;
-  if (room.opening) return room.isRestored ? room.abandon(shutdown) : room.close(shutdown);
+  if (room.opening) {
+    endUnsaved(room.isRestored);
+    return;
+  }
   void room.sayFarewell("suspend");
   await until(isAtRest);
   room.publisher?.flush();
@@ -40,7 +44,8 @@ export async function suspend(
     checkState(room);
   } catch (error) {
     room.reportOnce("saving", error);
-    return checkpoints.hasSave ? room.abandon(shutdown) : room.close(shutdown);
+    endUnsaved(checkpoints.hasSave);
+    return;
   }
   room.publisher?.stop();
   // One whose handler is still running cannot go on, since its request will never be answered.

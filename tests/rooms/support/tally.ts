@@ -14,7 +14,7 @@ export const declaration = {
 export const Tally = protocol("tally", declaration);
 
 /** `log` gets the room's events. `added` has each player's numbers as they were handled. */
-export function defineTally({ log = [], setup = (_) => {}, protocol = Tally, ...options } = {}) {
+export function defineTally({ log = [], setup = () => {}, protocol = Tally, ...options } = {}) {
   return defineRoom(protocol, {
     create: () => ({ total: 0, players: new Map(), added: new Map() }),
     setup(room) {

@@ -1,5 +1,5 @@
 # docker build -t game .
-# docker run -p 127.0.0.1:8084:8084 -v game:/app/.tickwire -e ORIGIN=https://game.example game
+# docker run --stop-timeout 15 -p 127.0.0.1:8084:8084 -v game:/app/.tickwire -e ORIGIN=https://game.example game
 #
 # vendor/ must hold a tickwire with the addon for this image: Linux, and the same processor.
 FROM node:24-trixie-slim AS build

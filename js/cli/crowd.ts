@@ -11,7 +11,7 @@ const PING_MILLIS = 1000;
 interface Player {
   client?: Client;
   request(...args: unknown[]): Promise<unknown>;
-  on(event: string, listener: (info: { error?: unknown; attempt?: number }) => void): unknown;
+  on(event: string, listener: (info: { error?: unknown }) => void): unknown;
   leave?(): Promise<void>;
 }
 
@@ -63,7 +63,12 @@ export class Crowd {
     this.#players.push(player);
     tally.clients.push(client);
     player.on("close", ({ error }) => error && this.#count(error));
-    player.on("reconnecting", ({ attempt }) => attempt === 1 && tally.reconnects++);
+    let outage: Tally["outages"][number] | undefined;
+    player.on("reconnecting", () => outage ?? tally.outages.push((outage = { start: performance.now() })));
+    player.on("open", () => {
+      if (outage) outage.end = performance.now();
+      outage = undefined;
+    });
     client.on("pong", ({ sentAt, receivedAt }) => tally.pings.push(receivedAt - sentAt));
     setInterval(() => client.ping(), PING_MILLIS);
     player.request = (...args) => {

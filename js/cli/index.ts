@@ -8,7 +8,7 @@ import { readManifest } from "./package.ts";
 const USAGE = `Usage: tickwire COMMAND
 
   new DIR [--template starter|cards|shooter]    Write a game that works into an empty folder
-  dev [SERVER_FILE]                             Run a game's server and page, and follow their changes
+  dev [SERVER_FILE] [--port N] [--host]         Run a game's server and page, and follow their changes
   load BOT_FILE --url URL [--players N] [--seconds S]
                                                 Play a game's bot against a server, and report how it went
   serve [FLAGS]                                 Run relay rooms; see serve --help

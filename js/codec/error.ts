@@ -57,6 +57,8 @@ export type ErrorCode =
 
 /** Every error and warning of tickwire. Match on `code`; the message's wording may change. */
 export class TickwireError extends Error {
+  /** @internal Node prints this, which a bundler would change. */
+  static override readonly name = "TickwireError";
   /** The same for every code. */
   override readonly name = "TickwireError";
   /** What went wrong. */
@@ -78,8 +80,7 @@ export class TickwireError extends Error {
   /** Each entry point of the package has a copy of this class, and `instanceof` holds across them. */
   static override [Symbol.hasInstance](value: unknown): value is TickwireError {
     const isOurs = (value as Partial<Error> | null | undefined)?.name === "TickwireError";
-    // A bundler renames a class that names itself, and Node would print that name.
-    return Object.getPrototypeOf(this) === Error ? isOurs : super[Symbol.hasInstance](value);
+    return this === TickwireError ? isOurs : super[Symbol.hasInstance](value);
   }
 }
 

@@ -83,17 +83,17 @@ test("the Dockerfile's steps build a server, which carries the load test's bots 
   const settings = /^ENV (.*)$/m.exec(dockerfile)[1].split(" ");
   const env = { ...process.env, ...Object.fromEntries(settings.map((pair) => pair.split("="))), HOST: "127.0.0.1" };
   const [program, ...args] = JSON.parse(/^CMD (.*)$/m.exec(dockerfile)[1]);
-  assert.equal([program, ...args].join(" "), JSON.parse(await readFile(join(game, "package.json"))).scripts.start);
-  let server = await launch(program, args, { ...env, PORT: "0" }, game);
+  let server = await launch("npm", ["start"], { ...env, PORT: "0", ORIGIN: "" }, game);
   context.after(() => server.stop());
   assert.match(await (await fetch(server.url)).text(), /<script type="module" crossorigin src="\/assets\//);
 
   const load = run(game, `npx tickwire load src/bot.ts --players 12 --seconds 4 --url ${server.wsUrl}`.split(" "));
   const listed = async () => await (await fetch(`${server.url}/rooms`)).json();
   await until(async () => JSON.stringify(await listed()).includes('"players":4'));
+  // The signal goes to npm, and must reach the server.
   await server.stop();
   server = await launch(program, args, { ...env, PORT: new URL(server.url).port }, game);
   const report = await load;
-  assert.match(report, /^joins +12 of 12; p50 [\d.]+, p95 .*\nerrors +0\nreconnects +12\npings +[1-9]\d*; p50 /);
+  assert.match(report, /^joins +12 of 12; p50 [\d.]+, p95 .*\nerrors +0\noutages +12; p50 .*\npings +[1-9]\d*; p50 /);
   assert.match(report, /\nreceived +[1-9][\d,]+ bytes.*\nsent +[1-9][\d,]+ bytes/);
 });

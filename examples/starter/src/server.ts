@@ -1,7 +1,8 @@
 import { Server } from "tickwire/server";
 import { game } from "./room.ts";
 
-const { env } = process;
+// An empty variable counts as unset.
+const env = Object.fromEntries(Object.entries(process.env).filter(([, value]) => value));
 const server = new Server({
   rooms: [game],
   // Under `npm run dev`, Vite serves the page.

@@ -26,7 +26,7 @@ export async function startCluster(t: TestContext, flags: string[] = []) {
   );
   const [port, folder] = [await freePort(), mkdtempSync(join(tmpdir(), "tickwire-cluster-"))];
   const site = documentedSite({
-    "server 127.0.0.1:8084;": nodes.map(({ address }) => `server ${address};`).join(" "),
+    "server 127.0.0.1:8084 max_fails=0;": nodes.map(({ address }) => `server ${address} max_fails=0;`).join(" "),
     "listen 443 ssl": `listen 127.0.0.1:${port}`,
     " ssl_": " # ssl_",
     "/var/log/nginx": folder,

@@ -1,15 +1,14 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { appendFile, copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { after, test, type TestContext } from "node:test";
 import { launchBrowser } from "../support/browser.ts";
 import { startRelay } from "../support/process.ts";
+import { sampleOf } from "./support/manual.ts";
 import { playInBrowser } from "./support/page.ts";
 import { newGame, pack, ROOT, run, tool } from "./support/project.ts";
 import { openRoom } from "./support/room.ts";
+import { startVite } from "./support/vite.ts";
 
 const ANSWERS = { full: "FULL AT 42", slim: "SLIM", worker: "FULL AT 42, SLIM" };
 
@@ -51,21 +50,7 @@ for (const [version, vite] of [
   [8, tool("vite/bin/vite.js")],
 ]) {
   test(`Vite ${version}'s dev server`, async (t) => {
-    const server = spawn("node", [vite, "--host", "127.0.0.1", "--port", "0"], {
-      cwd: await newGame(tarball),
-      env: { ...process.env, NO_COLOR: "1" },
-      stdio: ["pipe", "pipe", "inherit"],
-    });
-    const gone = once(server, "close");
-    t.after(() => (server.kill(), gone));
-    const site = await new Promise<string>((resolve, reject) => {
-      gone.then(() => reject(new Error("Vite ended before it listened")));
-      createInterface({ input: server.stdout }).on("line", (line) => {
-        const address = /http:\/\/[\d.:]+/.exec(line);
-        if (address) resolve(address[0]);
-      });
-    });
-    await assertPlays(site);
+    await assertPlays(await startVite(t, await newGame(tarball), vite));
   });
 
   test(`Vite ${version}'s build`, async (t) => {
@@ -102,6 +87,16 @@ test("esbuild's classic script, which has no import.meta", async (t) => {
   const site = await serve(t, join(game, "dist"));
   await assertPlays(site, { full: ANSWERS.full });
   assert.match(await playInBrowser(browser, site, "slim", room), /Give init\(\) the address/);
+});
+
+test("the manual's import map, with no bundler", async (t) => {
+  const game = await newGame(tarball);
+  const map = sampleOf("install.md", "Without a bundler");
+  await writePage(game, "index.html", map.replace("game.js", "src/index.js"));
+  // Every name in the map loads, with all that it imports in turn.
+  const names = Object.keys(JSON.parse(/\{.*\}/s.exec(map)[0]).imports);
+  await appendFile(join(game, "src/full.js"), names.map((name) => `import "${name}";`).join("\n"));
+  await assertPlays(await serve(t, game), { full: ANSWERS.full });
 });
 
 test("a plain module script and its worker, with no bundler", async (t) => {

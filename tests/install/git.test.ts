@@ -4,8 +4,10 @@ import { join, relative } from "node:path";
 import { after, test } from "node:test";
 import { launchBrowser } from "../support/browser.ts";
 import { startRelay, startServer } from "../support/process.ts";
-import { newGame, pack, playInNode, ROOT, run, temporaryFolder } from "./support/project.ts";
-import { CACHE, publishWorkingTree } from "./support/repository.ts";
+import { pathWith } from "./support/managers.ts";
+import { sampleOf } from "./support/manual.ts";
+import { CACHE, newGame, newProject, pack, playInNode, ROOT, run, temporaryFolder } from "./support/project.ts";
+import { publishWorkingTree } from "./support/repository.ts";
 import { openRoom } from "./support/room.ts";
 
 // The Rust tests share the dependencies that the checkout has compiled. To Cargo, a crate from git is another crate.
@@ -15,13 +17,16 @@ const [repository, relay, packed] = await Promise.all([publishWorkingTree(), sta
 after(() => relay.stop());
 const room = await openRoom(relay.wsUrl);
 
-test("npm install from a git URL builds the whole package, with its addon", async () => {
+test("the manual's npm install from a git URL builds the whole package, with its addon", async () => {
   // npm builds in a new clone each time, so only Cargo's intermediate files can be kept. They stay apart from the
   // checkout's, since Cargo would take the clone's crates for the same ones.
   const buildDir = join(CACHE, "npm");
   // Optimising the addon would take minutes, and is not what this is about.
   const quick = { CARGO_PROFILE_RELEASE_OPT_LEVEL: "0", CARGO_PROFILE_RELEASE_LTO: "off" };
-  const game = await newGame(`git+${repository}`, { CARGO_BUILD_BUILD_DIR: buildDir, ...quick });
+  const npm = { PATH: await pathWith("npm"), npm_config_prefer_offline: "true", npm_config_audit: "false" };
+  const game = await newProject();
+  const command = sampleOf("install.md", "From a git URL").trim().replace("file:///path/to/tickwire", repository);
+  await run(game, command.split(" "), { CARGO_BUILD_BUILD_DIR: buildDir, ...quick, ...npm });
   assert.equal(await playInNode(game, "full", room), "FULL AT 42");
   assert.equal(await playInNode(game, "slim", room), "SLIM");
 

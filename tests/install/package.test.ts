@@ -62,7 +62,10 @@ for (const [flags, frame] of [
 test("CommonJS can require it, and gets the module that import does", async () => {
   const script = `
     const { Client, init } = require("tickwire");
-    import("tickwire").then((module) => require("node:assert").equal(module.Client, Client));
+    for (const entry of ${JSON.stringify(ENTRY_POINTS)}) {
+      const required = require(entry);
+      import(entry).then((imported) => require("node:assert").equal(imported, required));
+    }
     const { greet } = require("./src/greet.js");
     init().then(() => greet(new Client({ url: "${room}" }), "required")).then(console.log);`;
   assert.equal(await run(game, ["node", "--input-type=commonjs", "--eval", script]), "REQUIRED");

@@ -46,7 +46,7 @@ for (const entry of ["tickwire/rooms", "tickwire/slim/rooms"]) {
     await bob.goto(`${server.url}/join/${code.toLowerCase()}?name=bob`);
     await bob.locator("#code:not(:empty)").waitFor();
     await bob.getByRole("button", { name: "Play the 7" }).click();
-    await bob.getByText("NOT_YOUR_TURN").waitFor();
+    await bob.getByText("NOT_YOUR_TURN", { exact: true }).waitFor();
     await ada.getByRole("button", { name: "Play the 7" }).click();
     await Promise.all([ada.getByText("turn 1 is saved").waitFor(), bob.getByText("ada played the 7").waitFor()]);
     // The inspector names the message, and its fields.
@@ -95,7 +95,7 @@ test("without an addon for the platform, the server says what to do, and the cli
   const addon = join(game, `node_modules/tickwire/dist/native/${process.platform}-${process.arch}.node`);
   for (const damage of [() => writeFile(addon, "for another system"), () => rm(addon)]) {
     await damage();
-    assert.match(await run(game, ["node", "--input-type=module", "--eval", listen]), /^INIT_FAILED .*git repository/s);
+    assert.match(await run(game, ["node", "--input-type=module", "--eval", listen]), /^INIT_FAILED .*scripts\/pack/s);
   }
   assert.equal(await playInNode(game, "slim", await openRoom(relay.wsUrl)), "SLIM");
 });

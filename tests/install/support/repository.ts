@@ -1,16 +1,12 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { ROOT, run } from "./project.ts";
-
-/** What the tests compile stays here, so that the next run finds the dependencies built. */
-export const CACHE = join(ROOT, "target/install");
+import { CACHE, ROOT, run } from "./project.ts";
 
 /**
  * Commits the working tree to a repository of its own, and gives its `file:` URL. The same tree gets the same hash
- * at the same address, which is how Cargo knows that it has built it before.
+ * at the same address, which is how Cargo knows that it has built it before. Only one test file may use an address.
  */
-export async function publishWorkingTree(): Promise<string> {
-  const repository = join(CACHE, "tickwire.git");
+export async function publishWorkingTree(repository = join(CACHE, "tickwire.git")): Promise<string> {
   await run(ROOT, ["git", "init", "--bare", "--initial-branch=main", repository]);
   const signature = Object.entries({ NAME: "test", EMAIL: "test@localhost", DATE: "2000-01-01T00:00:00Z" });
   const env = Object.fromEntries(

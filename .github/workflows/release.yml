@@ -17,8 +17,8 @@ jobs:
   addon:
     strategy:
       matrix:
-        # The oldest images, since an addon needs the C library that it was built with, or a later one.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-14, macos-15-intel, windows-2022]
+        # An old Ubuntu, since an addon needs the C library that it was built with, or a later one.
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
@@ -60,7 +60,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-14, macos-15-intel, windows-2022]
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/setup-node@v5
@@ -86,7 +86,7 @@ jobs:
       - run: rustup update stable --no-self-update && rustup default stable
       - run: |
           npm init --yes
-          npm install --foreground-scripts "git+file:///$(cygpath -m "$PWD")/tickwire#$GITHUB_SHA"
+          npm install --allow-git=root --foreground-scripts "git+file:///$(cygpath -m "$PWD")/tickwire#$GITHUB_SHA"
           node --input-type=module --eval 'await (await import("tickwire")).init()'
 
   release:

@@ -1,8 +1,9 @@
-// When npm's `prepare` builds. A stand-in for scripts/build takes notes; git.test.ts runs the real one.
+// When npm's `prepare` and scripts/pack build. A stand-in for scripts/build takes notes; git.test.ts runs the real one.
 import assert from "node:assert/strict";
-import { readdir, readFile, rm, utimes, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pathWith } from "./support/managers.ts";
 import { ROOT, run, temporaryFolder } from "./support/project.ts";
 import { publishWorkingTree } from "./support/repository.ts";
 
@@ -47,4 +48,18 @@ test("an addon that does not build stops a pack, but not an install", async () =
     (await readdir(clone)).filter((name) => name.endsWith(".tgz")),
     [],
   );
+});
+
+test("scripts/pack prints only the path of its tarball, and fails when npm does", async () => {
+  const { clone } = await newClone();
+  // As if the development tools were installed.
+  await mkdir(join(clone, "node_modules"));
+  await writeFile(join(clone, "node_modules/.package-lock.json"), "{}");
+  const pack = async () => run(temporaryFolder(), [join(clone, "scripts/pack")], { PATH: await pathWith("npm") });
+
+  const tarball = await pack();
+  assert.equal(await readFile(join(clone, "builds"), "utf8"), "client netcode devtools rooms addon\n");
+  assert.match(await run(clone, ["tar", "-tzf", tarball]), /^package\/docs\/install\.md$/m);
+  await writeFile(join(clone, "package.json"), "{}");
+  await assert.rejects(pack(), /must have name and version/);
 });

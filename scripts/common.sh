@@ -6,6 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # The tests and the docs name paths under target/, whatever the user's Cargo settings say.
 export CARGO_TARGET_DIR=$PWD/target
 PATH=$PWD/node_modules/.bin:$PATH
+# Git Bash would take these flags of esbuild for lists of paths.
+export MSYS2_ARG_CONV_EXCL='--external:;--alias:'
 
 need() { PATH=$(scripts/setup "$@"); }
 

@@ -48,7 +48,7 @@ export default async function download(): Promise<Report> {
   const rows = [
     slim,
     weigh("tickwire/slim, bundled", [...(await bundle('export { init, Client } from "./slim.js"')), wasm]),
-    weigh("tickwire/slim, with rooms and state", [...(await bundle(WITH_ROOMS)), wasm]),
+    weigh("tickwire/slim, with rooms", [...(await bundle(WITH_ROOMS)), wasm]),
   ];
   for (const [label, entry] of Object.entries(OTHERS)) rows.push(weigh(label, await bundle(entry)));
   return {

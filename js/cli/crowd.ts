@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../client/client.ts";
-import { fail, type TickwireError } from "../codec/error.ts";
+import { fail, TickwireError } from "../codec/error.ts";
 import { Tally } from "./tally.ts";
 
 const JOIN_MILLIS = 30_000;
@@ -32,6 +32,12 @@ export class Crowd {
 
   get signal(): AbortSignal {
     return this.#stopping.signal;
+  }
+
+  /** Whoever is still reconnecting has not played to the end. */
+  countStranded(): void {
+    const stranded = this.tally.clients.filter(({ state }) => state !== "open" && state !== "closed");
+    stranded.forEach(() => this.tally.addError(new TickwireError("CONNECTION_LOST", "not back when the run ended")));
   }
 
   stop(): void {

@@ -1,6 +1,6 @@
 // The `tickwire` command.
 import { loadAddon } from "../server/addon.ts";
-import { dev } from "./dev.ts";
+import { dev } from "./dev/index.ts";
 import { load } from "./load.ts";
 import { create } from "./new.ts";
 import { readManifest } from "./package.ts";

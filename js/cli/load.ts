@@ -42,6 +42,7 @@ export async function load(args: string[]): Promise<number> {
     await sleep(seconds * 1000, undefined, { signal: crowd.signal }).catch(() => undefined);
   clearInterval(progress);
   showProgress("");
+  crowd.countStranded();
 
   console.log(crowd.tally.report(players, elapsed()).join("\n"));
   const { utilization } = performance.eventLoopUtilization(loop);

@@ -11,7 +11,8 @@ export interface Overview {
 }
 
 export interface RoomSummary {
-  id: number;
+  /** Its kind and code, which stay the same across a restart. */
+  key: string;
   kind: string;
   code: string;
   players: number;
@@ -26,7 +27,7 @@ export interface RoomSummary {
   sent: number;
 }
 
-/** `/api/room?id=ID` */
+/** `/api/room?key=KEY` */
 export interface RoomDetail {
   players: { id: number; status: string; identity: string }[];
   state: string;

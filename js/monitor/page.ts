@@ -4,8 +4,8 @@ import type { Overview, RoomDetail, RoomSummary } from "./data.ts";
 const REFRESH_MILLIS = 1000;
 
 const byId = (id: string): HTMLInputElement => document.getElementById(id) as HTMLInputElement;
-/** By the rooms' ids. A row lasts, so that it keeps the focus and a click. */
-const rows = new Map<number, HTMLTableRowElement>();
+/** By the rooms' keys. A row lasts, so that it keeps the focus and a click. */
+const rows = new Map<string, HTMLTableRowElement>();
 let last: Overview | undefined;
 let chosen: RoomSummary | undefined;
 let timer: ReturnType<typeof setTimeout> | undefined;
@@ -28,7 +28,7 @@ async function refresh(): Promise<void> {
   try {
     const [overview, detail] = await Promise.all([
       ask<Overview>("rooms", { search: byId("search").value }),
-      chosen && ask<RoomDetail>("room", { id: `${chosen.id}` }),
+      chosen && ask<RoomDetail>("room", { key: chosen.key }),
     ]);
     if (own !== refreshes) return;
     if (overview) showRooms(overview);
@@ -43,15 +43,17 @@ function showRooms(overview: Overview): void {
   const { roomCount, playerCount, rooms, time } = overview;
   const part = rooms.length < roomCount ? `, ${rooms.length} shown` : "";
   setText(byId("status"), `${count(playerCount, "player")} in ${count(roomCount, "room")}${part}`);
-  for (const [id, row] of rows) {
-    if (rooms.some((room) => room.id === id)) continue;
+  for (const [key, row] of rows) {
+    if (rooms.some((room) => room.key === key)) continue;
     row.remove();
-    rows.delete(id);
+    rows.delete(key);
   }
   rooms.forEach((room, index) => {
-    const before = last?.rooms.find(({ id, code }) => id === room.id && code === room.code);
+    const before = last?.rooms.find(({ key }) => key === room.key);
     const rate = (way: "received" | "sent"): string =>
-      before && last ? ((room[way] - before[way]) / (time - last.time)).toFixed(1) : "";
+      before && last && time > last.time && room[way] >= before[way]
+        ? ((room[way] - before[way]) / (time - last.time)).toFixed(1)
+        : "";
     const tick = room.tick ? `${room.tick.median.toFixed(2)} / ${room.tick.longest.toFixed(1)}` : "none";
     const row = rowOf(room);
     const [name, ...cells] = row.cells;
@@ -59,7 +61,7 @@ function showRooms(overview: Overview): void {
     [room.kind, seatsOf(room), durationOf(room.age), tick, rate("received"), rate("sent")].forEach((text, column) =>
       setText(cells[column] ?? row.insertCell(), text),
     );
-    row.className = room.id === chosen?.id ? "chosen" : "";
+    row.className = room.key === chosen?.key ? "chosen" : "";
     row.onclick = () => {
       chosen = room;
       void refresh();
@@ -70,19 +72,17 @@ function showRooms(overview: Overview): void {
   last = overview;
 }
 
-function rowOf({ id }: RoomSummary): HTMLTableRowElement {
-  const row = rows.get(id) ?? document.createElement("tr");
-  if (!rows.has(id)) row.insertCell().append(document.createElement("button"));
-  rows.set(id, row);
+function rowOf({ key }: RoomSummary): HTMLTableRowElement {
+  const row = rows.get(key) ?? document.createElement("tr");
+  if (!rows.has(key)) row.insertCell().append(document.createElement("button"));
+  rows.set(key, row);
   return row;
 }
 
 function showDetail(detail: RoomDetail | undefined): void {
   if (!chosen) return;
   byId("detail").hidden = false;
-  setText(byId("title"), `${chosen.kind} ${chosen.code}${detail ? "" : " has ended"}`);
-  // A restarted server gives its number to another room.
-  if (!detail) chosen = undefined;
+  setText(byId("title"), `${chosen.kind} ${chosen.code}${detail ? "" : " is not running"}`);
   const items = (detail?.players ?? []).map(({ id, status, identity }) =>
     Object.assign(document.createElement("li"), { textContent: `Player ${id}, ${status} ${identity}` }),
   );

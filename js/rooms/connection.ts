@@ -76,7 +76,7 @@ export class Connection {
 
     this.closed = new Promise<CloseInfo>((resolve) => (this.#end = resolve)).then((info) => {
       this.client.destroy();
-      return { ...info, error: this.#failure ?? info.error };
+      return { ...info, error: this.#failure ?? inServersWords(info) };
     });
     this.answer = new Promise((resolve, reject) => {
       this.#answered = resolve;
@@ -148,4 +148,10 @@ export class Connection {
     if (this.#rejoin) this.client.setRejoin(withTicket(this.#rejoin.request, ticket));
     return url;
   }
+}
+
+/** A game may show the message to its player, who has no use for the close code. */
+function inServersWords({ error, reason }: CloseInfo): TickwireError | undefined {
+  if (error && reason.startsWith(`${error.code}: `)) error.message = reason.slice(error.code.length + 2);
+  return error;
 }

@@ -398,7 +398,7 @@ export class HostedRoom {
   fail(what: string, thrown: unknown, refusal = "the saved state does not fit; the server's log says why"): void {
     const isRestoring = !this.closure && this.isRestored && !this.#hasAnswered;
     // Under `tickwire dev` the state's shape changes with every other edit, and the game starts again.
-    const startsAgain = isRestoring && process.env.TICKWIRE_DEV === "1";
+    const startsAgain = isRestoring && isUnderDev();
     if (startsAgain) console.warn(`The save is set aside, since ${this.describe(what)} failed: ${describe(thrown)}`);
     else this.supervisor.report(this.describe(what), thrown);
     if (this.closure) return;
@@ -415,7 +415,10 @@ export class HostedRoom {
   }
 
   describe(what: string): string {
-    return `${what} in ${this.definition.protocol.name} room ${JSON.stringify(this.code)}`;
+    // Only the declared members of a save can be checked against the edited code.
+    const isSuspect = this.isRestored && this.#hasAnswered && isUnderDev();
+    const hint = isSuspect ? " (from a save: if `create` has changed since, start a new room)" : "";
+    return `${what} in ${this.definition.protocol.name} room ${JSON.stringify(this.code)}${hint}`;
   }
 
   /** The server is shutting down, and the room has until `deadline`. */
@@ -483,4 +486,8 @@ export class HostedRoom {
 /** Goes on at once unless `value` is a promise. */
 function after(value: unknown, next: (value: unknown) => unknown): unknown {
   return isPromise(value) ? value.then(next) : next(value);
+}
+
+function isUnderDev(): boolean {
+  return process.env.TICKWIRE_DEV === "1";
 }

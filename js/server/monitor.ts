@@ -24,7 +24,7 @@ export function monitor({ target, traffic }: EventOf<"monitor">, rooms: HostedRo
   try {
     if (type) return respond(type, readFileSync(new URL(`./monitor/${String(file)}`, import.meta.url)));
     if (path === "/api/rooms") return json(overviewOf(rooms, parameters.get("search") ?? "", new Map(traffic)));
-    const room = path === "/api/room" && rooms.find(({ id }) => `${id}` === parameters.get("id"));
+    const room = path === "/api/room" && rooms.findLast((room) => keyOf(room) === parameters.get("key"));
     return room ? json(detailOf(room)) : "pass";
   } catch (error) {
     return respond("text/plain", Buffer.from(String(error)), 500);
@@ -35,8 +35,11 @@ function respond(type: string, body: Buffer, status = 200): Answer {
   return { response: { status, headers: [["content-type", `${type}; charset=utf-8`]], body: toBase64(body) } };
 }
 
+function keyOf({ definition, code }: HostedRoom): string {
+  return `${definition.protocol.name}/${code}`;
+}
+
 function overviewOf(rooms: HostedRoom[], search: string, traffic: Map<string, number[]>): Overview {
-  const keyOf = ({ definition, code }: HostedRoom): string => `${definition.protocol.name}/${code}`;
   const found = rooms.filter((room) => keyOf(room).toLowerCase().includes(search.trim().toLowerCase()));
   const shown = found.sort((a, b) => b.players.size - a.players.size).slice(0, MAX_LISTED);
   return {
@@ -51,7 +54,7 @@ function summaryOf(room: HostedRoom, [received = 0, sent = 0]: number[] = []): R
   const times = room.timers.isTicking ? room.tickTimes.times.toSorted((a, b) => a - b) : [];
   const [median, longest] = [times[times.length >> 1], times.at(-1) ?? 0];
   return {
-    id: room.id,
+    key: keyOf(room),
     kind: room.definition.protocol.name,
     code: room.code,
     players: room.players.size,

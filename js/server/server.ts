@@ -81,7 +81,8 @@ export class Server {
 /** A mistyped path would otherwise show only as a 404. */
 function checkFiles({ www, fallback }: ServerOptions): void {
   if (typeof www !== "string") return;
-  if (!statSync(www, { throwIfNoEntry: false })?.isDirectory()) fail("BAD_OPTION", `www: there is no folder ${www}`);
+  if (!statSync(www, { throwIfNoEntry: false })?.isDirectory())
+    fail("BAD_OPTION", `www: there is no folder ${www}. Is the page built?`);
   if (fallback !== undefined && !statSync(join(www, fallback), { throwIfNoEntry: false })?.isFile()) {
     fail("BAD_OPTION", `fallback: there is no file ${join(www, fallback)}`);
   }

@@ -13,7 +13,7 @@ function onSignal(signal: NodeJS.Signals): void {
   listen("off");
   // A game that listens too has more to do, and ends the process itself.
   const isAlone = process.listenerCount(signal) === 0;
-  // But `node --watch` and npm pass on the terminal's signal, which then comes twice.
+  // But `tickwire dev` and npm pass on the terminal's signal, which then comes twice.
   const ignore = (): void => undefined;
   process.on(signal, ignore);
   setTimeout(() => process.off(signal, ignore), ECHO_MILLIS).unref();

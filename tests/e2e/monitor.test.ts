@@ -62,7 +62,7 @@ test("the monitor shows rooms, their ticks and traffic, and follows one's state 
   await page.getByLabel("Find a room").fill(other.code.toLowerCase());
   await page.getByText("5 players in 2 rooms, 1 shown").waitFor();
   rooms.get(full.code).close();
-  await page.getByText(`race ${full.code} has ended`).waitFor();
+  await page.getByText(`race ${full.code} is not running`).waitFor();
   await server.close();
   await page.getByText("The server does not answer.").waitFor();
 });

@@ -1,6 +1,6 @@
 // The game that `tickwire new` writes, from the tarball to what its Dockerfile runs.
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launchBrowser } from "../support/browser.ts";
@@ -72,6 +72,35 @@ test("npm run dev gives two players, whose game outlives an edit or is set aside
   await edit(game, "src/room.ts", "score: 0,", "score: 0, lives: 3,");
   await Promise.all([ada, bob].flatMap((page) => [sees(page, ORANGE, 64), sees(page, CYAN, 64)]));
   assert.match(dev.output(), /^The save is set aside, since .* state\.players\.get\(1\)\.lives: .*$/m);
+});
+
+test("npm run dev gets over a missing file and an endless loop, passes routes on, and hides the store", async (context) => {
+  await edit(game, "src/server.ts", "rooms: [game],", "rooms: [game], fetch: route,");
+  await edit(game, "src/server.ts", 'from "./room.ts";', 'from "./room.ts"; import { route } from "./route.ts";');
+  const [dev, browser] = await Promise.all([startDev(context, game), launchBrowser()]);
+  context.after(() => browser.close());
+  const page = await browser.newPage();
+  page.on("websocket", (socket) => socket.url().includes("/rooms/") && socket.on("close", () => page.emit("refused")));
+  await Promise.all([page.waitForEvent("refused"), page.goto(dev.url)]);
+  await assert.rejects(run(game, ["npm", "run", "dev"]), /runs in this folder already/);
+
+  const route = `export async function route(request) {
+    if (request.url.endsWith("/hang")) for (console.log("looping"); ; );
+    if (request.url.endsWith("/api")) return new Response("old " + (await request.text()));
+  }`;
+  await writeFile(join(game, "src/route.ts"), route);
+  await page.getByText("You are player").waitFor();
+  const ask = (path, init) => fetch(dev.url + path, init).then((response) => response.text(), String);
+  assert.equal(await ask("api", { method: "POST", body: "news" }), "old news");
+  assert.match(await ask("table/7", { headers: { accept: "text/html" } }), /<canvas>/);
+  assert.equal((await fetch(`${dev.url}.tickwire/rooms.sqlite`)).status, 403);
+
+  void ask("hang");
+  await until(() => dev.output().includes("looping"));
+  await edit(game, "src/route.ts", "old ", "new ");
+  await until(() => dev.output().includes("Is a loop endless?"));
+  assert.equal(await ask("api"), "new ");
+  await dev.terminate();
 });
 
 // Without Docker, so neither the image nor its COPY, USER and VOLUME are tried.

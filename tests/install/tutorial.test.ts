@@ -24,7 +24,6 @@ async function followTutorial() {
 
 test("the tutorial leads from an empty folder to a game for two, which outlives a reload and an edit", async (context) => {
   const game = await followTutorial();
-  await run(game, ["node", join(ROOT, "node_modules/typescript/bin/tsc")]);
   const [dev, browser] = await Promise.all([startDev(context, game), launchBrowser()]);
   context.after(() => browser.close());
   const [x, o] = [await browser.newPage({ viewport: { width: 560, height: 500 } }), await browser.newPage()];

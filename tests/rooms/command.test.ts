@@ -9,6 +9,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { Client, init } from "tickwire";
 import { launch } from "../support/process.ts";
+import { startProxy } from "../support/proxy.ts";
 import { realParty } from "./support/party.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
@@ -35,6 +36,9 @@ test("a mistake gets one line that names it, and nothing is written", async () =
     ["new game --template chess", /no template "chess": there are starter, cards, shooter/],
     ["new game --force", /--force/],
     ["dev", /there is no src\/server.ts/],
+    ["dev --host 127.0.0.1", /there is no src\/server.ts/],
+    ["dev --host game.ts", /there is no game.ts/],
+    ["dev --port abc", /--port takes/],
     ["load empty.js", /--url/],
     ["load empty.js --url ws://127.0.0.1:1 --players 1e3", /--players takes a whole number/],
     ["load empty.js --url ws://127.0.0.1:1", /must export a function/],
@@ -99,15 +103,28 @@ test("gateway carries a load test's plain clients to a TCP server", async (conte
 });
 
 test("load counts failures by their codes, and then fails", async (context) => {
-  const { url } = await realParty(context);
+  const joined = Promise.withResolvers();
+  const { url } = await realParty(context, {
+    setup: (room) => room.on("join", () => setTimeout(joined.resolve, 1000)),
+  });
+  const proxy = await startProxy(url);
   writeFileSync(
     join(folder, "bot.mjs"),
     `import { Lobby } from "${import.meta.resolve("tickwire/rooms")}";
     import { Party } from "${import.meta.resolve("./support/party.ts")}";
-    export default ({ url, index }) => (index < 2 ? new Lobby(Party, { url }).join("ABCDEF") : undefined);`,
+    export default ({ url, index }) => 
+      [(lobby) => lobby.join("BCDFGH"), () => {}, (lobby) => lobby.match({ name: "ada" })][index % 3](new Lobby(Party, { url }));`,
   );
-  const { code, out } = await tickwire("load", "bot.mjs", "--url", url, "--players", "3");
-  assert.match(out, /^joins +0 of 3\nerrors +3\n/);
-  for (const line of [/2 × NO_SUCH_ROOM/, /1 × BAD_ARGUMENT: a bot must resolve/]) assert.match(out, line);
+  const load = tickwire("load", "bot.mjs", "--url", proxy.url, "--players", "4", "--seconds", "3");
+  await joined.promise;
+  await proxy.stop();
+  const { code, out } = await load;
+  assert.match(out, /^joins +1 of 4;.*\nerrors +4\n/);
+  for (const line of [
+    /2 × NO_SUCH_ROOM: no room has that code\n/,
+    /1 × BAD_ARGUMENT: a bot must/,
+    /1 × CONNECTION_LOST/,
+  ])
+    assert.match(out, line);
   assert.equal(code, 1);
 });

@@ -9,13 +9,13 @@ test("a player takes the coin, and keeps the score through a reload and a deploy
   context.after(() => t.close());
   const [ada, bob] = [await t.lobby(Game).match(), await t.lobby(Game).match()];
   const { state } = t.room(game, ada.code);
-  state.coin = { x: 300, y: state.players.get(ada.playerId).y };
+  state.coin = { x: 300, y: state.players.get(ada.playerId)?.y ?? 0 };
 
   const running = ada.predict("players", ada.playerId, { step, read: () => ({ dx: 1, dy: 0 }) });
-  await t.until(() => bob.state.players.get(ada.playerId).score > 0);
+  await t.until(() => bob.state.players.get(ada.playerId)?.score);
   running.stop();
 
   const again = await t.reload(ada);
   await t.restart();
-  assert.ok(again.state.players.get(ada.playerId).score > 0);
+  assert.ok(again.state.players.get(ada.playerId)?.score);
 });

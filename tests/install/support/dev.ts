@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { until } from "../../support/clock.ts";
 import { freePort } from "../../support/free-port.ts";
@@ -19,13 +19,22 @@ export async function startDev(context, game: string) {
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
   // Only once every process that holds its output has ended.
   const gone = once(child, "close");
-  context.after(() => (process.kill(-child.pid, "SIGINT"), gone));
+  let isRunning = true;
+  void gone.then(() => (isRunning = false));
+  context.after(() => (isRunning && process.kill(-child.pid, "SIGINT"), gone));
   await until(() => output.includes("Monitor:"));
-  return { url: /Local: +(\S+)/.exec(output)[1], monitor: /Monitor: (\S+)/.exec(output)[1], output: () => output };
+  return {
+    url: /Local: +(\S+)/.exec(output)[1],
+    monitor: /Monitor: (\S+)/.exec(output)[1],
+    output: () => output,
+    terminate: () => (child.kill(), gone),
+  };
 }
 
 export async function edit(game: string, file: string, from: string, to: string): Promise<void> {
   const text = await readFile(join(game, file), "utf8");
   if (!text.includes(from)) throw new Error(`${file} has no ${from}`);
-  await writeFile(join(game, file), text.replace(from, to));
+  // As many editors do, it puts a new file in its place.
+  await writeFile(join(game, `${file}~`), text.replace(from, to));
+  await rename(join(game, `${file}~`), join(game, file));
 }

@@ -16,7 +16,7 @@ let copies = 0;
 /** A copy of the package with a wasm of its own, as a new page has, whose memory can grow to `maxMib`. */
 async function newPage(t, maxMib = 1024) {
   setFlagsFromString(`--wasm-max-mem-pages=${(maxMib * MIB) / PAGE_BYTES}`);
-  const { Client, init, Receiver } = await import(`${import.meta.resolve("tickwire/slim")}?${++copies}`);
+  const { Client, init, Receiver } = await import(`../../dist/slim.js?${++copies}`);
   let memory;
   await init(async (imports) => {
     const { instance } = await WebAssembly.instantiate(wasm, imports);

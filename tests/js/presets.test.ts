@@ -11,7 +11,7 @@ import { unhex } from "../support/packets.ts";
 const url = "ws://127.0.0.1:0";
 
 test("the presets import nothing, and work with tickwire/slim", async (t) => {
-  const source = readFileSync(new URL(import.meta.resolve("tickwire/formats")), "utf8");
+  const source = readFileSync(new URL("../../dist/formats.js", import.meta.url), "utf8");
   assert.doesNotMatch(source, /\bimport\b|WebAssembly/);
   await slim.init();
   const socket = new FakeSocket();

@@ -1,5 +1,6 @@
 // An action game in Chromium, on real sockets, at a round trip of 150 ms ± 40 ms.
 import assert from "node:assert/strict";
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { test } from "node:test";
 import * as fields from "tickwire/protocol";
 import { defineRoom, Server } from "tickwire/server";
@@ -16,6 +17,7 @@ const declare = ({ angle, fixed, int, map, protocol }) =>
 const step = ({ x, y }, { dx, dy }) => ({ x: x + dx * 3.3, y: y + dy * 2.9 });
 
 const [TARGET, RUNNER, RADIUS] = [100, 101, 16];
+const [STALL_MILLIS, FLIGHTS] = [100, 3];
 
 const range = defineRoom(declare(fields), {
   create: () => ({ things: new Map() }),
@@ -49,6 +51,7 @@ async function fly([url, declare, step, TARGET, RUNNER]) {
   const others = room.interpolate("things");
   const [answers, unanswered, runner, shots] = [[], [], [], []];
   let [pressed, pressedAt, last] = [];
+  let [longestFrame, lastFrame] = [0, performance.now()];
 
   for (let frame = 0, end = performance.now() + 30_000; performance.now() < end; frame++) {
     // From rest, so that any movement is the answer to this key.
@@ -59,28 +62,16 @@ async function fly([url, declare, step, TARGET, RUNNER]) {
     const [now, ship, drawn] = [performance.now(), me.sample(), others.sample()];
     if (pressed !== undefined && ship.x === last.x) unanswered.push(now - pressedAt);
     if (pressed !== undefined && ship.x !== last.x) [answers[answers.length], pressed] = [frame - pressed + 1];
-    last = ship;
+    [last, longestFrame, lastFrame] = [ship, Math.max(longestFrame, now - lastFrame), now];
     const target = drawn.get(TARGET);
     if (!target) continue;
     runner.push(drawn.get(RUNNER).x);
     if (frame % 6 === 0) shots.push(room.request("shoot", { aim: Math.atan2(target.y - ship.y, target.x - ship.x) }));
   }
-  return { answers, unanswered, runner, corrections: me.corrections, shots: await Promise.all(shots) };
+  return { answers, unanswered, runner, longestFrame, corrections: me.corrections, shots: await Promise.all(shots) };
 }
 
-test("the own ship answers at once and is never corrected, others never step back, and shots hit", async (t) => {
-  const server = new Server({ store: false, rooms: [range] });
-  const [{ port }, site, browser] = await Promise.all([
-    server.listen(0, "127.0.0.1"),
-    serveBlankPage(),
-    launchBrowser(),
-  ]);
-  t.after(() => Promise.all([browser.close(), site.stop(), server.close()]));
-  const page = await browser.newPage();
-  await page.goto(site.url);
-  const given = [`ws://127.0.0.1:${port}`, `${declare}`, `${step}`, TARGET, RUNNER];
-  const { answers, unanswered, runner, corrections, shots } = await page.evaluate(fly, given);
-
+function judge(t, { answers, unanswered, runner, corrections, shots }) {
   const hits = (kind) => shots.filter((shot) => shot[kind]).length;
   const [prompt, backwards] = [answers.filter((frames) => frames === 1), runner.filter((x, i) => x < runner[i - 1])];
   t.diagnostic(
@@ -92,4 +83,31 @@ test("the own ship answers at once and is never corrected, others never step bac
   assert.ok(unanswered.every((millis) => millis < 17));
   assert.deepEqual([corrections, backwards], [0, []]);
   assert.ok(hits("rewound") >= shots.length * 0.99 && hits("plain") < shots.length / 2);
+}
+
+test("the own ship answers at once and is never corrected, others never step back, and shots hit", async (t) => {
+  const server = new Server({ store: false, rooms: [range] });
+  const [{ port }, site, browser] = await Promise.all([
+    server.listen(0, "127.0.0.1"),
+    serveBlankPage(),
+    launchBrowser(),
+  ]);
+  t.after(() => Promise.all([browser.close(), site.stop(), server.close()]));
+  const given = [`ws://127.0.0.1:${port}`, `${declare}`, `${step}`, TARGET, RUNNER];
+  for (let flight = 1; ; flight++) {
+    const [page, loop] = [await browser.newPage(), monitorEventLoopDelay()];
+    await page.goto(site.url);
+    loop.enable();
+    const seen = await page.evaluate(fly, given);
+    loop.disable();
+    await page.close();
+    try {
+      return judge(t, seen);
+    } catch (error) {
+      // A machine that stands still is another link than the one that these figures are for.
+      const stall = Math.max(seen.longestFrame, loop.max / 1e6);
+      if (stall < STALL_MILLIS || flight === FLIGHTS) throw error;
+      t.diagnostic(`flying again, since the machine stalled for ${stall.toFixed(0)} ms`);
+    }
+  }
 });
